@@ -1,0 +1,137 @@
+package workspace
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"hearth/workspace/wire"
+)
+
+// ErrLost means that the worker went away during an operation, so whether the
+// operation took effect is unknown. The next one starts a new worker.
+var ErrLost = errors.New("the worker stopped unexpectedly")
+
+const (
+	// callTimeout bounds an operation, beyond any time limit of its own.
+	callTimeout = 2 * time.Minute
+	// cancelGrace is how long a cancelled operation has to report what it did.
+	cancelGrace = 5 * time.Second
+	// maxFailure bounds a worker's error message.
+	maxFailure = 16 << 10
+)
+
+// A Workspace is a folder of a user's, reached through their worker.
+type Workspace struct {
+	pool       *Pool
+	user, name string
+}
+
+// Call performs one operation. If ctx ends first, the worker is told to stop,
+// and its answer is still returned if it comes promptly.
+func Call[A, R any](ctx context.Context, w Workspace, op wire.Op[A, R], args A) (R, error) {
+	return call(ctx, w, op, args, callTimeout)
+}
+
+// Run runs one of the agent's commands.
+func (w Workspace) Run(ctx context.Context, args wire.RunArgs) (wire.Outcome, error) {
+	return call(ctx, w, wire.Run, args, args.Timeout+callTimeout)
+}
+
+// Dial opens a TCP connection from where the user's commands run.
+func (w Workspace) Dial(ctx context.Context, address string) (net.Conn, error) {
+	stream, err := begin(ctx, w, wire.Dial, wire.DialArgs{Address: address})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := await[wire.None](ctx, stream); err != nil {
+		_ = stream.Close()
+		return nil, err
+	}
+	return stream, nil
+}
+
+func call[A, R any](ctx context.Context, w Workspace, op wire.Op[A, R], args A, limit time.Duration) (result R, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the operation ran past its limit of %s; try a narrower one", limit))
+	defer cancel()
+	stream, err := begin(ctx, w, op, args)
+	if err != nil {
+		return result, err
+	}
+	defer stream.Close()
+	return await[R](ctx, stream)
+}
+
+func begin[A, R any](ctx context.Context, w Workspace, op wire.Op[A, R], args A) (net.Conn, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	p, err := w.pool.worker(ctx, w.user)
+	if err != nil {
+		return nil, err
+	}
+	return open(p, w.name, op, args)
+}
+
+// open starts an operation on a stream of its own.
+func open[A, R any](p *process, workspace string, op wire.Op[A, R], args A) (net.Conn, error) {
+	raw, err := json.Marshal(args)
+	if err != nil {
+		return nil, err
+	}
+	stream, err := p.mux.Open()
+	if err != nil {
+		return nil, ErrLost
+	}
+	_ = stream.SetWriteDeadline(time.Now().Add(callTimeout))
+	if err := wire.WriteJSON(stream, wire.Call, wire.Envelope{Op: string(op), Workspace: workspace, Args: raw}); err != nil {
+		_ = stream.Close()
+		return nil, broken(context.Background(), err)
+	}
+	_ = stream.SetWriteDeadline(time.Time{})
+	return stream, nil
+}
+
+func await[R any](ctx context.Context, stream net.Conn) (result R, err error) {
+	defer cancelWith(ctx, stream)()
+	kind, payload, err := wire.ReadFrame(stream)
+	if err != nil {
+		return result, broken(ctx, err)
+	}
+	return decode[R](ctx, kind, payload)
+}
+
+// cancelWith cancels the operation on stream when ctx ends.
+func cancelWith(ctx context.Context, stream net.Conn) (stop func() bool) {
+	return context.AfterFunc(ctx, func() {
+		_ = stream.SetReadDeadline(time.Now().Add(cancelGrace))
+		_ = stream.Close() // for writing only
+	})
+}
+
+// decode reads the frame that ends an operation.
+func decode[R any](ctx context.Context, kind wire.Kind, payload []byte) (result R, err error) {
+	switch {
+	case kind == wire.Failure && ctx.Err() != nil:
+		return result, context.Cause(ctx)
+	case kind == wire.Failure:
+		return result, errors.New(string(payload[:min(len(payload), maxFailure)]))
+	case kind != wire.Result || json.Unmarshal(payload, &result) != nil:
+		return result, errors.New("the worker sent a malformed answer")
+	}
+	return result, nil
+}
+
+// broken explains a stream that could not be read or written.
+func broken(ctx context.Context, err error) error {
+	switch {
+	case errors.As(err, new(wire.SizeError)):
+		return err
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	}
+	return ErrLost
+}

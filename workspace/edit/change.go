@@ -1,0 +1,82 @@
+package edit
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"hearth/workspace/wire"
+)
+
+// maxDiffBytes bounds the diff that a person is shown.
+const maxDiffBytes = 256 << 10
+
+// Write creates a file or replaces its text, keeping its encoding and line
+// ends. It refuses to replace content that the caller has not seen.
+func Write(path string, args wire.WriteArgs) (wire.Change, error) {
+	doc, err := loadDocument(path, args.Path)
+	created := errors.Is(err, fs.ErrNotExist)
+	switch {
+	case created:
+	case err != nil:
+		return wire.Change{}, err
+	case doc.text == "" || doc.stamp == args.Seen:
+	case args.Seen == "":
+		return wire.Change{}, fmt.Errorf("%s exists and you have not read it; read it first, or use edit_file", args.Path)
+	default:
+		return wire.Change{}, fmt.Errorf("%s changed since you read it; read it again so that the change is not lost", args.Path)
+	}
+	text := args.Content
+	if crlf := strings.Count(doc.text, "\r\n"); 2*crlf > strings.Count(doc.text, "\n") {
+		text = withLineEnd(text, "\r\n")
+	}
+	change, err := commit(path, args.Path, doc, text, args.DryRun)
+	change.Created = created
+	return change, err
+}
+
+// Edit replaces text in a file, and changes no byte outside the match.
+func Edit(path string, args wire.EditArgs) (wire.Change, error) {
+	doc, err := loadDocument(path, args.Path)
+	if err != nil {
+		return wire.Change{}, err
+	}
+	text, n, err := replace(doc.text, args.Old, args.New, args.All)
+	if err != nil {
+		return wire.Change{}, fmt.Errorf("%s: %w", args.Path, err)
+	}
+	change, err := commit(path, args.Path, doc, text, args.DryRun)
+	change.Replaced = n
+	if doc.stamp != args.Seen {
+		change.Stamp = ""
+	}
+	return change, err
+}
+
+func commit(path, name string, doc document, text string, dryRun bool) (wire.Change, error) {
+	raw, err := doc.encoding.Encode(text)
+	if err != nil {
+		return wire.Change{}, fmt.Errorf("%s: %w; write it as an escape, or convert the file with iconv", name, err)
+	}
+	if !dryRun {
+		if err := Save(path, raw, 0o666); err != nil {
+			return wire.Change{}, fmt.Errorf("%w; the file is as it was", Explain(name, err))
+		}
+	}
+	return wire.Change{Diff: Diff(doc.text, text), Stamp: stamp(raw)}, nil
+}
+
+// Diff returns the hunks of a unified diff between two texts.
+func Diff(before, after string) string {
+	readable := func(text string) string { return strings.ToValidUTF8(withLineEnd(text, "\n"), "\uFFFD") }
+	diff := udiff.Unified("a", "b", readable(before), readable(after))
+	diff = strings.TrimPrefix(diff, "--- a\n+++ b\n")
+	if len(diff) > maxDiffBytes {
+		end := strings.LastIndexByte(diff[:maxDiffBytes], '\n') + 1
+		return fmt.Sprintf("%s[%d more lines: the diff is over %d KB]\n", diff[:end], countLines(diff[end:]), maxDiffBytes>>10)
+	}
+	return diff
+}

@@ -1,0 +1,138 @@
+// Package edit reads, writes and edits the text files of a workspace.
+//
+// Its errors are written for a model: each says what to try next. Functions
+// take a file's real path, and use the path in their arguments for messages.
+package edit
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"hearth/workspace/charset"
+)
+
+// MaxSize is the largest file that is loaded whole, and so can be edited.
+const MaxSize = 16 << 20
+
+// A SizeError reports a file that is too large to load.
+type SizeError struct {
+	Name  string
+	Limit int64
+}
+
+func (e SizeError) Error() string {
+	return fmt.Sprintf("%s is over the limit of %d KB", e.Name, e.Limit>>10)
+}
+
+// Open opens a regular file. It never waits on a FIFO or touches a device.
+func Open(path, name string) (*os.File, fs.FileInfo, error) {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, nil, Explain(name, err)
+	case info.IsDir():
+		return nil, nil, fmt.Errorf("%s is a folder; list it with ls", name)
+	case !info.Mode().IsRegular():
+		return nil, nil, fmt.Errorf("%s is a pipe, socket or device, not a regular file", name)
+	}
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, Explain(name, err)
+	}
+	return f, info, nil
+}
+
+// Load returns the content of a regular file of at most limit bytes.
+func Load(path, name string, limit int64) ([]byte, error) {
+	f, info, err := Open(path, name)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	if info.Size() > limit {
+		return nil, SizeError{name, limit}
+	}
+	raw, err := io.ReadAll(io.LimitReader(f, limit+1))
+	switch {
+	case err != nil:
+		return nil, Explain(name, err)
+	case int64(len(raw)) > limit:
+		return nil, SizeError{name, limit}
+	}
+	return raw, nil
+}
+
+// Explain restates a file system error in terms of the name that was asked for.
+func Explain(name string, err error) error {
+	var errno syscall.Errno
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%s: %w; find the right path with ls or glob", name, fs.ErrNotExist)
+	case errors.As(err, &errno):
+		return fmt.Errorf("%s: %w", name, errno)
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}
+
+// A document is a text file, loaded whole.
+type document struct {
+	text     string
+	encoding charset.Encoding
+	stamp    string
+}
+
+func loadDocument(path, name string) (document, error) {
+	raw, err := Load(path, name, MaxSize)
+	if err != nil {
+		return document{}, err
+	}
+	if charset.Binary(raw) {
+		return document{}, binaryFile(name)
+	}
+	text, encoding := charset.Decode(raw)
+	return document{text, encoding, stamp(raw)}, nil
+}
+
+func binaryFile(name string) error {
+	return fmt.Errorf("%s is a binary file; inspect it with a command such as file or xxd", name)
+}
+
+func stamp(raw []byte) string {
+	sum := sha256.Sum256(raw)
+	return hex.EncodeToString(sum[:12])
+}
+
+// Save gives path its new content all at once, so that a full disk or a crash
+// leaves the old content whole. An existing file keeps its mode; a new one
+// gets mode, less the umask.
+func Save(path string, raw []byte, mode fs.FileMode) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(filepath.Join(dir, ".hearth-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	if old, statErr := os.Stat(path); statErr == nil {
+		err = f.Chmod(old.Mode())
+	}
+	if err == nil {
+		_, err = f.Write(raw)
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return err
+}

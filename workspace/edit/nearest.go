@@ -1,0 +1,90 @@
+package edit
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// How much of old_string is compared, and how much of the file is quoted back.
+const (
+	nearestLines = 40
+	quotedBytes  = 300
+)
+
+// notFound explains a failed match by the text that comes nearest to old.
+func notFound(text, old string) error {
+	lines := strings.Split(text, "\n")
+	wanted := strings.Split(strings.Trim(old, "\n"), "\n")
+	wanted = wanted[:min(len(wanted), nearestLines)]
+	start, ok := nearest(lines, wanted)
+	if !ok {
+		return errors.New("old_string was not found, and nothing comes near it; read the file again")
+	}
+	found := lines[start:min(start+len(wanted), len(lines))]
+	var quote strings.Builder
+	for i, line := range found {
+		fmt.Fprintf(&quote, "\n%d\t%s", start+i+1, Clip(line, quotedBytes))
+	}
+	return fmt.Errorf("old_string was not found; %s. Copy the text exactly. Nearest:%s",
+		difference(found, wanted, start), quote.String())
+}
+
+// nearest returns the first line of the run that is most like wanted.
+func nearest(lines, wanted []string) (start int, ok bool) {
+	have, want := squeezeAll(lines), squeezeAll(wanted)
+	best, size := 0, len(strings.Join(want, ""))
+	for i := range have {
+		score := 0
+		for j := 0; j < len(want) && i+j < len(have); j++ {
+			score += likeness(have[i+j], want[j])
+		}
+		if score > best {
+			best, start = score, i
+		}
+	}
+	return start, best > 0 && 2*best >= size
+}
+
+// likeness counts the bytes of want that line accounts for.
+func likeness(line, want string) int {
+	if strings.Contains(line, want) {
+		return len(want)
+	}
+	most := min(len(line), len(want))
+	head, tail := 0, 0
+	for head < most && line[head] == want[head] {
+		head++
+	}
+	for head+tail < most && line[len(line)-1-tail] == want[len(want)-1-tail] {
+		tail++
+	}
+	return head + tail
+}
+
+func difference(found, wanted []string, start int) string {
+	for i, line := range found {
+		switch want := wanted[i]; {
+		case line == want, (i == 0 || i == len(wanted)-1) && strings.Contains(line, want):
+		case !strings.Contains(squeeze(line), squeeze(want)):
+			return fmt.Sprintf("the text differs at line %d", start+i+1)
+		case strings.Contains(line, "\t") && !strings.Contains(want, "\t"):
+			return fmt.Sprintf("line %d has tabs where you sent spaces", start+i+1)
+		case !strings.Contains(line, "\t") && strings.Contains(want, "\t"):
+			return fmt.Sprintf("line %d has spaces where you sent tabs", start+i+1)
+		default:
+			return fmt.Sprintf("the white space differs at line %d", start+i+1)
+		}
+	}
+	return "it differs at its very start or end"
+}
+
+func squeeze(line string) string { return strings.Join(strings.Fields(line), "") }
+
+func squeezeAll(lines []string) []string {
+	out := make([]string, len(lines))
+	for i, line := range lines {
+		out[i] = squeeze(line)
+	}
+	return out
+}

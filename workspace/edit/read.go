@@ -1,0 +1,110 @@
+package edit
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"hearth/workspace/charset"
+	"hearth/workspace/wire"
+)
+
+// What one read returns at most.
+const (
+	maxLines     = 2000
+	maxLineBytes = 2000
+	maxReadBytes = 48 << 10
+)
+
+// Read returns a bounded run of a file's lines.
+func Read(ctx context.Context, path string, args wire.ReadArgs) (wire.Excerpt, error) {
+	doc, err := loadDocument(path, args.Path)
+	if errors.As(err, new(SizeError)) {
+		return readLarge(ctx, path, args)
+	}
+	if err != nil {
+		return wire.Excerpt{}, err
+	}
+	x, err := excerpt(ctx, bufio.NewReader(strings.NewReader(doc.text)), args)
+	x.Encoding, x.Stamp, x.Total = doc.encoding.String(), doc.stamp, countLines(doc.text)
+	return x, err
+}
+
+// readLarge streams a file that is too large to load, taking it as UTF-8.
+func readLarge(ctx context.Context, path string, args wire.ReadArgs) (wire.Excerpt, error) {
+	f, _, err := Open(path, args.Path)
+	if err != nil {
+		return wire.Excerpt{}, err
+	}
+	defer f.Close()
+	r := bufio.NewReaderSize(f, 256<<10)
+	if head, _ := r.Peek(r.Size()); charset.Binary(head) {
+		return wire.Excerpt{}, binaryFile(args.Path)
+	}
+	x, err := excerpt(ctx, r, args)
+	x.Encoding = charset.Encoding{}.String()
+	return x, err
+}
+
+func excerpt(ctx context.Context, r *bufio.Reader, args wire.ReadArgs) (wire.Excerpt, error) {
+	x := wire.Excerpt{First: max(args.Offset, 1)}
+	limit := maxLines
+	if args.Limit > 0 {
+		limit = min(args.Limit, maxLines)
+	}
+	for number, size := 1, 0; ; number++ {
+		if _, err := r.Peek(1); errors.Is(err, io.EOF) {
+			if x.First > 1 && len(x.Lines) == 0 {
+				return x, fmt.Errorf("%s has %d lines, so offset %d is past its end", args.Path, number-1, x.First)
+			}
+			return x, nil
+		}
+		if len(x.Lines) == limit || size >= maxReadBytes {
+			x.More = true
+			return x, nil
+		}
+		line, err := nextLine(ctx, r, number >= x.First)
+		if err != nil {
+			return x, Explain(args.Path, err)
+		}
+		if number >= x.First {
+			x.Lines = append(x.Lines, line)
+			size += len(line)
+		}
+	}
+}
+
+// nextLine consumes a line of any length, and returns its start if keep is set.
+func nextLine(ctx context.Context, r *bufio.Reader, keep bool) (string, error) {
+	chunk, err := r.ReadSlice('\n')
+	var line string
+	if keep {
+		line = Clip(strings.TrimRight(string(chunk), "\r\n"), maxLineBytes)
+	}
+	for errors.Is(err, bufio.ErrBufferFull) && ctx.Err() == nil {
+		_, err = r.ReadSlice('\n')
+	}
+	if err == nil || errors.Is(err, io.EOF) || ctx.Err() != nil {
+		err = ctx.Err()
+	}
+	return line, err
+}
+
+// Clip returns line as valid UTF-8, cut to about limit bytes and marked if it was.
+func Clip(line string, limit int) string {
+	if len(line) > limit {
+		return strings.TrimSuffix(strings.ToValidUTF8(line[:limit], "\uFFFD"), "\uFFFD") + "… [line cut]"
+	}
+	return strings.ToValidUTF8(line, "\uFFFD")
+}
+
+func countLines(text string) int {
+	n := strings.Count(text, "\n")
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		n++
+	}
+	return n
+}

@@ -1,0 +1,109 @@
+package edit
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// A span is the bytes text[start:end].
+type span struct{ start, end int }
+
+// replace swaps old for new in text, and counts the swaps. Line ends in old
+// match either kind; those in new take the kind of the line they land on.
+func replace(text, old, new string, all bool) (string, int, error) {
+	old, new = withLineEnd(old, "\n"), withLineEnd(new, "\n")
+	switch old {
+	case "":
+		return "", 0, errors.New("old_string is empty; to create or replace a file, use write_file")
+	case new:
+		return "", 0, errors.New("old_string and new_string are the same, so nothing would change")
+	}
+	spans := find(text, old)
+	switch {
+	case len(spans) == 0:
+		return "", 0, notFound(withLineEnd(text, "\n"), old)
+	case len(spans) > 1 && !all:
+		return "", 0, fmt.Errorf("old_string matches %d times, at lines %s; add surrounding lines to pick one, or set replace_all",
+			len(spans), lineNumbers(text, spans))
+	}
+	var out strings.Builder
+	at, ends := 0, lineEndFinder{text: text, next: -1}
+	for _, s := range spans {
+		out.WriteString(text[at:s.start])
+		out.WriteString(withLineEnd(new, ends.near(s.start)))
+		if out.Len() > 2*MaxSize {
+			return "", 0, SizeError{"the result", 2 * MaxSize}
+		}
+		at = s.end
+	}
+	out.WriteString(text[at:])
+	return out.String(), len(spans), nil
+}
+
+// find returns where old stands in text, if "\r\n" is read as "\n".
+func find(text, old string) []span {
+	flat := withLineEnd(text, "\n")
+	var spans []span
+	// advance moves both positions to the offset to in flat.
+	inFlat, inText := 0, 0
+	advance := func(to int) int {
+		for ; inFlat < to; inFlat, inText = inFlat+1, inText+1 {
+			if strings.HasPrefix(text[inText:], "\r\n") {
+				inText++
+			}
+		}
+		return inText
+	}
+	for {
+		i := strings.Index(flat[inFlat:], old)
+		if i < 0 {
+			return spans
+		}
+		start := advance(inFlat + i)
+		spans = append(spans, span{start, advance(inFlat + len(old))})
+	}
+}
+
+func withLineEnd(text, end string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", end)
+}
+
+// A lineEndFinder says how the lines at rising offsets of a text end.
+type lineEndFinder struct {
+	text string
+	next int // the first "\n" at or after the last offset, or len(text)
+	end  string
+}
+
+// near returns the end of the line at offset or, if it has none, of the one before.
+func (f *lineEndFinder) near(offset int) string {
+	if offset <= f.next {
+		return f.end
+	}
+	at := strings.IndexByte(f.text[offset:], '\n')
+	if at >= 0 {
+		at += offset
+		f.next = at
+	} else {
+		at, f.next = strings.LastIndexByte(f.text, '\n'), len(f.text)
+	}
+	f.end = "\n"
+	if at > 0 && f.text[at-1] == '\r' {
+		f.end = "\r\n"
+	}
+	return f.end
+}
+
+func lineNumbers(text string, spans []span) string {
+	const most = 10
+	var numbers []string
+	for _, s := range spans[:min(len(spans), most)] {
+		numbers = append(numbers, strconv.Itoa(1+strings.Count(text[:s.start], "\n")))
+	}
+	if len(spans) > most {
+		numbers = append(numbers, "…")
+	}
+	return strings.Join(numbers, ", ")
+}

@@ -1,0 +1,186 @@
+// Package instruct gathers the instruction files that people write for coding
+// agents: HEARTH.md, REASONIX.md, AGENTS.md and CLAUDE.md, with their imports.
+package instruct
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hearth/workspace/charset"
+	"hearth/workspace/edit"
+	"hearth/workspace/wire"
+)
+
+// Limits on what is sent to a model, at every request of a session.
+const (
+	maxFileBytes  = 128 << 10
+	maxTotalBytes = 256 << 10
+	maxDepth      = 5
+	maxSkipped    = 20
+)
+
+// names are in the order that they are read: personal variants come last.
+var names = []string{
+	"HEARTH.md", "REASONIX.md", "AGENTS.md", "CLAUDE.md",
+	"HEARTH.local.md", "REASONIX.local.md", "AGENTS.local.md", "CLAUDE.local.md",
+}
+
+var conventionFolders = []string{".hearth", ".reasonix", ".agents", ".agent", ".claude"}
+
+// Places are the real paths of the folders to look in.
+type Places struct {
+	Home      string
+	Workspace string // its parent, which holds all the user's workspaces, is the top ancestor
+}
+
+// A scope is where a file was found. Its links and imports may not leave root.
+type scope struct {
+	root string
+	dir  string // the subfolder that the file governs, if only one
+}
+
+type gathering struct {
+	Places
+	set   wire.InstructionSet
+	read  map[string]bool // real paths
+	texts map[string]bool
+	size  int
+}
+
+// Gather returns the files that apply, the most general first.
+func Gather(p Places, args wire.InstructionArgs) wire.InstructionSet {
+	g := gathering{Places: p, read: map[string]bool{}, texts: map[string]bool{}}
+	top := filepath.Dir(p.Workspace)
+	g.conventions(p.Home)
+	g.folder(top, scope{root: top})
+	g.conventions(p.Workspace)
+	g.folder(p.Workspace, scope{root: p.Workspace})
+	for _, dir := range withParents(args.Dirs) {
+		g.folder(filepath.Join(p.Workspace, dir), scope{p.Workspace, dir})
+	}
+
+	h := sha256.New()
+	for _, f := range g.set.Files {
+		fmt.Fprintf(h, "%q %d %s", f.Path, len(f.Text), f.Text)
+	}
+	fmt.Fprintf(h, "%q", g.set.Skipped)
+	g.set.Digest = hex.EncodeToString(h.Sum(nil))
+	if g.set.Digest == args.Digest {
+		return wire.InstructionSet{Digest: args.Digest}
+	}
+	return g.set
+}
+
+// withParents adds the folders between the workspace and each of dirs, and sorts them.
+func withParents(dirs []string) []string {
+	var all []string
+	for _, dir := range dirs {
+		for dir = filepath.Clean(dir); dir != "." && filepath.IsLocal(dir); dir = filepath.Dir(dir) {
+			all = append(all, dir)
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func (g *gathering) conventions(root string) {
+	for _, name := range conventionFolders {
+		g.folder(filepath.Join(root, name), scope{root: root})
+	}
+}
+
+func (g *gathering) folder(dir string, s scope) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, name := range names {
+		for _, e := range entries {
+			if strings.EqualFold(e.Name(), name) && !e.IsDir() {
+				g.file(filepath.Join(dir, e.Name()), s, 0)
+			}
+		}
+	}
+}
+
+func (g *gathering) file(path string, s scope, depth int) {
+	name := g.name(path)
+	target, err := filepath.EvalSymlinks(path)
+	switch {
+	case err != nil && depth > 0:
+		return // most words after an @ are not files
+	case err != nil:
+		g.skip("%s is a broken link", name)
+		return
+	case g.read[target]:
+		return
+	case !strings.HasPrefix(target, s.root+"/"):
+		g.skip("%s leads outside the folder that it belongs to; copy the file in", name)
+		return
+	case depth > maxDepth:
+		g.skip("%s is imported more than %d deep", name, maxDepth)
+		return
+	}
+	g.read[target] = true
+	text, err := load(target, name)
+	switch {
+	case err != nil:
+		g.skip("%v", err)
+	case text == "" || g.texts[text]:
+	case g.size+len(text) > maxTotalBytes:
+		g.skip("%s would take the instructions over their limit of %d KB", name, maxTotalBytes>>10)
+	default:
+		g.texts[text], g.size = true, g.size+len(text)
+		g.set.Files = append(g.set.Files, wire.InstructionFile{Path: name, Dir: s.dir, Text: text})
+		for _, ref := range imports(text) {
+			g.file(g.locate(ref, filepath.Dir(target)), s, depth+1)
+		}
+	}
+}
+
+func load(path, name string) (string, error) {
+	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
+		return "", nil
+	}
+	raw, err := edit.Load(path, name, maxFileBytes)
+	if err != nil {
+		return "", err
+	}
+	if charset.Binary(raw) {
+		return "", fmt.Errorf("%s is not text; save it as UTF-8", name)
+	}
+	return strings.TrimSpace(charset.Text(raw)), nil
+}
+
+func (g *gathering) locate(ref, dir string) string {
+	if rest, ok := strings.CutPrefix(ref, "~/"); ok {
+		return filepath.Join(g.Home, rest)
+	}
+	if filepath.IsAbs(ref) {
+		return ref
+	}
+	return filepath.Join(dir, ref)
+}
+
+func (g *gathering) name(path string) string {
+	if rest, ok := strings.CutPrefix(path, g.Home+"/"); ok {
+		return "~/" + rest
+	}
+	if rel, err := filepath.Rel(g.Workspace, path); err == nil && strings.HasPrefix(path, filepath.Dir(g.Workspace)+"/") {
+		return rel
+	}
+	return path
+}
+
+func (g *gathering) skip(format string, args ...any) {
+	if reason := fmt.Sprintf(format, args...); len(g.set.Skipped) < maxSkipped && !slices.Contains(g.set.Skipped, reason) {
+		g.set.Skipped = append(g.set.Skipped, reason)
+	}
+}

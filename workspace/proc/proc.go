@@ -1,0 +1,142 @@
+// Package proc starts a worker's processes and makes sure that none outlives it.
+//
+// A process can leave its group, its session and its parent. Two things still
+// find it: on Linux the worker adopts every orphan, and each command's
+// environment carries a mark that its descendants inherit.
+package proc
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strconv"
+	"sync"
+	"syscall"
+)
+
+// MarkVariable holds the mark: the worker's own, extended by a command's number.
+const MarkVariable = "HEARTH_PROCESS"
+
+// A Family is all the descendants of this process. It collects every child's
+// exit status, so a program that has one must start no process by other means.
+type Family struct {
+	mark    string
+	signals chan os.Signal
+	reaper  sync.WaitGroup
+
+	mu      sync.Mutex // held from a fork until the child is in running
+	running map[int]*Process
+	started int
+	closed  bool
+}
+
+// A Process is a command in a session of its own.
+type Process struct {
+	pid    int
+	mark   string
+	done   chan struct{}
+	status int // valid once done is closed
+}
+
+// NewFamily takes charge of this process's children.
+func NewFamily() (*Family, error) {
+	if err := adoptOrphans(); err != nil {
+		return nil, fmt.Errorf("adopt orphaned processes: %w", err)
+	}
+	f := &Family{mark: os.Getenv(MarkVariable), signals: make(chan os.Signal, 1), running: map[int]*Process{}}
+	if f.mark == "" {
+		f.mark = NewMark()
+	}
+	signal.Notify(f.signals, syscall.SIGCHLD)
+	f.reaper.Go(func() {
+		for range f.signals {
+			f.reap()
+		}
+	})
+	return f, nil
+}
+
+// Start starts cmd, whose standard streams must be files or nil.
+func (f *Family) Start(cmd *exec.Cmd) (*Process, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.closed {
+		return nil, os.ErrClosed
+	}
+	f.started++
+	p := &Process{mark: f.mark + strconv.Itoa(f.started) + ".", done: make(chan struct{})}
+	cmd.Env = append(cmd.Environ(), MarkVariable+"="+p.mark)
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	cmd.SysProcAttr.Setsid = true
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	p.pid = cmd.Process.Pid
+	f.running[p.pid] = p
+	_ = cmd.Process.Release()
+	return p, nil
+}
+
+func (f *Family) reap() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for {
+		var status syscall.WaitStatus
+		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		if err != nil || pid <= 0 {
+			return
+		}
+		p := f.running[pid]
+		if p == nil {
+			continue // an adopted orphan
+		}
+		delete(f.running, pid)
+		p.status = status.ExitStatus()
+		if status.Signaled() {
+			p.status = 128 + int(status.Signal())
+		}
+		close(p.done)
+	}
+}
+
+// KillAll kills every descendant, and lets no new process start.
+func (f *Family) KillAll() {
+	f.mu.Lock()
+	f.closed = true
+	for pid := range f.running {
+		_ = syscall.Kill(-pid, syscall.SIGKILL)
+	}
+	f.mu.Unlock()
+	self := os.Getpid()
+	sweep(func(e entry) bool { return e.parent == self })
+}
+
+// Close stops collecting exit statuses.
+func (f *Family) Close() {
+	signal.Stop(f.signals)
+	close(f.signals)
+	f.reaper.Wait()
+	f.reap()
+}
+
+// Done is closed when the command itself has exited.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Wait returns the command's exit status, or 128 plus the signal that ended it.
+func (p *Process) Wait() int {
+	<-p.done
+	return p.status
+}
+
+// Hangup tells the command's process group that its user has left.
+func (p *Process) Hangup() { _ = syscall.Kill(-p.pid, syscall.SIGHUP) }
+
+// Kill kills the command and everything that it started.
+func (p *Process) Kill() {
+	// The sweep comes first: it finds descendants through parents still alive.
+	sweep(func(e entry) bool { return e.session == p.pid || e.marked(p.mark) })
+	_ = syscall.Kill(-p.pid, syscall.SIGKILL)
+}

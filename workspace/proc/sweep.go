@@ -1,0 +1,55 @@
+package proc
+
+import (
+	"crypto/rand"
+	"os"
+	"syscall"
+	"time"
+)
+
+// An entry is a living process, as the system lists it.
+type entry struct{ pid, parent, session int }
+
+// NewMark returns a value for [MarkVariable] that no other process has.
+func NewMark() string { return rand.Text() + "." }
+
+// KillMarked kills what a worker with this mark left behind, for when the
+// worker was killed before it could do so itself.
+func KillMarked(mark string) {
+	sweep(func(e entry) bool { return e.marked(mark) })
+}
+
+// sweepLimit bounds the wait for a process that is stuck in the kernel.
+const sweepLimit = 3 * time.Second
+
+// sweep kills the processes that match, and their descendants. It repeats
+// until none is left, because one may fork between the listing and the signal.
+func sweep(match func(entry) bool) {
+	for end := time.Now().Add(sweepLimit); time.Now().Before(end); time.Sleep(2 * time.Millisecond) {
+		doomed := withDescendants(list(), match)
+		if len(doomed) == 0 {
+			return
+		}
+		for _, pid := range doomed {
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
+	}
+}
+
+func withDescendants(all []entry, match func(entry) bool) []int {
+	var found []int
+	children := map[int][]int{}
+	for _, e := range all {
+		switch {
+		case e.pid == os.Getpid():
+		case match(e):
+			found = append(found, e.pid)
+		default:
+			children[e.parent] = append(children[e.parent], e.pid)
+		}
+	}
+	for i := 0; i < len(found); i++ {
+		found = append(found, children[found[i]]...)
+	}
+	return found
+}

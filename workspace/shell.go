@@ -1,0 +1,90 @@
+package workspace
+
+import (
+	"context"
+	"io"
+
+	"hearth/workspace/wire"
+)
+
+// Console is the person's side of a shell.
+type Console struct {
+	// In is read until it ends. A read may still be pending when Shell
+	// returns: the caller ends it by closing what In reads from.
+	In       io.Reader
+	Out, Err io.Writer
+	Resizes  <-chan wire.Window // may be nil
+}
+
+// Shell runs a person's command, and returns its exit status once all its
+// output is written. If ctx ends first, the command is hung up on.
+func (w Workspace) Shell(ctx context.Context, args wire.ShellArgs, c Console) (int, error) {
+	stream, err := begin(ctx, w, wire.Shell, args)
+	if err != nil {
+		return 0, err
+	}
+	defer stream.Close()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer cancelWith(ctx, stream)()
+
+	frames := wire.Shared(stream)
+	unconsumed := make(chan struct{}, wire.StdinCredit)
+	go sendInput(ctx, frames, c.In, unconsumed)
+	go sendResizes(ctx, frames, c.Resizes)
+	outputs := map[wire.Kind]io.Writer{wire.Stdout: c.Out, wire.Stderr: c.Err}
+	for {
+		kind, payload, err := wire.ReadFrame(stream)
+		switch {
+		case err != nil:
+			return 0, broken(ctx, err)
+		case outputs[kind] != nil:
+			if _, err := outputs[kind].Write(payload); err != nil {
+				cancel() // and keep reading, so that the worker is never left blocked
+			}
+		case kind == wire.Consumed:
+			select {
+			case <-unconsumed:
+			default:
+			}
+		default:
+			exit, err := decode[wire.Exit](ctx, kind, payload)
+			return exit.Status, err
+		}
+	}
+}
+
+func sendInput(ctx context.Context, frames io.Writer, in io.Reader, unconsumed chan<- struct{}) {
+	send := func(data []byte) bool {
+		select {
+		case unconsumed <- struct{}{}:
+			return wire.WriteFrame(frames, wire.Stdin, data) == nil
+		case <-ctx.Done():
+			return false
+		}
+	}
+	buf := make([]byte, 32<<10)
+	for {
+		n, err := in.Read(buf)
+		if n > 0 && !send(buf[:n]) {
+			return
+		}
+		if err != nil {
+			send(nil)
+			return
+		}
+	}
+}
+
+func sendResizes(ctx context.Context, frames io.Writer, resizes <-chan wire.Window) {
+	for {
+		select {
+		case window, ok := <-resizes:
+			if !ok || wire.WriteJSON(frames, wire.Resize, window) != nil {
+				return
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,137 @@
+// Package wire is the protocol between the daemon and a worker.
+//
+// The link is one byte stream, multiplexed by yamux. The daemon opens a stream
+// for each operation and sends a [Call] frame; the worker ends the stream with
+// a [Result] or a [Failure]. Closing the stream early cancels the operation,
+// and the worker still answers with what it has.
+//
+// A frame is one byte of [Kind], a big-endian uint32 length, and the payload.
+package wire
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/yamux"
+)
+
+// Version changes whenever an older peer would misread a newer one.
+const Version = 1
+
+// MaxFrame bounds a payload, and so what a worker can make the daemon allocate.
+const MaxFrame = 8 << 20
+
+// Kind says what a frame's payload is.
+type Kind byte
+
+// The kinds of frame. Those from Stdin on belong to the [Shell] operation.
+const (
+	Call     Kind = iota + 1 // an Envelope
+	Result                   // the operation's result, as JSON
+	Failure                  // a message for whoever asked
+	Stdin                    // bytes; an empty frame is the end of input
+	Consumed                 // one Stdin frame has been handed to the process
+	Stdout                   // bytes
+	Stderr                   // bytes
+	Resize                   // a Window
+)
+
+// StdinCredit is how many Stdin frames may await their Consumed. The worker
+// can always take that many, so a process that reads nothing cannot keep it
+// from seeing a resize or a cancellation.
+const StdinCredit = 16
+
+// An Envelope names an operation and the workspace that it applies to.
+type Envelope struct {
+	Op        string          `json:"op"`
+	Workspace string          `json:"workspace"`
+	Args      json.RawMessage `json:"args"`
+}
+
+const headerSize = 5
+
+// WriteFrame sends one frame in a single Write.
+func WriteFrame(w io.Writer, kind Kind, payload []byte) error {
+	if len(payload) > MaxFrame {
+		return SizeError{len(payload)}
+	}
+	frame := make([]byte, headerSize, headerSize+len(payload))
+	frame[0] = byte(kind)
+	binary.BigEndian.PutUint32(frame[1:], uint32(len(payload)))
+	_, err := w.Write(append(frame, payload...))
+	return err
+}
+
+// WriteJSON sends value as the payload of one frame.
+func WriteJSON[T any](w io.Writer, kind Kind, value T) error {
+	payload, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return WriteFrame(w, kind, payload)
+}
+
+// ReadFrame receives one frame.
+func ReadFrame(r io.Reader) (Kind, []byte, error) {
+	var header [headerSize]byte
+	if _, err := io.ReadFull(r, header[:]); err != nil {
+		return 0, nil, err
+	}
+	size := binary.BigEndian.Uint32(header[1:])
+	if size > MaxFrame {
+		return 0, nil, SizeError{int(size)}
+	}
+	payload := make([]byte, size)
+	if _, err := io.ReadFull(r, payload); err != nil {
+		return 0, nil, err
+	}
+	return Kind(header[0]), payload, nil
+}
+
+// Shared returns a writer on which several goroutines can send whole frames.
+func Shared(w io.Writer) io.Writer { return &shared{w: w} }
+
+type shared struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (s *shared) Write(frame []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.w.Write(frame)
+}
+
+// A SizeError reports a payload over [MaxFrame].
+type SizeError struct{ Size int }
+
+func (e SizeError) Error() string {
+	return fmt.Sprintf("a message of %d bytes is over the worker protocol's limit of %d MB", e.Size, MaxFrame>>20)
+}
+
+// Multiplexing returns the yamux settings that both ends use.
+func Multiplexing() *yamux.Config {
+	c := yamux.DefaultConfig()
+	c.StreamCloseTimeout = 0 // a half-closed stream may live as long as its command
+	c.MaxStreamWindowSize = 1 << 20
+	c.ConnectionWriteTimeout = time.Minute // a busy host is not a dead link
+	c.LogOutput = io.Discard
+	return c
+}
+
+// Link joins the two pipes of a process into the stream that yamux needs.
+type Link struct {
+	io.ReadCloser
+	io.WriteCloser
+}
+
+// Close closes both directions.
+func (l Link) Close() error {
+	err := l.WriteCloser.Close()
+	_ = l.ReadCloser.Close()
+	return err
+}

@@ -1,0 +1,120 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"hearth/workspace/edit"
+	"hearth/workspace/wire"
+)
+
+// maxLinks bounds a chain of links that lead to a file not yet made.
+const maxLinks = 40
+
+// workspace returns the real path of the workspace with this name.
+func (w *worker) workspace(name string) (string, error) {
+	if !wire.ValidWorkspace(name) {
+		return "", fmt.Errorf("%q cannot name a workspace: use letters, digits, dots, - and _", name)
+	}
+	dir := filepath.Join(w.work, name)
+	if name == wire.MainWorkspace {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return "", err
+		}
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("there is no workspace %q; you have: %s", name, strings.Join(w.workspaces(), ", "))
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+func (w *worker) workspaces() []string {
+	entries, _ := os.ReadDir(w.work)
+	var names []string
+	for _, e := range entries {
+		if e.IsDir() && wire.ValidWorkspace(e.Name()) {
+			names = append(names, e.Name())
+		}
+	}
+	return names
+}
+
+// absolute returns path as written, from the root.
+func (c *call) absolute(path string) string {
+	switch {
+	case path == "~" || strings.HasPrefix(path, "~/"):
+		return filepath.Join(c.home, path[1:])
+	case filepath.IsAbs(path):
+		return filepath.Clean(path)
+	}
+	return filepath.Join(c.dir, path)
+}
+
+// resolve returns the real path of a file that need not exist yet.
+func (c *call) resolve(path string) (string, error) {
+	resolved, err := followLinks(c.absolute(path), maxLinks)
+	if err != nil {
+		return "", edit.Explain(path, err)
+	}
+	return resolved, nil
+}
+
+func followLinks(path string, links int) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return resolved, err
+	}
+	dir, err := followLinks(filepath.Dir(path), links)
+	if err != nil {
+		return "", err
+	}
+	path = filepath.Join(dir, filepath.Base(path))
+	target, _ := os.Readlink(path)
+	switch {
+	case target == "":
+		return path, nil
+	case links == 0:
+		return "", errors.New("too many links")
+	case !filepath.IsAbs(target):
+		target = filepath.Join(dir, target)
+	}
+	return followLinks(target, links-1)
+}
+
+// relative returns path from the workspace, if it is inside.
+func (c *call) relative(path string) (name string, inside bool) {
+	if path == c.dir {
+		return ".", true
+	}
+	return strings.CutPrefix(path, c.dir+"/")
+}
+
+// writable resolves a path that is about to change.
+func (c *call) writable(path string) (string, error) {
+	resolved, err := c.resolve(path)
+	if err != nil {
+		return "", err
+	}
+	if _, inside := c.relative(resolved); !inside {
+		return "", fmt.Errorf("%s leads outside the workspace, to %s; only files inside it can be changed", path, resolved)
+	}
+	return resolved, nil
+}
+
+func locate(_ context.Context, c *call, args wire.PathArgs) (wire.Location, error) {
+	resolved, err := c.resolve(args.Path)
+	if err != nil {
+		return wire.Location{}, err
+	}
+	var l wire.Location
+	l.Written, _ = c.relative(c.absolute(args.Path))
+	l.Path, l.Inside = c.relative(resolved)
+	info, err := os.Stat(resolved)
+	l.IsDir = err == nil && info.IsDir()
+	return l, nil
+}

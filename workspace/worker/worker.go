@@ -1,0 +1,190 @@
+// Package worker is the process that touches a user's files and runs their
+// commands, so that the daemon never does. It serves package wire's protocol
+// on its standard input and output, and when that link closes it kills all
+// that it started and exits.
+package worker
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"sync"
+	"syscall"
+
+	"github.com/hashicorp/yamux"
+
+	"hearth/workspace/proc"
+	"hearth/workspace/wire"
+)
+
+type worker struct {
+	home, work string // real paths
+	family     *proc.Family
+	// changing makes each change to a file whole: sessions share the worker.
+	changing sync.Mutex
+}
+
+// A call is one operation in progress.
+type call struct {
+	*worker
+	dir    string // the workspace's real path
+	stream net.Conn
+	args   json.RawMessage
+}
+
+// Main serves the user whose folder is dir until the daemon goes away.
+func Main(dir string) error {
+	// Asking for SIGPIPE keeps a write to a dead daemon from ending this
+	// process before it has cleaned up. Ignoring it would pass to commands.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer stop()
+
+	w, err := open(dir)
+	if err != nil {
+		return err
+	}
+	defer w.family.Close()
+	link, err := stdio()
+	if err != nil {
+		return err
+	}
+	mux, err := yamux.Server(link, wire.Multiplexing())
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(ctx, func() { _ = mux.Close() })
+
+	var calls sync.WaitGroup
+	for {
+		stream, err := mux.Accept()
+		if err != nil {
+			break
+		}
+		calls.Go(func() { w.serve(ctx, stream) })
+	}
+	stop()
+	w.family.KillAll()
+	calls.Wait()
+	return nil
+}
+
+// stdio returns the standard streams in a form whose reads Close can interrupt.
+func stdio() (wire.Link, error) {
+	if err := errors.Join(syscall.SetNonblock(0, true), syscall.SetNonblock(1, true)); err != nil {
+		return wire.Link{}, fmt.Errorf("prepare the link: %w", err)
+	}
+	return wire.Link{ReadCloser: os.NewFile(0, "link"), WriteCloser: os.NewFile(1, "link")}, nil
+}
+
+func open(dir string) (*worker, error) {
+	for _, sub := range []string{"home", "state", "work/" + wire.MainWorkspace} {
+		if err := os.MkdirAll(filepath.Join(dir, sub), 0o700); err != nil {
+			return nil, err
+		}
+	}
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, err
+	}
+	w := &worker{home: filepath.Join(dir, "home"), work: filepath.Join(dir, "work")}
+	if err := os.Setenv("HOME", w.home); err != nil {
+		return nil, err
+	}
+	w.family, err = proc.NewFamily()
+	return w, err
+}
+
+func (w *worker) serve(ctx context.Context, stream net.Conn) {
+	defer stream.Close()
+	defer func() {
+		if r := recover(); r != nil {
+			fmt.Fprintf(os.Stderr, "panic: %v\n%s", r, debug.Stack())
+			_ = wire.WriteFrame(stream, wire.Failure, fmt.Appendf(nil, "internal error in the worker: %v", r))
+		}
+	}()
+	if err := w.dispatch(ctx, stream); err != nil {
+		_ = wire.WriteFrame(stream, wire.Failure, []byte(err.Error()))
+	}
+}
+
+func (w *worker) dispatch(ctx context.Context, stream net.Conn) error {
+	_, payload, err := wire.ReadFrame(stream)
+	if err != nil {
+		return err
+	}
+	var e wire.Envelope
+	if err := json.Unmarshal(payload, &e); err != nil {
+		return err
+	}
+	c := &call{worker: w, stream: stream, args: e.Args}
+	if c.dir, err = w.workspace(e.Workspace); err != nil {
+		return err
+	}
+	for _, h := range handlers {
+		if h.op == e.Op {
+			return h.serve(ctx, c)
+		}
+	}
+	return fmt.Errorf("the worker has no operation %q", e.Op)
+}
+
+type handler struct {
+	op    string
+	serve func(context.Context, *call) error
+}
+
+var handlers = []handler{
+	simple(wire.Hello, hello),
+	simple(wire.Survey, survey),
+	simple(wire.Instructions, instructions),
+	simple(wire.Resolve, locate),
+	simple(wire.Read, readFile),
+	simple(wire.Write, writeFile),
+	simple(wire.Edit, editFile),
+	simple(wire.List, list),
+	simple(wire.Glob, glob),
+	simple(wire.Grep, grep),
+	simple(wire.Run, run),
+	streaming(wire.Shell, shell),
+	streaming(wire.Dial, dial),
+}
+
+// streaming adapts an operation that reads the stream and sends its result itself.
+func streaming[A, R any](op wire.Op[A, R], serve func(context.Context, *call, A) error) handler {
+	return handler{string(op), func(ctx context.Context, c *call) error {
+		var args A
+		if err := json.Unmarshal(c.args, &args); err != nil {
+			return err
+		}
+		return serve(ctx, c, args)
+	}}
+}
+
+// simple adapts an operation with one result, cancelled when the daemon closes the stream.
+func simple[A, R any](op wire.Op[A, R], serve func(context.Context, *call, A) (R, error)) handler {
+	return streaming(op, func(ctx context.Context, c *call, args A) error {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		go func() { // ends when the daemon closes its side, which it does after the result
+			_, _ = io.CopyN(io.Discard, c.stream, 1)
+			cancel()
+		}()
+		result, err := serve(ctx, c, args)
+		if err != nil {
+			return err
+		}
+		return wire.WriteJSON(c.stream, wire.Result, result)
+	})
+}
+
+func hello(context.Context, *call, wire.None) (wire.Greeting, error) {
+	return wire.Greeting{Version: wire.Version}, nil
+}
