@@ -1,0 +1,140 @@
+package keys
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+)
+
+// Limits on a user's secrets.
+const (
+	MaxSecretBytes = 16 << 10
+	maxSecrets     = 100
+)
+
+var secretName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
+
+// sealed holds a user's secrets by name, each encrypted by itself.
+type sealed map[string][]byte
+
+// CheckSecretName says why name cannot be a secret's, if it cannot. The name is
+// not quoted, since a common slip is to give the value in its place.
+func CheckSecretName(name string) error {
+	if !secretName.MatchString(name) {
+		return errors.New("a secret is named like an environment variable, such as DEEPSEEK_API_KEY; its value comes from standard input")
+	}
+	return nil
+}
+
+// Secret returns one of a user's secrets, or "" if they have none by that name.
+func (s *Store) Secret(user, name string) (string, error) {
+	all, err := s.secrets(user)
+	if err != nil || all[name] == nil {
+		return "", err
+	}
+	aead, err := s.cipher()
+	if err != nil {
+		return "", err
+	}
+	value, err := aead.Open(nil, nil, all[name], binding(user, name))
+	if err != nil {
+		return "", fmt.Errorf("the secret %s cannot be decrypted with this server's key; set it again", name)
+	}
+	return string(value), nil
+}
+
+// SecretNames lists a user's secrets.
+func (s *Store) SecretNames(user string) ([]string, error) {
+	all, err := s.secrets(user)
+	return slices.Sorted(maps.Keys(all)), err
+}
+
+// SetSecret stores a secret for a user.
+func (s *Store) SetSecret(user, name, value string) error {
+	if err := CheckSecretName(name); err != nil {
+		return err
+	}
+	if len(value) > MaxSecretBytes {
+		return fmt.Errorf("the value is over the limit of %d KB", MaxSecretBytes>>10)
+	}
+	aead, err := s.cipher()
+	if err != nil {
+		return err
+	}
+	return s.changeSecrets(user, func(all sealed) error {
+		if all[name] = aead.Seal(nil, nil, []byte(value), binding(user, name)); len(all) > maxSecrets {
+			return fmt.Errorf("a user can have %d secrets; remove one first", maxSecrets)
+		}
+		return nil
+	})
+}
+
+// RemoveSecret deletes one of a user's secrets.
+func (s *Store) RemoveSecret(user, name string) error {
+	return s.changeSecrets(user, func(all sealed) error {
+		if all[name] == nil {
+			return fmt.Errorf("you have no secret %q; list them with: secret ls", name)
+		}
+		delete(all, name)
+		return nil
+	})
+}
+
+// binding ties a ciphertext to its place, so that it is useless if moved.
+func binding(user, name string) []byte { return []byte(user + "/" + name) }
+
+func (s *Store) cipher() (cipher.AEAD, error) {
+	key, err := s.readOrCreate("secret_key", func() ([]byte, error) {
+		key := make([]byte, 32)
+		_, err := rand.Read(key)
+		return key, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return nil, fmt.Errorf("the server's secret_key is damaged: %w", err)
+	}
+	return cipher.NewGCMWithRandomNonce(block)
+}
+
+func (s *Store) secrets(user string) (sealed, error) {
+	all := sealed{}
+	raw, err := os.ReadFile(s.userFile(user, "secrets"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return all, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(raw, &all)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the secrets of %s: %w", user, err)
+	}
+	return all, nil
+}
+
+func (s *Store) changeSecrets(user string, change func(sealed) error) error {
+	return s.locked(func() error {
+		all, err := s.secrets(user)
+		if err != nil {
+			return err
+		}
+		if err := change(all); err != nil {
+			return err
+		}
+		raw, err := json.Marshal(all)
+		if err != nil {
+			return err
+		}
+		return save(s.userFile(user, "secrets"), raw)
+	})
+}

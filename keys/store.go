@@ -1,0 +1,119 @@
+// Package keys says who may log in, and keeps what must stay secret: the host
+// key, each user's authorized keys and account, and their encrypted secrets.
+//
+// All of it is plain files, read when needed, so a change made by another
+// process holds for the very next login.
+package keys
+
+import (
+	"crypto/ed25519"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/crypto/ssh"
+)
+
+// A Store is the keys folder of a server.
+type Store struct{ dir string }
+
+// Open returns the store in dir, creating the folder if need be.
+func Open(dir string) (*Store, error) {
+	if err := os.MkdirAll(filepath.Join(dir, "users"), 0o700); err != nil {
+		return nil, fmt.Errorf("create the keys folder: %w", err)
+	}
+	return &Store{dir}, nil
+}
+
+// HostKey returns the server's private key as PEM, making it on first use.
+func (s *Store) HostKey() ([]byte, error) {
+	raw, _, err := s.privateKey("host_ed25519")
+	return raw, err
+}
+
+// HostPublicKey returns the key that clients know the server by.
+func (s *Store) HostPublicKey() (ssh.PublicKey, error) {
+	_, public, err := s.privateKey("host_ed25519")
+	return public, err
+}
+
+// ClientKey returns a key for an owner who has none, and the path of its private half.
+func (s *Store) ClientKey() (Key, string, error) {
+	_, public, err := s.privateKey(clientKeyFile)
+	return Key{public, "made by hearth"}, filepath.Join(s.dir, clientKeyFile), err
+}
+
+// HasClientKey reports whether [Store.ClientKey] has made one.
+func (s *Store) HasClientKey() bool {
+	_, err := os.Stat(filepath.Join(s.dir, clientKeyFile))
+	return err == nil
+}
+
+const clientKeyFile = "client_ed25519"
+
+func (s *Store) privateKey(name string) ([]byte, ssh.PublicKey, error) {
+	raw, err := s.readOrCreate(name, func() ([]byte, error) {
+		_, private, err := ed25519.GenerateKey(nil)
+		if err != nil {
+			return nil, err
+		}
+		block, err := ssh.MarshalPrivateKey(private, "hearth")
+		if err != nil {
+			return nil, err
+		}
+		return pem.EncodeToMemory(block), nil
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	signer, err := ssh.ParsePrivateKey(raw)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w; restore it from a backup, or delete it to get a new key", filepath.Join(s.dir, name), err)
+	}
+	return raw, signer.PublicKey(), nil
+}
+
+func (s *Store) readOrCreate(name string, create func() ([]byte, error)) (raw []byte, err error) {
+	path := filepath.Join(s.dir, name)
+	if raw, err = os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
+		return raw, err
+	}
+	err = s.locked(func() error {
+		if raw, err = os.ReadFile(path); !errors.Is(err, fs.ErrNotExist) {
+			return err // another process was quicker
+		}
+		if raw, err = create(); err != nil {
+			return err
+		}
+		return save(path, raw)
+	})
+	return raw, err
+}
+
+// locked runs change while no other goroutine or process changes the store.
+func (s *Store) locked(change func() error) error {
+	lock := flock.New(filepath.Join(s.dir, "lock"))
+	if err := lock.Lock(); err != nil {
+		return fmt.Errorf("lock the keys folder: %w", err)
+	}
+	defer lock.Close()
+	return change()
+}
+
+// save replaces a file all at once. The caller holds the store's lock.
+func save(path string, content []byte) error {
+	f, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(content)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		_ = os.Remove(f.Name())
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}
