@@ -1,0 +1,42 @@
+package provider
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+
+// Mend makes a call, as a model wrote it, safe to store and to send back: a
+// strict server refuses a whole conversation for one malformed call in it.
+// What cannot be run is marked Invalid. cutOff says that the reply ended at
+// the limit on output while this call was being written.
+func (c Call) Mend(cutOff bool) Call {
+	if !toolName.MatchString(c.Name) {
+		c.Invalid = fmt.Sprintf("%.80q is not the name of a tool. Call one of the tools that you were given.", c.Name)
+		c.Name = "invalid"
+	}
+	arguments := strings.TrimSpace(c.Arguments)
+	var inner string
+	if json.Unmarshal([]byte(arguments), &inner) == nil && isObject(inner) {
+		arguments, c.Arguments = inner, inner // encoded twice
+	}
+	switch {
+	case isObject(arguments):
+		return c
+	case cutOff:
+		c.Invalid = "Not run: the output limit cut its arguments off. Send it again in smaller pieces, such as a short write_file and then edits."
+	case arguments != "":
+		c.Invalid = fmt.Sprintf("Not run: its arguments are not a complete JSON object. They began: %.200s\nSend the call again.", arguments)
+	}
+	c.Arguments = "{}"
+	return c
+}
+
+func isObject(text string) bool { return strings.HasPrefix(text, "{") && json.Valid([]byte(text)) }
+
+// NewCallID returns nine alphanumerics, the one form of ID that all servers take.
+func NewCallID() string { return rand.Text()[:9] }

@@ -1,0 +1,36 @@
+package provider
+
+import (
+	"fmt"
+	"time"
+)
+
+// A Fault is a class of failure, by what can be done about it.
+type Fault int
+
+// The faults. Only Transient is worth waiting out.
+const (
+	Transient    Fault = iota // rate limit, overload, outage or a broken stream
+	Empty                     // a reply with nothing in it
+	Unauthorized              // the key is wrong or missing
+	Unpaid                    // the balance or quota is spent
+	UnknownModel
+	WrongAddress // what answers at the URL is not this API, or is not trusted
+	Overflow     // the conversation is longer than the model's window
+	Refused      // any other rejection of the request
+)
+
+// An Error is a failed attempt at a request.
+type Error struct {
+	Fault      Fault
+	Status     int           // of HTTP, or zero
+	Message    string        // one short line; it never holds the key
+	RetryAfter time.Duration // as the server asked, or zero
+}
+
+func (e *Error) Error() string {
+	if e.Status == 0 {
+		return e.Message
+	}
+	return fmt.Sprintf("HTTP %d: %s", e.Status, e.Message)
+}

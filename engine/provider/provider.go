@@ -1,0 +1,179 @@
+// Package provider is what the engine needs from a model's API, and the
+// registry of the wire formats that supply it.
+//
+// Encoding and sending are separate on purpose. A message is encoded once, by
+// a [Codec], and stored. Every later request is put together from those stored
+// bytes, so no change to this program can move a conversation's prefix.
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+)
+
+// A Role says who a message is from.
+type Role string
+
+// The roles. System text is part of the [Head], and never a later message.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+	Tool      Role = "tool"
+)
+
+// A Message is one entry of a conversation, in no vendor's format.
+type Message struct {
+	Role   Role
+	Text   string
+	Calls  []Call // of an assistant
+	Replay Fields // of an assistant
+	CallID string // of a tool's result
+}
+
+// A Call is a model's request to run a tool.
+type Call struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Arguments is always a valid JSON object, byte for byte as the model wrote it.
+	Arguments string `json:"arguments"`
+	// Invalid, if set, says why the call must not run, for the model to read.
+	Invalid string `json:"invalid,omitempty"`
+	Replay  Fields `json:"replay,omitempty"`
+}
+
+// Fields are parts of a reply, such as reasoning, that go back verbatim to the
+// provider that sent them.
+type Fields []Field
+
+// A Field is a name and its JSON value.
+type Field struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// A ToolSpec describes a tool to a model.
+type ToolSpec struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Schema      json.RawMessage `json:"schema"`
+}
+
+// A Preamble is all that comes before a conversation's messages.
+type Preamble struct {
+	Model  string
+	Effort string
+	System string
+	Tools  []ToolSpec
+}
+
+// A Head is a Preamble, encoded.
+type Head struct {
+	Settings string `json:"settings"` // the model and its effort
+	System   string `json:"system"`
+	Tools    string `json:"tools"`
+}
+
+// A Request is a conversation, ready to send.
+type Request struct {
+	Head      Head
+	Messages  []string
+	MaxTokens int // zero leaves it to the server
+}
+
+// A Delta is the next piece of a reply.
+type Delta struct {
+	Text      string
+	Reasoning string
+}
+
+// A Finish says why a reply ended.
+type Finish string
+
+// The ways that a reply ends.
+const (
+	Complete    Finish = "complete"
+	Truncated   Finish = "truncated" // at the limit on output
+	Filtered    Finish = "filtered"
+	Markup      Finish = "markup"      // it wrote a tool call as text, and made none
+	Interrupted Finish = "interrupted" // by the user
+)
+
+// A Reply is a model's whole answer to one request.
+type Reply struct {
+	Text      string `json:"text,omitempty"`
+	Reasoning string `json:"reasoning,omitempty"`
+	Calls     []Call `json:"calls,omitempty"`
+	Replay    Fields `json:"replay,omitempty"`
+	Finish    Finish `json:"finish"`
+}
+
+// Usage counts the tokens of one request.
+type Usage struct {
+	Prompt int `json:"prompt"`
+	// Hit is how much of the prompt was cached, or nil if the server did not say.
+	Hit       *int `json:"hit,omitempty"`
+	Written   int  `json:"written,omitempty"` // to the cache, where that is billed
+	Output    int  `json:"output"`
+	Reasoning int  `json:"reasoning,omitempty"` // part of Output
+}
+
+// A Codec encodes conversations in one wire format and dialect.
+type Codec interface {
+	Head(Preamble) Head
+	Message(Message) string
+}
+
+// A Provider is one endpoint.
+type Provider interface {
+	Codec
+	// Stream makes one attempt at a request, passing on the reply as it comes.
+	// The usage is nil if the server reported none, and may come with an error.
+	// A failure is an [*Error], unless ctx has ended.
+	Stream(ctx context.Context, req Request, emit func(Delta)) (Reply, *Usage, error)
+}
+
+// A Dialect is how one vendor departs from the plain form of a wire format.
+type Dialect struct {
+	// Effort is how effort is asked for: "thinking" (DeepSeek), "object"
+	// (OpenRouter), or else as reasoning_effort.
+	Effort string `toml:"effort"`
+	// ReasoningField must be on every assistant message, even if empty.
+	ReasoningField string `toml:"reasoning_field"`
+	// MaxTokensField names the limit on output, if not max_tokens.
+	MaxTokensField string `toml:"max_tokens_field"`
+	// UsageUnasked means that streams report usage without stream_options.
+	UsageUnasked bool `toml:"usage_unasked"`
+}
+
+// An Endpoint says where and how to reach a provider.
+type Endpoint struct {
+	BaseURL string
+	Key     string
+	Dialect Dialect
+	Client  *http.Client
+	// Silence is how long a server may send nothing at all, not even a
+	// comment, and Deadline how long a whole reply may take.
+	Silence, Deadline time.Duration
+}
+
+var kinds = map[string]func(Endpoint) Provider{}
+
+// Register adds a wire format. It is for a package's init function.
+func Register(kind string, open func(Endpoint) Provider) { kinds[kind] = open }
+
+// Kinds lists the registered wire formats.
+func Kinds() []string { return slices.Sorted(maps.Keys(kinds)) }
+
+// Open returns the provider for an endpoint that speaks the format kind.
+func Open(kind string, e Endpoint) (Provider, error) {
+	open := kinds[kind]
+	if open == nil {
+		return nil, fmt.Errorf("this build has no provider of kind %q; it has: %v", kind, Kinds())
+	}
+	return open(e), nil
+}

@@ -1,0 +1,89 @@
+package sim
+
+import (
+	"crypto/sha256"
+	"strings"
+	"time"
+)
+
+const (
+	// Hits are counted in whole blocks.
+	blockTokens = 128
+	blockBytes  = 427
+	// intervalBlocks is the spacing of units in long inputs. DeepSeek does not
+	// publish it; 8,192 tokens is an assumption.
+	intervalBlocks = 64
+)
+
+type digest [sha256.Size]byte
+
+// A cache follows DeepSeek's rule that only a stored unit, matched in full, is
+// a hit. Units are stored at the end of each input and output, where two texts
+// part, and at fixed intervals.
+type cache struct {
+	ttl    time.Duration
+	blocks map[digest]*block // by the digest of all the text up to the block's end
+}
+
+// A block is the place that a text reaches after a whole number of blocks.
+type block struct {
+	units map[string]time.Time // those that end before the next block: the rest of their text, and their last use
+}
+
+// digests returns the key of each whole block of text.
+func digests(text string) []digest {
+	var all []digest
+	var last digest
+	for ; len(text) >= blockBytes; text = text[blockBytes:] {
+		last = sha256.Sum256(append(last[:], text[:blockBytes]...))
+		all = append(all, last)
+	}
+	return all
+}
+
+// hit returns how many tokens of text are cached, and renews the unit that holds them.
+func (c *cache) hit(text string, now time.Time) int {
+	keys := digests(text)
+	for n := len(keys); n > 0; n-- {
+		b := c.blocks[keys[n-1]]
+		if b == nil {
+			continue
+		}
+		for rest, used := range b.units {
+			if now.Sub(used) < c.ttl && strings.HasPrefix(text[n*blockBytes:], rest) {
+				b.units[rest] = now
+				return n * blockTokens
+			}
+		}
+	}
+	return 0
+}
+
+func (c *cache) store(text string, now time.Time) {
+	keys := digests(text)
+	for i, key := range keys {
+		last := i == len(keys)-1
+		b := c.blocks[key]
+		common := b != nil && (last || c.blocks[keys[i+1]] == nil)
+		if b == nil {
+			b = &block{units: map[string]time.Time{}}
+			c.blocks[key] = b
+		}
+		if common && !b.extendedBy(text[(i+1)*blockBytes:]) || (i+1)%intervalBlocks == 0 {
+			b.units[""] = now
+		}
+		if last {
+			b.units[text[len(keys)*blockBytes:]] = now
+		}
+	}
+}
+
+// extendedBy reports whether rest carries on from a unit, and so parts from nothing.
+func (b *block) extendedBy(rest string) bool {
+	for unit := range b.units {
+		if unit != "" && strings.HasPrefix(rest, unit) {
+			return true
+		}
+	}
+	return false
+}

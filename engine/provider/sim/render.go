@@ -1,0 +1,83 @@
+package sim
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// tokens estimates the length of a text.
+func tokens(text string) int { return (len(text)*3 + 9) / 10 }
+
+// render lays a request out as the model reads it: effort, system text, tools,
+// response format, messages. The cache works on this text, not on the JSON.
+func (r *Request) render() string {
+	var out strings.Builder
+	if r.thinking() {
+		out.WriteString("<effort>" + r.effort())
+	}
+	var conversation []Message
+	for i, m := range r.ordered() {
+		if m.Role == "system" && (i == 0 || models[r.Model] == pro) {
+			out.WriteString(m.render(false)) // Pro hoists later ones too
+		} else {
+			conversation = append(conversation, m)
+		}
+	}
+	_, forced := r.choice()
+	for _, t := range r.Tools {
+		if f := t.Function; r.keepsReasoning() && (forced == "" || forced == f.Name) {
+			out.WriteString("<tool>" + f.Name + "\n" + f.Description + "\n" + compact(f.Parameters))
+		}
+	}
+	if bytes.Contains(r.ResponseFormat, []byte("json")) {
+		out.WriteString("<format>" + compact(r.ResponseFormat))
+	}
+	for _, m := range conversation {
+		out.WriteString(m.render(r.keepsReasoning()))
+	}
+	return out.String()
+}
+
+// ordered returns the messages with results in the order of their calls. Pro
+// first sorts the calls by ID.
+func (r *Request) ordered() []Message {
+	messages := slices.Clone(r.Messages)
+	for i := range messages {
+		calls := slices.Clone(messages[i].Calls)
+		if models[r.Model] == pro {
+			slices.SortFunc(calls, func(a, b ToolCall) int { return cmp.Compare(a.ID, b.ID) })
+		}
+		messages[i].Calls = calls
+		end := i + 1
+		for len(calls) > 0 && end < len(messages) && messages[end].Role == "tool" {
+			end++
+		}
+		place := func(m Message) int { return slices.IndexFunc(calls, func(c ToolCall) bool { return c.ID == m.CallID }) }
+		slices.SortStableFunc(messages[i+1:end], func(a, b Message) int { return place(a) - place(b) })
+	}
+	return messages
+}
+
+func (m Message) render(withReasoning bool) string {
+	text := "<" + m.Role + ">"
+	if withReasoning && m.Reasoning != nil && *m.Reasoning != "" {
+		text += "<think>" + *m.Reasoning + "</think>"
+	}
+	text += m.Text()
+	for _, c := range m.Calls {
+		text += "<call>" + c.Function.Name + compact([]byte(c.Function.Arguments))
+	}
+	return text + "<end>"
+}
+
+// compact drops JSON's white space, which the model never sees, and keeps key order.
+func compact(raw []byte) string {
+	var out bytes.Buffer
+	if json.Compact(&out, raw) != nil {
+		return string(raw)
+	}
+	return out.String()
+}
