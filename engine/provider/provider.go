@@ -141,13 +141,13 @@ type Provider interface {
 type Dialect struct {
 	// Effort is how effort is asked for: "thinking" (DeepSeek), "object"
 	// (OpenRouter), or else as reasoning_effort.
-	Effort string `toml:"effort"`
+	Effort string `toml:"effort" json:"effort,omitempty"`
 	// ReasoningField must be on every assistant message, even if empty.
-	ReasoningField string `toml:"reasoning_field"`
+	ReasoningField string `toml:"reasoning_field" json:"reasoning_field,omitempty"`
 	// MaxTokensField names the limit on output, if not max_tokens.
-	MaxTokensField string `toml:"max_tokens_field"`
+	MaxTokensField string `toml:"max_tokens_field" json:"max_tokens_field,omitempty"`
 	// UsageUnasked means that streams report usage without stream_options.
-	UsageUnasked bool `toml:"usage_unasked"`
+	UsageUnasked bool `toml:"usage_unasked" json:"usage_unasked,omitempty"`
 }
 
 // An Endpoint says where and how to reach a provider.

@@ -1,0 +1,152 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hearth/engine/permit"
+)
+
+// A Source is one of the five layers. A later one beats an earlier.
+type Source string
+
+// The layers.
+const (
+	Builtin Source = "default"
+	Server  Source = "server"
+	User    Source = "user"
+	Project Source = "project"
+	Flag    Source = "flag"
+)
+
+// A Layer is what one file, or the command line, sets. The zero value sets nothing.
+type Layer struct {
+	Source   Source
+	File     string
+	Warnings []string
+
+	values    map[string]value         // by key
+	rules     map[string][]permit.Rule // by key
+	providers []Provider
+}
+
+// A value is a setting, and the place where it was made.
+type value struct{ text, place string }
+
+const reasonixFile = "reasonix.toml"
+
+// foreign are the parts of a reasonix.toml that only Reasonix has a use for.
+var foreign = []string{"ui", "desktop", "bot", "telemetry", "environment", "config_version"}
+
+// ReadFile reads a layer from a file of the daemon's own, which need not exist.
+func ReadFile(source Source, path string) (Layer, error) {
+	raw, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return Layer{}, err
+	}
+	return Parse(source, path, raw)
+}
+
+// Parse reads a layer. An unknown key is a warning, and a wrong value an [*Error].
+func Parse(source Source, file string, raw []byte) (Layer, error) {
+	l := Layer{Source: source, File: file, values: map[string]value{}, rules: map[string][]permit.Rule{}}
+	root, err := parseDocument(file, raw)
+	if err == nil {
+		err = l.table(root)
+	}
+	return l, err
+}
+
+// Flags returns the layer of a command line. Empty values set nothing.
+func Flags(listen, model string) (Layer, error) {
+	l := Layer{Source: Flag, values: map[string]value{}}
+	if model != "" {
+		l.values[keyModel] = value{model, "--model"}
+	}
+	if listen != "" {
+		address, err := listenAddress(listen)
+		if err != nil {
+			return l, fmt.Errorf("--listen: %w", err)
+		}
+		l.values[keyListen] = value{address, "--listen"}
+	}
+	return l, nil
+}
+
+func (l *Layer) table(t node) error {
+	for _, n := range t.nodes {
+		var err error
+		s, isSetting := settingFor(n.name)
+		switch {
+		case filepath.Base(l.File) == reasonixFile && slices.Contains(foreign, n.name):
+		case n.name == "server" && l.Source != Server && l.Source != Builtin:
+			l.warn(n.errorf("[server] is ignored here; only the server's own config.toml can set it"))
+		case isSetting:
+			err = l.set(s, n)
+		case slices.Contains(ruleKeys, n.name):
+			err = l.addRules(n)
+		case n.name == "providers":
+			err = l.addProviders(n)
+		case !slices.Contains(tables, n.name):
+			l.unknown(n, slices.Concat(Keys(), tables, []string{"providers"}))
+		case n.kind != table:
+			err = n.errorf("%s must be a table; write [%s] on a line of its own, with its keys below", n.name, n.name)
+		default:
+			err = l.table(n)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Layer) set(s setting, n node) error {
+	text, err := n.text()
+	if err != nil {
+		return err
+	}
+	text = strings.TrimSpace(text)
+	if mode, ok := reasonixModes[text]; ok && s.key == keyMode && filepath.Base(l.File) == reasonixFile {
+		text = string(mode)
+	}
+	if text, err = s.check(text); err != nil {
+		return n.errorf("%s: %v", n.name, err)
+	}
+	l.values[s.key] = value{text, fmt.Sprintf("%s:%d", n.file, n.line)}
+	return nil
+}
+
+func (l *Layer) addRules(n node) error {
+	for _, item := range n.items() {
+		text, err := item.text()
+		if err != nil {
+			return n.errorf(`%s must be a list of rules in quotes, as in %s = ["Bash(make test:*)"]`, n.name, n.key)
+		}
+		rule, err := permit.ParseRule(text)
+		if err != nil {
+			return n.errorf("%s: %v", n.name, err)
+		}
+		if known := ruleTools(); !slices.Contains(known, rule.Tool()) {
+			l.warn(n.errorf("%q has no effect, since there is no such tool; did you mean %s?", text, nearest(rule.Tool(), known)))
+		}
+		l.rules[n.name] = append(l.rules[n.name], rule)
+	}
+	return nil
+}
+
+func (l *Layer) warn(e *Error) {
+	const most = 20
+	if len(l.Warnings) < most {
+		l.Warnings = append(l.Warnings, e.Error())
+	}
+}
+
+func (l *Layer) unknown(n node, known []string) {
+	l.warn(n.errorf("unknown key %q is ignored; the nearest known key is %s", n.name, nearest(n.name, known)))
+}

@@ -1,0 +1,57 @@
+package config
+
+import (
+	_ "embed" // for the presets
+	"net/url"
+	"slices"
+	"sync"
+
+	"github.com/BurntSushi/toml"
+
+	"hearth/engine/provider"
+)
+
+var (
+	//go:embed presets.toml
+	presetsFile []byte
+	//go:embed vendors.toml
+	vendorsFile string
+
+	builtin     Layer
+	builtinOnce sync.Once
+)
+
+// presets returns the built-in layer. It is read on first use, when providers
+// and tools have registered themselves.
+func presets() Layer {
+	builtinOnce.Do(func() {
+		var err error
+		if builtin, err = Parse(Builtin, "presets.toml", presetsFile); err != nil {
+			panic(err)
+		}
+	})
+	return builtin
+}
+
+type vendor struct {
+	Hosts []string `toml:"hosts"`
+	provider.Dialect
+}
+
+var vendors = sync.OnceValue(func() (all map[string]vendor) {
+	if _, err := toml.Decode(vendorsFile, &all); err != nil {
+		panic(err)
+	}
+	return all
+})
+
+func vendorOf(baseURL string) string {
+	if u, err := url.Parse(baseURL); err == nil {
+		for name, v := range vendors() {
+			if slices.Contains(v.Hosts, u.Hostname()) {
+				return name
+			}
+		}
+	}
+	return "generic"
+}

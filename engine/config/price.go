@@ -1,0 +1,86 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"hearth/engine/provider"
+)
+
+// A Price is what a million tokens cost.
+type Price struct {
+	CacheHit, CacheWrite, Input, Output float64
+	Currency                            string
+}
+
+// Cost returns the price of a request. A prompt whose cached share is unknown
+// counts as uncached, so the result is never too low.
+func (p Price) Cost(u provider.Usage) float64 {
+	hit := 0
+	if u.Hit != nil {
+		hit = *u.Hit
+	}
+	written := min(u.Written, u.Prompt-hit)
+	return (float64(hit)*p.CacheHit + float64(written)*p.CacheWrite + float64(u.Prompt-hit-written)*p.Input + float64(u.Output)*p.Output) / 1e6
+}
+
+func (p *Price) String() string {
+	if p == nil {
+		return ""
+	}
+	return fmt.Sprintf("hit %g, input %g, output %g %s", p.CacheHit, p.Input, p.Output, p.Currency)
+}
+
+func readPrice(l *Layer, p *Provider, n node) error {
+	price, err := l.price(n)
+	p.Price = &price
+	return err
+}
+
+func readPrices(l *Layer, p *Provider, n node) error {
+	if n.kind != table {
+		return n.errorf(`%s must hold a price for each model, as in prices."my-model" = { input = 0.30, output = 1.20 }`, n.name)
+	}
+	p.Prices = map[string]Price{}
+	for _, model := range n.nodes {
+		var err error
+		if p.Prices[model.key], err = l.price(model); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var currencySigns = map[string]string{"$": "USD", "¥": "CNY", "￥": "CNY", "€": "EUR"}
+
+func (l *Layer) price(t node) (Price, error) {
+	const unset = -1
+	p := Price{unset, unset, unset, unset, "USD"}
+	rates := map[string]*float64{"cache_hit": &p.CacheHit, "cache_write": &p.CacheWrite, "input": &p.Input, "output": &p.Output}
+	for _, n := range t.nodes {
+		var err error
+		switch key := strings.ToLower(n.key); {
+		case rates[key] != nil:
+			*rates[key], err = n.number()
+		case key == "currency":
+			p.Currency, err = n.text()
+			p.Currency = strings.ToUpper(cmp.Or(currencySigns[p.Currency], p.Currency, "USD"))
+		default:
+			l.unknown(n, []string{"cache_hit", "cache_write", "input", "output", "currency"})
+		}
+		if err != nil {
+			return p, err
+		}
+	}
+	if p.Input == unset || p.Output == unset {
+		return p, t.errorf("%s needs input and output, per million tokens, as in { cache_hit = 0.006, input = 0.30, output = 1.20 }; "+
+			"a model name with a dot needs quotes", t.name)
+	}
+	for _, rate := range rates {
+		if *rate == unset {
+			*rate = p.Input
+		}
+	}
+	return p, nil
+}

@@ -1,0 +1,190 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"hearth/engine/provider"
+)
+
+// A Provider is an entry of [[providers]].
+type Provider struct {
+	Name      string
+	Kind      string
+	BaseURL   string
+	KeyName   string // of the secret or environment variable
+	Vendor    string
+	Models    []string
+	Default   string
+	Window    int // zero if unknown
+	MaxOutput int // zero leaves it to the server
+	Price     *Price
+	Prices    map[string]Price
+	Source    Source
+}
+
+// ServerOwned reports whether the server's operator named this endpoint. Only
+// then may it have the server's key, and be dialled by the daemon.
+func (p Provider) ServerOwned() bool { return p.Source == Builtin || p.Source == Server }
+
+// A providerField is a key of a [[providers]] entry.
+type providerField struct {
+	key  string
+	read func(*Layer, *Provider, node) error
+	show func(Provider) string // "" if unset
+}
+
+var (
+	providerName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
+	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
+)
+
+var providerFields = []providerField{
+	textField("name", func(p *Provider) *string { return &p.Name }, func(v string) string {
+		return unless(providerName.MatchString(v), `must be letters, digits, dots, - and _, as in name = "local"`)
+	}),
+	textField("kind", func(p *Provider) *string { return &p.Kind }, func(v string) string {
+		return unless(slices.Contains(provider.Kinds(), v), "must be one of: "+strings.Join(provider.Kinds(), ", "))
+	}),
+	textField("base_url", func(p *Provider) *string { return &p.BaseURL }, func(v string) string {
+		u, err := url.Parse(v)
+		valid := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && u.User == nil && u.RawQuery == "" && u.Fragment == ""
+		return unless(valid, `must start with http:// or https:// and hold no password or query, as in "http://127.0.0.1:8080/v1"`)
+	}),
+	textField("api_key_env", func(p *Provider) *string { return &p.KeyName }, func(v string) string {
+		return unless(v == "" || variableName.MatchString(v), `must name the secret or variable that holds the key, as in "MY_API_KEY", and not be the key itself`)
+	}),
+	textField("vendor", func(p *Provider) *string { return &p.Vendor }, func(v string) string {
+		_, ok := vendors()[v]
+		return unless(ok, "must be one of: "+strings.Join(slices.Sorted(maps.Keys(vendors())), ", "))
+	}),
+	{"model", readModels, func(Provider) string { return "" }},
+	{"models", readModels, func(p Provider) string { return strings.Join(p.Models, ", ") }},
+	textField("default", func(p *Provider) *string { return &p.Default }, func(string) string { return "" }),
+	countField("context_window", func(p *Provider) *int { return &p.Window }),
+	countField("max_output_tokens", func(p *Provider) *int { return &p.MaxOutput }),
+	{"price", readPrice, func(p Provider) string { return p.Price.String() }},
+	{"prices", readPrices, func(Provider) string { return "" }},
+}
+
+func unless(valid bool, complaint string) string {
+	if valid {
+		return ""
+	}
+	return complaint
+}
+
+func textField(key string, field func(*Provider) *string, complain func(string) string) providerField {
+	read := func(_ *Layer, p *Provider, n node) error {
+		text, err := n.text()
+		if err != nil {
+			return err
+		}
+		*field(p) = strings.TrimSpace(text)
+		if complaint := complain(*field(p)); complaint != "" {
+			return n.errorf("%s %s", n.name, complaint)
+		}
+		return nil
+	}
+	return providerField{key, read, func(p Provider) string { return *field(&p) }}
+}
+
+func countField(key string, field func(*Provider) *int) providerField {
+	read := func(_ *Layer, p *Provider, n node) (err error) {
+		*field(p), err = n.count()
+		return err
+	}
+	return providerField{key, read, func(p Provider) string { return unless(*field(&p) == 0, fmt.Sprint(*field(&p))) }}
+}
+
+func readModels(_ *Layer, p *Provider, n node) error {
+	for _, item := range n.items() {
+		name, err := item.text()
+		if err != nil {
+			return err
+		}
+		if name = strings.TrimSpace(name); name != "" && !slices.Contains(p.Models, name) {
+			p.Models = append(p.Models, name)
+		}
+	}
+	return nil
+}
+
+func (l *Layer) addProviders(entries node) error {
+	for _, entry := range entries.items() {
+		if entries.kind != list || entry.kind != table {
+			return entries.errorf("providers must be a list; start each entry with [[providers]], in double brackets")
+		}
+		p, err := l.provider(entry)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(l.providers, func(other Provider) bool { return other.Name == p.Name }) {
+			return entry.errorf("a provider named %q is already in this file; rename or remove one", p.Name)
+		}
+		l.providers = append(l.providers, p)
+	}
+	return nil
+}
+
+func (l *Layer) provider(entry node) (Provider, error) {
+	p := Provider{Source: l.Source}
+	var known, given []string
+	for _, f := range providerFields {
+		known = append(known, "providers."+f.key)
+	}
+	for _, n := range entry.nodes {
+		i := slices.Index(known, n.name)
+		if i < 0 {
+			l.unknown(n, slices.Concat(known, Keys()))
+			continue
+		}
+		if err := providerFields[i].read(l, &p, n); err != nil {
+			return p, err
+		}
+		given = append(given, providerFields[i].key)
+	}
+	if l.Source != Builtin {
+		p.inherit(given)
+	}
+	switch {
+	case p.Name == "":
+		return p, entry.errorf(`this provider has no name; add name = "…"`)
+	case p.BaseURL == "":
+		return p, entry.errorf(`the provider %q has no base_url; add one, as in base_url = "http://127.0.0.1:8080/v1"`, p.Name)
+	case p.Window > 0 && p.MaxOutput >= p.Window && slices.Contains(given, "max_output_tokens"):
+		return p, entry.errorf("max_output_tokens of %q must be less than its context_window of %d", p.Name, p.Window)
+	case p.Default == "" && len(p.Models) > 0:
+		p.Default = p.Models[0]
+	}
+	p.Kind, p.Vendor = cmp.Or(p.Kind, "openai"), cmp.Or(p.Vendor, vendorOf(p.BaseURL))
+	return p, nil
+}
+
+// inherit takes what was not given from the preset of the same name, if there is one.
+func (p *Provider) inherit(given []string) {
+	i := slices.IndexFunc(presets().providers, func(preset Provider) bool { return preset.Name == p.Name })
+	if i < 0 {
+		return
+	}
+	preset := presets().providers[i]
+	p.Kind, p.BaseURL, p.Vendor = cmp.Or(p.Kind, preset.Kind), cmp.Or(p.BaseURL, preset.BaseURL), cmp.Or(p.Vendor, preset.Vendor)
+	p.Window, p.MaxOutput = cmp.Or(p.Window, preset.Window), cmp.Or(p.MaxOutput, preset.MaxOutput)
+	if !slices.Contains(given, "api_key_env") {
+		p.KeyName = preset.KeyName
+	}
+	if p.Models == nil {
+		p.Models, p.Default = preset.Models, cmp.Or(p.Default, preset.Default)
+	}
+	if p.Price == nil {
+		prices := map[string]Price{}
+		maps.Copy(prices, preset.Prices)
+		maps.Copy(prices, p.Prices)
+		p.Prices = prices
+	}
+}

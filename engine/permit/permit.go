@@ -1,0 +1,141 @@
+// Package permit decides whether a tool call runs, asks first, or is refused.
+// It is pure: the caller resolves paths, and stores what people answer.
+package permit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Mode is what happens to a call that no rule speaks of.
+type Mode string
+
+// The modes.
+const (
+	ModePlan Mode = "plan" // changes nothing
+	ModeAsk  Mode = "ask"  // asks before edits and commands
+	ModeEdit Mode = "edit" // asks before commands
+	ModeAuto Mode = "auto" // asks only where a rule says so
+)
+
+// Modes returns the modes from the strictest to the freest.
+func Modes() []Mode { return []Mode{ModePlan, ModeAsk, ModeEdit, ModeAuto} }
+
+// ParseMode reads the name of a mode.
+func ParseMode(name string) (Mode, error) {
+	if m := Mode(strings.ToLower(strings.TrimSpace(name))); slices.Contains(Modes(), m) {
+		return m, nil
+	}
+	return "", fmt.Errorf("%q is not a mode; use plan, ask, edit or auto", name)
+}
+
+// Freer reports whether m permits more than other.
+func (m Mode) Freer(other Mode) bool { return slices.Index(Modes(), m) > slices.Index(Modes(), other) }
+
+// A Kind is a class of tools that rules name together.
+type Kind string
+
+// The kinds.
+const (
+	Read Kind = "Read"
+	Edit Kind = "Edit"
+	Bash Kind = "Bash"
+)
+
+// An Access is what a call would do.
+type Access struct {
+	Kind    Kind
+	Tool    string
+	Command string
+	// Path has its links resolved, and Written is as the model gave it. Both
+	// are relative to the workspace, or absolute if Outside it.
+	Path, Written string
+	Outside       bool
+}
+
+// A Verdict is the answer to an Access.
+type Verdict int
+
+// The verdicts.
+const (
+	Deny Verdict = iota
+	Ask
+	Allow
+)
+
+// A Decision is a verdict, and the rule behind it if the mode was not.
+type Decision struct {
+	Verdict Verdict
+	Rule    string
+}
+
+// Rules are a configuration's permission rules.
+type Rules struct{ Allow, Ask, Deny []Rule }
+
+// Decide applies the rules and the mode. Deny beats ask beats allow, and no
+// rule lets plan mode change anything.
+func (r Rules) Decide(mode Mode, a Access) Decision {
+	line := parseLine(a.Command)
+	if rule, ok := firstTouching(r.Deny, a, line); ok {
+		return Decision{Deny, rule.text}
+	}
+	if mode == ModePlan && a.Kind != Read {
+		return Decision{Verdict: Deny}
+	}
+	if rule, ok := firstTouching(r.Ask, a, line); ok {
+		return Decision{Ask, rule.text}
+	}
+	if line.unparsed {
+		// It may hide a command that a rule is about.
+		for _, rule := range slices.Concat(r.Deny, r.Ask) {
+			if rule.names(a) {
+				return Decision{Ask, rule.text}
+			}
+		}
+	}
+	switch {
+	case mode == ModeAuto, a.Kind == Read && !a.Outside, a.Kind == Edit && mode == ModeEdit, covered(r.Allow, a, line):
+		return Decision{Verdict: Allow}
+	}
+	return Decision{Verdict: Ask}
+}
+
+// Hides reports whether a search must leave a file out, because reading it
+// would be refused or would need an answer first.
+func (r Rules) Hides(path string) bool {
+	_, ok := firstTouching(slices.Concat(r.Deny, r.Ask), Access{Kind: Read, Path: path, Written: path}, line{})
+	return ok
+}
+
+// firstTouching finds a rule that matches any part of an access.
+func firstTouching(rules []Rule, a Access, l line) (Rule, bool) {
+	for _, rule := range rules {
+		switch {
+		case !rule.names(a):
+		case rule.pattern == "",
+			a.Kind != Bash && (rule.matchesPath(a.Path) || rule.matchesPath(a.Written)),
+			a.Kind == Bash && (rule.matchesCommand(a.Command) || slices.ContainsFunc(l.readings, rule.matchesCommand)):
+			return rule, true
+		}
+	}
+	return Rule{}, false
+}
+
+// covered reports whether rules match every part of an access.
+func covered(rules []Rule, a Access, l line) bool {
+	some := func(match func(Rule) bool) bool {
+		return slices.ContainsFunc(rules, func(r Rule) bool { return r.names(a) && (r.pattern == "" || match(r)) })
+	}
+	switch {
+	case a.Kind != Bash:
+		return some(func(r Rule) bool { return r.matchesPath(a.Path) && (!a.Outside || strings.HasPrefix(r.pattern, "/")) })
+	case some(func(r Rule) bool { return r.pattern == escape(strings.TrimSpace(a.Command), commandSpecials) }):
+		return true
+	case l.unparsed || l.sideEffects || len(l.commands) == 0:
+		return false
+	}
+	return !slices.ContainsFunc(l.commands, func(command string) bool {
+		return !some(func(r Rule) bool { return r.matchesCommand(command) })
+	})
+}

@@ -1,0 +1,123 @@
+package permit
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A Rule is Tool, Tool(glob) or Bash(prefix:*).
+type Rule struct {
+	text    string
+	tool    string // in lower case
+	pattern string // empty for every call of the tool
+	command *regexp.Regexp
+}
+
+// Characters that a pattern must escape to mean themselves.
+const (
+	commandSpecials = `\*`
+	pathSpecials    = `\*?[]{}`
+)
+
+var ruleSyntax = regexp.MustCompile(`(?s)^([\w-]+)\s*(?:\((.*)\))?$`)
+
+// aliases are the names that other agents give to tools.
+var aliases = map[string]string{"write": "edit", "multiedit": "edit", "shell": "bash"}
+
+// ParseRule reads a rule.
+func ParseRule(text string) (Rule, error) {
+	text = strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD"))
+	m := ruleSyntax.FindStringSubmatch(text)
+	if m == nil {
+		return Rule{}, fmt.Errorf(`%q is not a rule; write one like "Bash(make test:*)", "Edit(src/**)" or "Read"`, text)
+	}
+	r := Rule{text: text, tool: strings.ToLower(m[1]), pattern: strings.TrimSpace(m[2])}
+	if alias, ok := aliases[r.tool]; ok {
+		r.tool = alias
+	}
+	if r.pattern == "*" {
+		r.pattern = ""
+	}
+	if r.tool == "bash" {
+		var err error
+		if r.command, err = commandPattern(r.pattern); err != nil {
+			return Rule{}, errors.New("a Bash rule is too long; shorten it to a prefix that ends in :*")
+		}
+	} else if !doublestar.ValidatePattern(r.pattern) {
+		return Rule{}, fmt.Errorf("%q holds an invalid glob; close every [ and {", text)
+	}
+	return r, nil
+}
+
+func (r Rule) String() string { return r.text }
+
+// Tool returns the tool or kind that the rule names, in lower case.
+func (r Rule) Tool() string { return r.tool }
+
+// RuleFor returns the rule that allows exactly this access and no other.
+func RuleFor(a Access) string {
+	if a.Kind == Bash {
+		return "Bash(" + escape(strings.TrimSpace(a.Command), commandSpecials) + ")"
+	}
+	anchored := a.Path
+	if !a.Outside {
+		anchored = "./" + anchored
+	}
+	return string(a.Kind) + "(" + escape(anchored, pathSpecials) + ")"
+}
+
+func escape(text, specials string) string {
+	var out strings.Builder
+	for _, c := range text {
+		if strings.ContainsRune(specials, c) {
+			out.WriteByte('\\')
+		}
+		out.WriteRune(c)
+	}
+	return out.String()
+}
+
+func (r Rule) names(a Access) bool {
+	return r.tool == strings.ToLower(string(a.Kind)) || r.tool == a.Tool
+}
+
+// matchesPath follows .gitignore: a pattern without a slash matches a name at
+// any depth, and a match on a folder covers what is in it.
+func (r Rule) matchesPath(file string) bool {
+	pattern := strings.TrimSuffix(r.pattern, "/")
+	if !strings.Contains(pattern, "/") {
+		pattern = "**/" + pattern
+	}
+	pattern = path.Clean(pattern)
+	return doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(pattern+"/**", file)
+}
+
+func (r Rule) matchesCommand(command string) bool {
+	return r.command != nil && r.command.MatchString(command)
+}
+
+// commandPattern compiles a pattern in which * is any text, and a final :* is
+// any further arguments.
+func commandPattern(pattern string) (*regexp.Regexp, error) {
+	pattern, prefix := strings.CutSuffix(pattern, ":*")
+	expr := []byte(`(?s)^`)
+	for i := 0; i < len(pattern); i++ {
+		switch {
+		case pattern[i] == '*':
+			expr = append(expr, ".*"...)
+			continue
+		case pattern[i] == '\\' && i+1 < len(pattern) && strings.IndexByte(commandSpecials, pattern[i+1]) >= 0:
+			i++
+		}
+		expr = append(expr, regexp.QuoteMeta(pattern[i:i+1])...)
+	}
+	if prefix {
+		expr = append(expr, `(?: .*)?`...)
+	}
+	return regexp.Compile(string(expr) + "$")
+}

@@ -1,0 +1,79 @@
+// Package tool is what the engine knows of the tools that a model can call,
+// and their registry. The built-in tools are in package builtin.
+package tool
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"hearth/engine/permit"
+	"hearth/engine/provider"
+	"hearth/workspace"
+)
+
+// A Tool is something that a model can call.
+type Tool struct {
+	Name        string
+	Description string
+	Params      []Param
+	// ReadOnly calls run in parallel with their read-only neighbours.
+	ReadOnly bool
+	// Prepare works out what a call would do, and does none of it. The
+	// arguments have been checked against Params.
+	Prepare func(ctx context.Context, env Env, arguments string) (Action, error)
+}
+
+// Env is what a call may use of its session.
+type Env struct {
+	Workspace workspace.Workspace
+	// Seen returns the stamp of a file as the model last saw it, or "".
+	Seen func(path string) string
+	// Hidden reports whether the permission rules keep a file out of searches.
+	Hidden func(path string) bool
+}
+
+// An Action is a call that is ready to be permitted, and then run.
+type Action struct {
+	// Subject is what a person is shown beside the tool's name.
+	Subject string
+	Access  permit.Access
+	// Dir is the folder of the workspace that the call works in, if it has one.
+	Dir string
+	// Preview, if not nil, returns the diff that Run would make.
+	Preview func(context.Context) (string, error)
+	// Run's error, like Prepare's, is for the model: it says what to try next.
+	Run func(context.Context) (Result, error)
+}
+
+// A Result is what a call produced.
+type Result struct {
+	Text   string `json:"text"`            // for the model
+	Brief  string `json:"brief,omitempty"` // for a person, in a few words
+	Diff   string `json:"diff,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+	// Stamp identifies the content of the file Path, which the model has now seen.
+	Path  string `json:"path,omitempty"`
+	Stamp string `json:"stamp,omitempty"`
+}
+
+var registry = map[string]Tool{}
+
+// Register adds a tool. It is for a package's init function.
+func Register(t Tool) { registry[t.Name] = t }
+
+// Find returns the tool with this name.
+func Find(name string) (Tool, bool) {
+	t, ok := registry[name]
+	return t, ok
+}
+
+// Specs describes all tools to a model, in the order of their names.
+func Specs() []provider.ToolSpec {
+	var specs []provider.ToolSpec
+	for _, name := range slices.Sorted(maps.Keys(registry)) {
+		t := registry[name]
+		specs = append(specs, provider.ToolSpec{Name: name, Description: t.Description, Schema: schema(t.Params)})
+	}
+	return specs
+}
