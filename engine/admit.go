@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"hearth/engine/event"
+	"hearth/engine/loop"
+	"hearth/engine/permit"
+	"hearth/engine/state"
+	"hearth/engine/tool"
+	"hearth/workspace"
+)
+
+// maxResultBytes bounds what a call adds to the conversation. The tools stay
+// well below it, unless a worker misbehaves.
+const maxResultBytes = 128 << 10
+
+// Admit implements [loop.Session].
+func (t *turn) Admit(ctx context.Context, c state.Call) (loop.Step, error) {
+	switch {
+	case c.Started:
+		return loop.Step{Result: abandoned(c)}, nil
+	case c.Invalid != "":
+		return refusal(c.Ref(), "invalid call", c.Invalid), nil
+	case c.Decision != nil && !c.Decision.Allow:
+		return refusal(c.Ref(), "denied", strings.TrimSpace("The user denied this call. "+c.Decision.Message)), nil
+	}
+	action, err := t.prepare(ctx, c)
+	call := event.Call{ID: c.ID, Tool: c.Name, Subject: action.Subject}
+	if err != nil {
+		return unprepared(ctx, call, err)
+	}
+	st := t.state()
+	switch d := t.config.Rules.Decide(st.Mode, action.Access); {
+	case d.Verdict == permit.Deny && d.Rule != "":
+		return refusal(call, "refused by "+d.Rule, "Refused by the permission rule "+d.Rule+". Do without it, or tell the user."), nil
+	case d.Verdict == permit.Deny:
+		return refusal(call, "refused in plan mode", "Refused: plan mode changes nothing. Use the read-only tools, and answer with a plan."), nil
+	case d.Verdict == permit.Ask && (c.Decision == nil || c.Subject != call.Subject): // a link may have moved since the answer
+		return t.ask(ctx, event.Approval{N: st.Approvals + 1, Call: call, Because: d.Rule}, action)
+	}
+	return loop.Step{Call: call, Run: func(ctx context.Context) event.ToolResult { return t.perform(ctx, call, action) }}, nil
+}
+
+func (t *turn) prepare(ctx context.Context, c state.Call) (tool.Action, error) {
+	named, ok := tool.Find(c.Name)
+	if !ok {
+		return tool.Action{}, fmt.Errorf("there is no tool %q; call one of the tools that you were given", c.Name)
+	}
+	if err := named.Check(c.Arguments); err != nil {
+		return tool.Action{}, err
+	}
+	action, err := named.Prepare(ctx, tool.Env{
+		Workspace: t.workspace,
+		Hidden:    t.config.Rules.Hides,
+		Seen: func(path string) string {
+			return inspect(t, func(s *session) string { return s.conversation.Stamp(path) })
+		},
+	}, c.Arguments)
+	action.Access.Tool = c.Name
+	return action, err
+}
+
+// ask stores an approval. A change that could not be made fails now, without troubling anyone.
+func (t *turn) ask(ctx context.Context, a event.Approval, action tool.Action) (loop.Step, error) {
+	if action.Preview != nil {
+		var err error
+		if a.Diff, err = action.Preview(ctx); err != nil {
+			return unprepared(ctx, a.Call, err)
+		}
+	}
+	if a.Because == "" { // otherwise a rule demands the question, and no allow rule can overrule it
+		a.Always = permit.RuleFor(action.Access)
+	}
+	if err := t.Record(a); err != nil {
+		return loop.Step{}, err
+	}
+	return loop.Step{}, errWaiting
+}
+
+// perform runs a call. It may be on a goroutine of its own.
+func (t *turn) perform(ctx context.Context, call event.Call, action tool.Action) event.ToolResult {
+	ctx, cancel := graceful(ctx, t.session.engine.opts.Timing.Grace)
+	defer cancel()
+	r := event.ToolResult{Call: call, Outcome: event.Ran, Dir: action.Dir}
+	err := t.session.contain(func() (err error) {
+		r.Result, err = action.Run(ctx)
+		return err
+	})
+	switch {
+	case err != nil && (ctx.Err() != nil || errors.Is(err, workspace.ErrLost)):
+		return interrupted(call, err.Error())
+	case err != nil:
+		r.Result = failure("failed", "Error: "+err.Error())
+	case r.Failed && ctx.Err() != nil:
+		r.Outcome = event.Interrupted
+	}
+	if len(r.Text) > maxResultBytes {
+		r.Text = strings.ToValidUTF8(r.Text[:maxResultBytes], "") + fmt.Sprintf("\n[cut at the limit of %d KB]", maxResultBytes>>10)
+	}
+	return r
+}
+
+// graceful returns a context that ends with parent, but a grace period later if
+// the cause is a shutdown: a command that finishes is worth a short wait.
+func graceful(parent context.Context, grace time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
+	stop := context.AfterFunc(parent, func() {
+		if errors.Is(context.Cause(parent), ErrShutdown) {
+			select {
+			case <-time.After(grace):
+			case <-ctx.Done():
+			}
+		}
+		cancel(context.Cause(parent))
+	})
+	return ctx, func() { stop(); cancel(nil) }
+}
+
+func failure(brief, text string) tool.Result {
+	return tool.Result{Text: text, Brief: brief, Failed: true}
+}
+
+func refusal(call event.Call, brief, text string) loop.Step {
+	return loop.Step{Result: event.ToolResult{Call: call, Outcome: event.NotRun, Result: failure(brief, text)}}
+}
+
+func unprepared(ctx context.Context, call event.Call, err error) (loop.Step, error) {
+	if ctx.Err() != nil {
+		return loop.Step{}, context.Cause(ctx)
+	}
+	return refusal(call, "failed", "Error: "+err.Error()), nil
+}
+
+func interrupted(call event.Call, cause string) event.ToolResult {
+	text := "This call was interrupted (" + cause + "), and its outcome is unknown. Check what it did before you repeat it."
+	return event.ToolResult{Call: call, Outcome: event.Interrupted, Result: failure("interrupted", text)}
+}
+
+// abandoned returns the result of a call that the turn will not run, or run again.
+func abandoned(c state.Call) event.ToolResult {
+	if c.Started {
+		return interrupted(c.Ref(), "the server stopped while it ran")
+	}
+	return refusal(c.Ref(), "not run", "Not run: the turn ended first.").Result
+}

@@ -1,0 +1,238 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	"hearth/engine/event"
+	"hearth/engine/permit"
+	"hearth/engine/state"
+	"hearth/workspace"
+)
+
+const (
+	// MaxPromptBytes bounds one prompt.
+	MaxPromptBytes = 1 << 20
+	maxKeyBytes    = 256
+
+	// IDs are short enough to type on a phone, and leave out look-alikes.
+	idLength   = 6
+	idAlphabet = "23456789abcdefghjkmnpqrstuvwxyz"
+)
+
+// A Client is one user's handle on the engine. It reaches that user's sessions
+// and no others. Where it takes a session's ID, any unique prefix serves.
+type Client struct {
+	engine *Engine
+	user   string
+}
+
+// Client returns the handle of a user, whom the caller has authenticated.
+func (e *Engine) Client(user string) Client { return Client{e, user} }
+
+// Workspace returns one of the user's workspaces.
+func (c Client) Workspace(name string) workspace.Workspace {
+	return c.engine.opts.Workers.Workspace(c.user, name)
+}
+
+// Sessions lists the user's sessions, the most recently active first.
+func (c Client) Sessions(ctx context.Context) ([]state.Summary, error) {
+	return c.engine.opts.Store.Sessions(ctx, c.user)
+}
+
+// Session returns the summary of one session.
+func (c Client) Session(ctx context.Context, id string) (state.Summary, error) {
+	found, err := c.engine.opts.Store.Matching(ctx, c.user, strings.ToLower(id))
+	switch {
+	case err != nil:
+		return state.Summary{}, err
+	case len(found) == 0 || id == "":
+		return state.Summary{}, fmt.Errorf("you have no session %q; list yours with `%s sessions`", id, c.engine.opts.SSH)
+	case len(found) > 1:
+		return state.Summary{}, fmt.Errorf("%q could be %s or %s; give more of the ID", id, found[0].ID, found[1].ID)
+	}
+	return found[0], nil
+}
+
+func (c Client) with(ctx context.Context, id string, f func(*session) error) error {
+	summary, err := c.Session(ctx, id)
+	if err != nil {
+		return err
+	}
+	return c.engine.with(summary.ID, f)
+}
+
+// A Submission is a prompt, and where it goes.
+type Submission struct {
+	// Session is the session to continue. Without it, one starts in Workspace.
+	Session   string
+	Workspace string
+	Text      string
+	// Steer joins a running turn at its next step, instead of waiting for its end.
+	Steer bool
+	// Key, if the user has submitted under it before, returns that receipt and does nothing.
+	Key string
+	event.Options
+}
+
+// A Receipt names a prompt that is safely stored.
+type Receipt struct {
+	Session string
+	Prompt  int64 // the Seq of its event
+}
+
+// Submit stores a prompt. The work goes on whatever becomes of ctx.
+func (c Client) Submit(ctx context.Context, sub Submission) (r Receipt, err error) {
+	switch {
+	case strings.TrimSpace(sub.Text) == "":
+		return r, errors.New("the prompt is empty")
+	case len(sub.Text) > MaxPromptBytes:
+		return r, fmt.Errorf("the prompt is over the limit of %d MB; put the text in a file in the workspace and name that", MaxPromptBytes>>20)
+	case len(sub.Key) > maxKeyBytes:
+		return r, fmt.Errorf("the request ID is over the limit of %d bytes", maxKeyBytes)
+	}
+	var first []event.Data
+	if r.Session, first, err = c.destination(ctx, sub); err != nil {
+		return r, err
+	}
+	if sub.Key != "" {
+		c.engine.keyed.Lock()
+		defer c.engine.keyed.Unlock()
+		if session, seq, err := c.engine.opts.Store.Submission(ctx, c.user, sub.Key); session != "" || err != nil {
+			return Receipt{session, seq}, err
+		}
+	}
+	p := event.Prompt{Text: strings.ToValidUTF8(sub.Text, "\uFFFD"), By: c.user, Steer: sub.Steer, Key: sub.Key, Options: sub.Options}
+	err = c.engine.with(r.Session, func(s *session) (err error) {
+		if first != nil && s.state.Seq > 0 {
+			return errors.New("two new sessions drew the same ID; try again")
+		}
+		r.Prompt, err = s.submit(p, first...)
+		return err
+	})
+	return r, err
+}
+
+// destination returns the session for a submission and, if it is new, its first event.
+func (c Client) destination(ctx context.Context, sub Submission) (id string, first []event.Data, err error) {
+	if sub.Session != "" {
+		summary, err := c.Session(ctx, sub.Session)
+		if err == nil && sub.Model != "" {
+			err = c.checkModel(ctx, summary.Workspace, sub.Model)
+		}
+		return summary.ID, nil, err
+	}
+	name := cmp.Or(sub.Workspace, workspace.Main)
+	setup, err := c.Setup(ctx, name)
+	if err == nil {
+		_, err = setup.Config.Model(sub.Model)
+	}
+	for taken := true; taken && err == nil; {
+		id = newID()
+		taken, err = c.engine.opts.Store.Exists(ctx, id)
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	return id, []event.Data{event.Created{User: c.user, Workspace: name, Mode: cmp.Or(sub.Mode, setup.Config.Mode)}}, nil
+}
+
+func (c Client) checkModel(ctx context.Context, workspace, ref string) error {
+	setup, err := c.Setup(ctx, workspace)
+	if err == nil {
+		_, err = setup.Config.Model(ref)
+	}
+	return err
+}
+
+func newID() string {
+	id := make([]byte, idLength)
+	_, _ = rand.Read(id) // it never fails
+	for i, b := range id {
+		id[i] = idAlphabet[int(b)%len(idAlphabet)]
+	}
+	return string(id)
+}
+
+// Withdraw takes the last prompt out of a session's queue, and returns its text.
+func (c Client) Withdraw(ctx context.Context, id string) (text string, err error) {
+	err = c.with(ctx, id, func(s *session) (err error) {
+		text, err = s.withdraw()
+		return err
+	})
+	return text, err
+}
+
+// SetMode changes a session's permission mode at once.
+func (c Client) SetMode(ctx context.Context, id string, mode permit.Mode) error {
+	return c.with(ctx, id, func(s *session) error { return s.append(event.ModeSet{Mode: mode, By: c.user}) })
+}
+
+// Stop ends a session's turn, if it has one, and returns once that is stored.
+// Queued prompts stay, and move on with the next resume or prompt.
+func (c Client) Stop(ctx context.Context, id string) error {
+	var ended <-chan struct{}
+	err := c.with(ctx, id, func(s *session) (err error) {
+		ended, err = s.stop(c.user)
+		return err
+	})
+	if err != nil || ended == nil {
+		return err
+	}
+	select {
+	case <-ended:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Resume goes on with a turn that was stopped, paused or failed.
+func (c Client) Resume(ctx context.Context, id string, o event.Options) error {
+	summary, err := c.Session(ctx, id)
+	if err == nil && o.Model != "" {
+		err = c.checkModel(ctx, summary.Workspace, o.Model)
+	}
+	if err != nil {
+		return err
+	}
+	return c.engine.with(summary.ID, func(s *session) error { return s.resume(o) })
+}
+
+// An Answer is a person's reply to an approval.
+type Answer struct {
+	N     int // of the approval; zero means whichever is pending
+	Allow bool
+	// Always adds the approval's rule to the user's own configuration.
+	Always bool
+	// Message goes to the model with a denial.
+	Message string
+}
+
+// Decide answers an approval, and returns it.
+func (c Client) Decide(ctx context.Context, id string, a Answer) (asked event.Approval, err error) {
+	if len(a.Message) > MaxPromptBytes {
+		return asked, fmt.Errorf("the message is over the limit of %d MB", MaxPromptBytes>>20)
+	}
+	err = c.with(ctx, id, func(s *session) (err error) {
+		if asked, err = s.pending(a.N); err != nil {
+			return err
+		}
+		d := event.Decision{N: asked.N, Allow: a.Allow, Message: a.Message, By: c.user}
+		if a.Allow && a.Always {
+			if asked.Always == "" {
+				return fmt.Errorf("the rule %s asks every time, and no allow rule can overrule it; approve this once instead", asked.Because)
+			}
+			if err := c.allow(asked.Always); err != nil {
+				return err
+			}
+			d.Rule = asked.Always
+		}
+		return s.proceed(d)
+	})
+	return asked, err
+}

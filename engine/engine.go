@@ -1,0 +1,177 @@
+// Package engine runs sessions. It is the one API that the terminal and the
+// SSH commands call: [Engine.Client] gives a user's handle on it.
+//
+// One goroutine owns each loaded session. It numbers, stores and then publishes
+// every event, and everything else reaches it as a message. A running turn has
+// a goroutine of its own, and is just another sender. Viewers read the log by
+// cursor, and never touch either.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"hearth/engine/config"
+	"hearth/engine/loop"
+	_ "hearth/engine/provider/openai" // registers itself
+	"hearth/engine/store"
+	_ "hearth/engine/tool/builtin" // register themselves
+	"hearth/workspace"
+)
+
+// ErrShutdown means that the daemon is stopping. Turns go on when it is back.
+var ErrShutdown = errors.New("the server is restarting")
+
+// Secrets finds a user's secret. The value is empty if they have none by that name.
+type Secrets interface {
+	Secret(user, name string) (string, error)
+}
+
+// Options are what an engine is made of. All but Timing are required.
+type Options struct {
+	Store   *store.Store
+	Workers *workspace.Pool
+	Secrets Secrets
+	// Getenv reads the daemon's environment, which holds the server's API keys.
+	Getenv func(string) string
+	// Server and Flags are the configuration layers that are the same for all.
+	Server, Flags config.Layer
+	// UsersDir holds each user's own layer, as NAME/config.toml.
+	UsersDir string
+	// SSH is how a client reaches this server, such as "ssh -p 2222 host", for advice in messages.
+	SSH    string
+	Log    *slog.Logger
+	Timing Timing
+}
+
+// Timing holds the engine's clock and waits. Zero fields take their defaults.
+type Timing struct {
+	Now   func() time.Time
+	Retry loop.Retry
+	// Silence and Deadline bound one attempt at a request; see provider.Endpoint.
+	Silence, Deadline time.Duration
+	// Grace is how long a running tool may take to finish at shutdown.
+	Grace time.Duration
+	// Linger is how long a session with nothing to do stays in memory.
+	Linger time.Duration
+}
+
+func (t Timing) withDefaults() Timing {
+	if t.Now == nil {
+		t.Now = time.Now
+	}
+	t.Retry = cmp.Or(t.Retry, loop.Retry{First: time.Second, Longest: time.Minute, Patience: 6 * time.Hour})
+	// A local server may read a long prompt for minutes without a word.
+	t.Silence, t.Deadline = cmp.Or(t.Silence, 5*time.Minute), cmp.Or(t.Deadline, time.Hour)
+	t.Grace, t.Linger = cmp.Or(t.Grace, 5*time.Second), cmp.Or(t.Linger, 30*time.Second)
+	return t
+}
+
+// An Engine holds the sessions of all users.
+type Engine struct {
+	opts      Options
+	transport *http.Transport // for the server's own providers
+
+	ctx     context.Context // ends, with ErrShutdown, when Close is called
+	cancel  context.CancelCauseFunc
+	busy    sync.WaitGroup // holders of a session: API calls and running turns
+	drained chan struct{}  // closed once there are none left after Close
+	owners  sync.WaitGroup
+
+	mu     sync.Mutex // guards the maps, and the holder counts of their values
+	loaded map[string]*session
+	feeds  map[string]*feed
+
+	keyed      sync.Mutex // held through a submission with a request key, so that two cannot both be first
+	userConfig sync.Mutex // held while a user's file is rewritten
+}
+
+// Start returns an engine, having taken up the turns that were running when the
+// daemon last stopped.
+func Start(ctx context.Context, opts Options) (*Engine, error) {
+	opts.Timing = opts.Timing.withDefaults()
+	running, err := opts.Store.Running(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("find the turns to resume: %w", err)
+	}
+	e := &Engine{opts: opts, transport: newTransport(), drained: make(chan struct{}), loaded: map[string]*session{}, feeds: map[string]*feed{}}
+	e.transport.Proxy = http.ProxyFromEnvironment
+	e.ctx, e.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
+	for _, summary := range running {
+		if err := e.with(summary.ID, (*session).recover); err != nil {
+			opts.Log.Error("cannot resume a session", "session", summary.ID, "err", err)
+		}
+	}
+	return e, nil
+}
+
+// Close suspends the running turns, and returns once all is stored.
+func (e *Engine) Close() {
+	e.mu.Lock()
+	closed := e.ctx.Err() != nil
+	e.cancel(ErrShutdown)
+	e.mu.Unlock()
+	if !closed {
+		e.busy.Wait()
+		close(e.drained)
+	}
+	e.owners.Wait()
+	e.transport.CloseIdleConnections()
+}
+
+// with runs f on the goroutine that owns a session, loading the session if need be.
+func (e *Engine) with(id string, f func(*session) error) error {
+	e.mu.Lock()
+	if e.ctx.Err() != nil {
+		e.mu.Unlock()
+		return ErrShutdown
+	}
+	s := e.loaded[id]
+	if s == nil {
+		s = &session{engine: e, id: id, log: e.opts.Log.With("session", id), inbox: make(chan func()), feed: e.holdFeed(id)}
+		e.loaded[id] = s
+		e.owners.Go(s.own)
+	}
+	e.hold(s)
+	e.mu.Unlock()
+	defer e.release(s)
+	return s.do(func() error { return f(s) })
+}
+
+// hold keeps a session loaded until release. The caller holds e.mu.
+func (e *Engine) hold(s *session) {
+	s.holders++
+	e.busy.Add(1)
+}
+
+func (e *Engine) release(s *session) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	s.holders--
+	e.busy.Done()
+}
+
+// unload forgets a session, unless someone holds it.
+func (e *Engine) unload(s *session) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if s.holders > 0 {
+		return false
+	}
+	delete(e.loaded, s.id)
+	e.releaseFeed(s.id)
+	return true
+}
+
+// Loaded counts the sessions that are in memory.
+func (e *Engine) Loaded() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.loaded)
+}

@@ -1,0 +1,120 @@
+package event
+
+import (
+	"time"
+
+	"hearth/engine/permit"
+	"hearth/engine/provider"
+)
+
+// A Model is whom a conversation is encoded for. It holds all that encoding
+// needs, so that no later configuration can change the bytes.
+type Model struct {
+	Provider string           `json:"provider"`
+	Name     string           `json:"name"`
+	Effort   string           `json:"effort,omitempty"`
+	Kind     string           `json:"kind"`
+	Vendor   string           `json:"vendor"`
+	Dialect  provider.Dialect `json:"dialect"`
+}
+
+// Ref returns the model's full name.
+func (m Model) Ref() string { return m.Provider + "/" + m.Name }
+
+// Prefix freezes the start of the conversation, before its first request.
+type Prefix struct {
+	Model   Model               `json:"model"`
+	Head    provider.Head       `json:"head"`
+	System  string              `json:"system"`
+	Tools   []provider.ToolSpec `json:"tools"`
+	Context string              `json:"context"` // the first message
+	Told    Told                `json:"told"`
+}
+
+// Told records facts that a message gave the model, so that only changes to
+// them need to be sent later. A zero field was not spoken of.
+type Told struct {
+	Date         string         `json:"date,omitempty"`
+	Mode         permit.Mode    `json:"mode,omitempty"`
+	Instructions []Instructions `json:"instructions,omitempty"`
+}
+
+// Instructions are the text of an instruction file. Empty text means that it is gone.
+type Instructions struct {
+	Path string `json:"path"`
+	Dir  string `json:"dir,omitempty"` // the subfolder that it governs, if only one
+	Text string `json:"text"`
+}
+
+// A RewriteReason is why a request does not extend the one before it.
+type RewriteReason string
+
+// The reasons.
+const (
+	NewModel  RewriteReason = "model"
+	NewEffort RewriteReason = "effort"
+)
+
+// Rewrite replaces the encoded conversation by its event's Wire. It is the only
+// event after which a request may fail to extend the last.
+type Rewrite struct {
+	Reason RewriteReason `json:"reason"`
+	Model  Model         `json:"model"`
+	Head   provider.Head `json:"head"`
+}
+
+// A Message is a user message: notes from Hearth, then prompts.
+type Message struct {
+	Text  string     `json:"text"`            // as sent
+	Notes []NoteKind `json:"notes,omitempty"` // what Text has notes on
+	Told  Told       `json:"told,omitzero"`
+	// Steering are the prompts in it that joined the turn after its start.
+	Steering []Steering `json:"steering,omitempty"`
+}
+
+// Steering is a prompt that a running turn took out of the queue.
+type Steering struct {
+	Prompt int64  `json:"prompt"`
+	Text   string `json:"text"`
+}
+
+// A NoteKind says what a note is about.
+type NoteKind string
+
+// The kinds of note.
+const (
+	NoteInstructions NoteKind = "instructions"
+	NoteMode         NoteKind = "mode"
+	NoteDate         NoteKind = "date"
+	NoteInterrupted  NoteKind = "interrupted"
+	NoteCorrection   NoteKind = "correction"
+)
+
+// A Request is about to be sent. Until it has a reply or the turn ends, it is
+// sent again unchanged, whatever else happens.
+type Request struct {
+	Messages  int    `json:"messages"`
+	Hash      string `json:"hash"` // of the head and those messages, chained
+	MaxTokens int    `json:"max_tokens,omitempty"`
+	Window    int    `json:"window,omitempty"` // of the model's context, if known
+}
+
+// Retry says that an attempt at the request failed, and its output is void.
+type Retry struct {
+	Attempt int           `json:"attempt"`
+	Cause   string        `json:"cause"`
+	Wait    time.Duration `json:"wait"`
+}
+
+// A Reply is the model's message.
+type Reply struct {
+	provider.Reply
+	Provider string `json:"provider"` // the only one that its Replay fields go back to
+}
+
+func (Prefix) Type() string  { return "prefix" }
+func (Rewrite) Type() string { return "rewrite" }
+func (Message) Type() string { return "message" }
+func (Request) Type() string { return "request" }
+func (Retry) Type() string   { return "retry" }
+func (Reply) Type() string   { return "reply" }

@@ -1,0 +1,72 @@
+// Package event is the vocabulary of a session's log. The log is the session:
+// its screen, its next request, its cost and its state are all derived from
+// these events, in order. docs/architecture.md specifies how they follow each other.
+//
+// Events are stored as JSON, so a field's name and meaning may never change
+// without a migration in package store.
+package event
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// An Event is one entry of a session's log.
+type Event struct {
+	Seq  int64 // from 1, without gaps
+	Time time.Time
+	Data Data
+	// Wire holds the messages that the event adds to the conversation, encoded
+	// as they are sent. Viewers' events come without it.
+	Wire []string
+}
+
+// Data is what happened: one of this package's types.
+type Data interface {
+	// Type is the name that it is stored under.
+	Type() string
+}
+
+// Decode reads stored data. An unknown type is an error, never skipped: the
+// state after it would be a guess.
+func Decode(kind string, raw []byte) (Data, error) {
+	for _, d := range decoders {
+		if d.kind == kind {
+			return d.decode(raw)
+		}
+	}
+	return nil, fmt.Errorf("unknown type of event %q; it was written by a newer Hearth", kind)
+}
+
+type decoder struct {
+	kind   string
+	decode func([]byte) (Data, error)
+}
+
+func decoderOf[D Data]() decoder {
+	var zero D
+	return decoder{zero.Type(), func(raw []byte) (Data, error) {
+		var data D
+		err := json.Unmarshal(raw, &data)
+		return data, err
+	}}
+}
+
+var decoders = []decoder{
+	decoderOf[Created](), decoderOf[Prompt](), decoderOf[Withdrawn](), decoderOf[ModeSet](), decoderOf[Decision](),
+	decoderOf[TurnStart](), decoderOf[TurnEnd](), decoderOf[Suspended](), decoderOf[Resumed](), decoderOf[Notice](),
+	decoderOf[Prefix](), decoderOf[Rewrite](), decoderOf[Message](), decoderOf[Request](), decoderOf[Retry](),
+	decoderOf[Usage](), decoderOf[Reply](), decoderOf[Approval](), decoderOf[ToolStart](), decoderOf[ToolResult](),
+}
+
+// Durable reports whether data must survive a power cut once it is stored:
+// what a person was told is accepted, and the end of a turn. All events survive
+// the death of the process.
+func Durable(data Data) bool {
+	switch data.(type) {
+	case Prompt, Withdrawn, ModeSet, Decision, TurnEnd:
+		return true
+	}
+	return false
+}

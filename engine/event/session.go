@@ -1,0 +1,108 @@
+package event
+
+import (
+	"time"
+
+	"hearth/engine/permit"
+)
+
+// Created is the first event of every session.
+type Created struct {
+	User      string      `json:"user"`
+	Workspace string      `json:"workspace"`
+	Mode      permit.Mode `json:"mode"`
+}
+
+// A Prompt is something a person asked for. It is queued until a turn takes it
+// up, and is known by its event's Seq.
+type Prompt struct {
+	Text string `json:"text"`
+	By   string `json:"by"`
+	// Steer lets a running turn take it up at its next step.
+	Steer bool `json:"steer,omitempty"`
+	// Key lets a client repeat the submission without repeating the work.
+	Key string `json:"key,omitempty"`
+	Options
+}
+
+// Options take effect when their prompt's turn starts, or a turn is resumed.
+type Options struct {
+	// Mode and Model, if set, hold for the rest of the session.
+	Mode  permit.Mode `json:"mode,omitempty"`
+	Model string      `json:"model,omitempty"`
+	// Timeout and MaxCost, if set, pause this turn. Resuming grants them afresh.
+	Timeout time.Duration `json:"timeout,omitempty"`
+	MaxCost float64       `json:"max_cost,omitempty"`
+}
+
+// Withdrawn takes a prompt out of the queue.
+type Withdrawn struct {
+	Prompt int64 `json:"prompt"`
+}
+
+// ModeSet changes the permission mode, from the next tool call on.
+type ModeSet struct {
+	Mode permit.Mode `json:"mode"`
+	By   string      `json:"by"`
+}
+
+// TurnStart takes up the first prompt in the queue.
+type TurnStart struct {
+	Turn   int    `json:"turn"` // from 1
+	Prompt int64  `json:"prompt"`
+	Text   string `json:"text"` // the prompt's, so that a viewer can start reading here
+}
+
+// A Status is how a turn ended.
+type Status string
+
+// The statuses. A turn that ended in any but Done can be resumed.
+const (
+	Done    Status = "done"
+	Stopped Status = "stopped" // by a person
+	Paused  Status = "paused"  // at a limit, or for something that a person can mend
+	Failed  Status = "failed"
+)
+
+// TurnEnd ends a turn. Every call has its result by then.
+type TurnEnd struct {
+	Turn   int    `json:"turn"`
+	Status Status `json:"status"`
+	Text   string `json:"text,omitempty"`   // the answer, if Done
+	Reason string `json:"reason,omitempty"` // otherwise, why and what to do
+	Spent  Totals `json:"spent"`            // in this turn
+}
+
+// Suspended marks a running turn that the daemon left on purpose.
+type Suspended struct{}
+
+// A Cause is why a turn is resumed.
+type Cause string
+
+// The causes.
+const (
+	Asked   Cause = "asked"   // by a person, after the turn had ended
+	Restart Cause = "restart" // after Suspended
+	Crash   Cause = "crash"   // after the daemon died
+)
+
+// Resumed takes the last turn up again.
+type Resumed struct {
+	Cause Cause `json:"cause"`
+	Options
+}
+
+// A Notice is for people. The model does not see it.
+type Notice struct {
+	Text string `json:"text"`
+}
+
+func (Created) Type() string   { return "created" }
+func (Prompt) Type() string    { return "prompt" }
+func (Withdrawn) Type() string { return "withdrawn" }
+func (ModeSet) Type() string   { return "mode" }
+func (TurnStart) Type() string { return "turn_start" }
+func (TurnEnd) Type() string   { return "turn_end" }
+func (Suspended) Type() string { return "suspended" }
+func (Resumed) Type() string   { return "resumed" }
+func (Notice) Type() string    { return "notice" }

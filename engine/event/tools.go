@@ -1,0 +1,58 @@
+package event
+
+import "hearth/engine/tool"
+
+// A Call identifies a tool call, and says enough to show it.
+type Call struct {
+	ID      string `json:"id"`
+	Tool    string `json:"tool"`
+	Subject string `json:"subject,omitempty"`
+}
+
+// An Approval asks whether a call may run. The turn waits for its Decision.
+type Approval struct {
+	N    int    `json:"n"` // from 1, in the session
+	Call Call   `json:"call"`
+	Diff string `json:"diff,omitempty"`
+	// Because is the rule that demands the question, if the mode does not.
+	Because string `json:"because,omitempty"`
+	// Always is the rule that would stop it from being asked again, if one would.
+	Always string `json:"always,omitempty"`
+}
+
+// A Decision answers an Approval.
+type Decision struct {
+	N       int    `json:"n"`
+	Allow   bool   `json:"allow"`
+	Rule    string `json:"rule,omitempty"`    // added to the user's allow rules
+	Message string `json:"message,omitempty"` // for the model, with a denial
+	By      string `json:"by"`
+}
+
+// ToolStart is stored before a call runs. A call that has it is never run again.
+type ToolStart struct {
+	Call Call `json:"call"`
+}
+
+// An Outcome is what became of a call.
+type Outcome string
+
+// The outcomes.
+const (
+	Ran         Outcome = "ran"         // perhaps with a failure
+	NotRun      Outcome = "not_run"     // invalid, refused, denied, or left over at a turn's end
+	Interrupted Outcome = "interrupted" // it started, and what it did is unknown
+)
+
+// A ToolResult answers a call. Results are stored in the order of their calls.
+type ToolResult struct {
+	Call    Call    `json:"call"`
+	Outcome Outcome `json:"outcome"`
+	Dir     string  `json:"dir,omitempty"` // the folder of the workspace that it worked in
+	tool.Result
+}
+
+func (Approval) Type() string   { return "approval" }
+func (Decision) Type() string   { return "decision" }
+func (ToolStart) Type() string  { return "tool_start" }
+func (ToolResult) Type() string { return "tool_result" }

@@ -1,0 +1,141 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"hearth/engine/event"
+	"hearth/engine/provider"
+	"hearth/engine/state"
+)
+
+const (
+	maxQueued = 100
+	// maxCrashes is how many unclean starts a turn may live through without
+	// progress. More, and it may well be what brings the daemon down.
+	maxCrashes = 5
+)
+
+// submit queues a prompt, after first, and returns its number. With no turn
+// open, the queue starts moving.
+func (s *session) submit(p event.Prompt, first ...event.Data) (int64, error) {
+	if len(s.state.Queue) >= maxQueued {
+		return 0, fmt.Errorf("session %s has %d prompts queued, which is the limit; wait for some to finish", s.id, maxQueued)
+	}
+	seq := s.state.Seq + int64(len(first)) + 1
+	events := append(slices.Clip(first), p)
+	if !s.state.Open() {
+		events = append(events, s.nextTurn(append(slices.Clip(s.state.Queue), state.Prompt{Seq: seq, Prompt: p})))
+	}
+	return seq, s.proceed(events...)
+}
+
+func (s *session) nextTurn(queue []state.Prompt) event.TurnStart {
+	return event.TurnStart{Turn: s.state.Turn + 1, Prompt: queue[0].Seq, Text: queue[0].Text}
+}
+
+// proceed appends events, and runs the turn if they leave one to run.
+func (s *session) proceed(events ...event.Data) error {
+	if err := s.append(events...); err != nil {
+		return err
+	}
+	if s.state.Phase == state.Running && s.turn == nil {
+		s.startTurn()
+	}
+	return nil
+}
+
+// withdraw takes back the last prompt in the queue.
+func (s *session) withdraw() (string, error) {
+	if len(s.state.Queue) == 0 {
+		return "", errors.New("no prompt is queued")
+	}
+	last := s.state.Queue[len(s.state.Queue)-1]
+	return last.Text, s.append(event.Withdrawn{Prompt: last.Seq})
+}
+
+// pending returns the approval numbered n. Zero means whichever is pending.
+func (s *session) pending(n int) (event.Approval, error) {
+	switch p := s.state.Pending; {
+	case p != nil && (n == 0 || n == p.N):
+		return *p, nil
+	case p != nil:
+		return event.Approval{}, fmt.Errorf("%s.%d is not pending; the request now waiting is %s.%d", s.id, n, s.id, p.N)
+	case n > 0 && n <= s.state.Approvals:
+		return event.Approval{}, fmt.Errorf("%s.%d is no longer pending: it was answered, or its turn ended", s.id, n)
+	}
+	return event.Approval{}, fmt.Errorf("session %s is not waiting for an approval", s.id)
+}
+
+// stop ends the open turn. If that takes a moment, it returns what to wait on.
+func (s *session) stop(by string) (ended <-chan struct{}, err error) {
+	why := ending{event.Stopped, "stopped by " + by}
+	switch {
+	case !s.state.Open():
+		return nil, nil
+	case s.turn == nil:
+		return nil, s.end(why)
+	}
+	s.turn.cancel(why)
+	return s.turn.done, s.stalled
+}
+
+// resume takes up a turn that did not finish.
+func (s *session) resume(o event.Options) error {
+	switch {
+	case s.stalled != nil:
+		// Viewers must not go on seeing a pause while the turn tries again.
+		if err := s.append(event.Notice{Text: "the session can be saved again"}); err != nil {
+			return err
+		}
+		s.turn.nudge()
+		return nil
+	case s.state.Phase == state.Paused:
+		return s.proceed(event.Resumed{Cause: event.Asked, Options: o})
+	case s.state.Phase == state.Idle:
+		return fmt.Errorf("session %s has finished its turn, so there is nothing to resume; give it a new prompt", s.id)
+	case o != event.Options{}:
+		return fmt.Errorf("session %s is not paused; stop it first to resume it with other options", s.id)
+	}
+	return s.proceed()
+}
+
+// recover takes up a turn that was running when the daemon last stopped.
+func (s *session) recover() error {
+	cause := event.Crash
+	switch {
+	case s.state.Suspended:
+		cause = event.Restart
+	case s.state.Crashes+1 >= maxCrashes:
+		return s.end(ending{event.Paused, fmt.Sprintf("the server died %d times while this turn got no further, so the turn may be the cause", maxCrashes)})
+	}
+	s.log.Info("resuming a turn", "cause", cause)
+	return s.proceed(event.Resumed{Cause: cause})
+}
+
+// end closes the open turn. A turn that is done hands over to the queue.
+func (s *session) end(why ending) error {
+	var events []event.Data
+	if text := s.text.String(); text != "" && why.status == event.Stopped {
+		// People have read this, and will speak as if the model had said it.
+		partial := provider.Reply{Text: text, Finish: provider.Interrupted}
+		events = append(events, event.Reply{Reply: partial, Provider: s.conversation.Model.Provider})
+	}
+	for _, call := range s.state.Calls {
+		events = append(events, abandoned(call))
+	}
+	end := event.TurnEnd{Turn: s.state.Turn, Status: why.status, Reason: why.reason, Spent: s.state.TurnSpent}
+	if why.status == event.Done {
+		end.Text = s.state.Reply.Text
+	}
+	events = append(events, end)
+	if why.status == event.Done && len(s.state.Queue) > 0 {
+		events = append(events, s.nextTurn(s.state.Queue))
+	}
+	if err := s.append(events...); err != nil {
+		return err
+	}
+	s.log.Info("turn ended", "turn", end.Turn, "status", end.Status, "reason", end.Reason, "requests", end.Spent.Requests)
+	return nil
+}

@@ -1,0 +1,65 @@
+// Package loop runs one turn: build the request, stream the reply, run its
+// tool calls, and repeat. It knows nothing of terminals, SQL or vendors.
+//
+// The loop keeps no state between steps. It asks the session what is open and
+// records what it does, so starting a turn and resuming one are the same thing.
+package loop
+
+import (
+	"context"
+	"errors"
+
+	"hearth/engine/event"
+	"hearth/engine/provider"
+	"hearth/engine/state"
+)
+
+// ErrAnswered is how a Session says that the turn needs no further request.
+var ErrAnswered = errors.New("the model has answered")
+
+// A Session is what a turn needs from the session that it runs in. Any error
+// from it ends the run.
+type Session interface {
+	// Calls returns the tool calls that have no result yet.
+	Calls() []state.Call
+	// Admit decides what becomes of a call.
+	Admit(context.Context, state.Call) (Step, error)
+	// Request records and returns the next request, or returns ErrAnswered.
+	Request(context.Context) (provider.Request, error)
+	// Draft shows viewers a piece of the reply that is being written.
+	Draft(provider.Delta)
+	// Bill returns the event for an attempt's usage, which may be nil.
+	Bill(*provider.Usage) event.Usage
+	// Reply returns the event for a reply, ready to be recorded.
+	Reply(provider.Reply) event.Reply
+	// Record stores events, all or none.
+	Record(...event.Data) error
+}
+
+// A Model makes one attempt at a request, as [provider.Provider] does.
+type Model interface {
+	Stream(context.Context, provider.Request, func(provider.Delta)) (provider.Reply, *provider.Usage, error)
+}
+
+// Run takes a turn as far as it can go. It returns nil once the model has answered.
+func Run(ctx context.Context, s Session, m Model, retry Retry) error {
+	for ctx.Err() == nil {
+		if calls := s.Calls(); len(calls) > 0 {
+			if err := runNext(ctx, s, calls); err != nil {
+				return err
+			}
+			continue
+		}
+		request, err := s.Request(ctx)
+		if errors.Is(err, ErrAnswered) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := exchange(ctx, s, m, request, retry); err != nil {
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}

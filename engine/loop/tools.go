@@ -1,0 +1,68 @@
+package loop
+
+import (
+	"context"
+
+	"hearth/engine/event"
+	"hearth/engine/state"
+	"hearth/engine/tool"
+)
+
+// maxParallel bounds how many read-only calls run at once.
+const maxParallel = 8
+
+// A Step is what becomes of one call: it is Run, or else has its Result already.
+type Step struct {
+	Call   event.Call
+	Run    func(context.Context) event.ToolResult
+	Result event.ToolResult
+}
+
+// runNext runs the first open call, together with the read-only calls that
+// follow it if it is one too. Results are recorded in the order of the calls.
+func runNext(ctx context.Context, s Session, calls []state.Call) error {
+	n := 1
+	for n < min(len(calls), maxParallel) && readOnly(calls[0]) && readOnly(calls[n]) {
+		n++
+	}
+	steps := make([]Step, n)
+	var starts []event.Data
+	for i := range steps {
+		var err error
+		if steps[i], err = s.Admit(ctx, calls[i]); err != nil {
+			return err
+		}
+		if steps[i].Run != nil {
+			starts = append(starts, event.ToolStart{Call: steps[i].Call})
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	// Stored first, so that no crash can make a call run twice.
+	if err := s.Record(starts...); err != nil {
+		return err
+	}
+
+	results := make([]chan event.ToolResult, n)
+	for i, step := range steps {
+		results[i] = make(chan event.ToolResult, 1)
+		if step.Run == nil {
+			results[i] <- step.Result
+			continue
+		}
+		go func() { results[i] <- step.Run(ctx) }()
+	}
+	var err error
+	for _, result := range results {
+		if r := <-result; err == nil {
+			err = s.Record(r)
+		}
+	}
+	return err
+}
+
+func readOnly(c state.Call) bool {
+	t, _ := tool.Find(c.Name)
+	return t.ReadOnly
+}

@@ -1,0 +1,70 @@
+package prompt
+
+import (
+	_ "embed" // for the system text
+	"fmt"
+	"regexp"
+	"strings"
+
+	"hearth/engine/event"
+	"hearth/engine/permit"
+	"hearth/engine/provider"
+	"hearth/workspace/wire"
+)
+
+// system is the same for every session, and so is cached across them. It must
+// never hold a date, a path, a user or a project.
+//
+//go:embed system.md
+var system string
+
+// Freeze renders a session's prefix, from the most widely shared to the least.
+func Freeze(m event.Model, tools []provider.ToolSpec, where wire.Surroundings, now event.Told) (event.Prefix, error) {
+	codec, err := codecOf(m)
+	if err != nil {
+		return event.Prefix{}, err
+	}
+	var context strings.Builder
+	context.WriteString("<context>\n")
+	for _, file := range now.Instructions {
+		context.WriteString(instructions(file) + "\n")
+	}
+	context.WriteString("<environment>\n" + inert(environment(where, now)) + "</environment>\n</context>")
+
+	p := event.Prefix{Model: m, System: strings.TrimSpace(system), Tools: tools, Context: context.String(), Told: now}
+	p.Head = head(codec, m, p)
+	return p, nil
+}
+
+func environment(where wire.Surroundings, now event.Told) string {
+	git := "not a repository"
+	switch {
+	case where.Branch != "":
+		git = "on branch " + where.Branch
+	case where.Git:
+		git = "a repository"
+	}
+	return fmt.Sprintf("Workspace: %s\nPlatform: %s\nGit: %s\nDate: %s\nMode: %s\n", where.Dir, where.Platform, git, now.Date, describe(now.Mode))
+}
+
+func describe(mode permit.Mode) string {
+	return string(mode) + map[permit.Mode]string{
+		permit.ModePlan: ". Edits and commands are refused: investigate with the read-only tools, and answer with a plan.",
+		permit.ModeAsk:  ". The user is asked before each edit and command; just make the call.",
+		permit.ModeEdit: ". Edits apply at once. The user is asked before each command; just make the call.",
+		permit.ModeAuto: ". Edits and commands run without asking.",
+	}[mode]
+}
+
+func instructions(file event.Instructions) string {
+	scope := ""
+	if file.Dir != "" {
+		scope = fmt.Sprintf(" for=%q", inert(file.Dir)+"/")
+	}
+	return fmt.Sprintf("<instructions path=%q%s>\n%s\n</instructions>", inert(file.Path), scope, inert(file.Text))
+}
+
+var ourTags = regexp.MustCompile(`(?i)<(/?(?:context|environment|instructions|note)\b)`)
+
+// inert keeps a file's text from closing the block that it is quoted in, or opening another.
+func inert(text string) string { return ourTags.ReplaceAllString(text, "&lt;$1") }

@@ -1,0 +1,89 @@
+package prompt
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"hearth/engine/event"
+	"hearth/engine/provider"
+	"hearth/engine/state"
+	"hearth/workspace/edit"
+)
+
+// A tail is a user message being put together.
+type tail struct {
+	event.Message
+	parts []string
+}
+
+func (t *tail) note(kind event.NoteKind, text string) {
+	t.Notes = append(t.Notes, kind)
+	t.parts = append(t.parts, fmt.Sprintf("<note kind=%q>\n%s\n</note>", kind, text))
+}
+
+// Tail returns the user message that must come before the next request: notes
+// on what has changed, then the prompts that the model has yet to get. It
+// reports false if there is nothing to say.
+func (k *Knowledge) Tail(s state.State, now event.Told) (event.Message, bool) {
+	t := tail{Message: event.Message{Steering: s.Steering()}}
+	prompts := slices.Clone(s.Unsent)
+	for _, p := range t.Steering {
+		prompts = append(prompts, p.Text)
+	}
+
+	t.instructions(k.told.Instructions, now.Instructions)
+	if now.Date != k.told.Date {
+		t.Told.Date = now.Date
+		t.note(event.NoteDate, "The date is now "+now.Date+".")
+	}
+	if now.Mode != k.told.Mode {
+		t.Told.Mode = now.Mode
+		t.note(event.NoteMode, "The mode is now "+describe(now.Mode))
+	}
+	switch {
+	case s.Stopped && !s.Resumed:
+		t.note(event.NoteInterrupted, "The user interrupted your last turn before it was finished.")
+	case s.Stopped || s.Resumed && s.Reply != nil:
+		t.note(event.NoteInterrupted, "Your turn was cut short. The user asks you to go on with it.")
+	case len(prompts) == 0 && s.Reply != nil && Correction(*s.Reply) != "":
+		t.note(event.NoteCorrection, Correction(*s.Reply))
+	}
+	t.Text = strings.Join(append(t.parts, prompts...), "\n\n")
+	return t.Message, t.Text != ""
+}
+
+func (t *tail) instructions(before, after []event.Instructions) {
+	tell := func(file event.Instructions, text string) {
+		t.Told.Instructions = append(t.Told.Instructions, file)
+		t.note(event.NoteInstructions, text)
+	}
+	for _, file := range before {
+		if !slices.ContainsFunc(after, samePath(file)) {
+			tell(event.Instructions{Path: file.Path}, inert(file.Path)+" no longer applies.")
+		}
+	}
+	for _, file := range after {
+		i := slices.IndexFunc(before, samePath(file))
+		switch {
+		case i < 0:
+			tell(file, "These instructions now apply too:\n"+instructions(file))
+		case before[i].Text != file.Text:
+			tell(file, inert(file.Path+" has changed:\n"+strings.TrimSuffix(edit.Diff(before[i].Text+"\n", file.Text+"\n"), "\n")))
+		}
+	}
+}
+
+// Correction returns what to tell a model whose reply, though it has no calls,
+// is not an answer. It is empty for an answer.
+func Correction(r provider.Reply) string {
+	switch {
+	case r.Finish == provider.Markup:
+		return "Your last message wrote a tool call as text, so nothing ran. Make the call again as a real tool call."
+	case r.Finish == provider.Interrupted:
+		return "Your last message was cut off. Go on from where it ends."
+	case strings.TrimSpace(r.Text) == "":
+		return "Your last message held only reasoning. Call a tool, or give your answer."
+	}
+	return ""
+}

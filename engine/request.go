@@ -1,0 +1,156 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"hearth/engine/event"
+	"hearth/engine/loop"
+	"hearth/engine/prompt"
+	"hearth/engine/provider"
+	"hearth/engine/state"
+	"hearth/engine/tool"
+	"hearth/workspace/wire"
+)
+
+// maxCorrections is how often in a row a reply that is no answer is corrected.
+const maxCorrections = 2
+
+// Request implements [loop.Session].
+func (t *turn) Request(ctx context.Context) (request provider.Request, err error) {
+	st := t.state()
+	if err := t.judge(st); err != nil {
+		return request, err
+	}
+	if err := t.afford(st.Budget); err != nil {
+		return request, err
+	}
+	now, err := t.observe(ctx)
+	if err != nil {
+		return request, pauseFor(ctx, err)
+	}
+	if err := t.adopt(ctx, st, now); err != nil {
+		return request, err
+	}
+	err = t.persist(func() (err error) {
+		request, err = t.session.request(now, t.model.Provider.Window, t.model.Provider.MaxOutput)
+		return err
+	})
+	return request, err
+}
+
+// judge says whether the last reply ends the turn.
+func (t *turn) judge(st state.State) error {
+	switch reply := st.Reply; {
+	case !lastWord(st):
+		return nil
+	case reply.Finish == provider.Filtered:
+		return ending{event.Failed, "the provider's content filter stopped the reply"}
+	case answered(st) && reply.Finish == provider.Truncated:
+		notice := fmt.Sprintf("the answer of turn %d was cut off at the model's limit on output; ask it to go on, or raise max_output_tokens", st.Turn)
+		return cmp.Or(t.notice(notice), loop.ErrAnswered)
+	case answered(st):
+		return loop.ErrAnswered
+	case st.Corrections >= maxCorrections:
+		return ending{event.Failed, fmt.Sprintf("the model gave neither an answer nor a usable tool call, even after %d corrections", maxCorrections)}
+	}
+	return nil
+}
+
+// lastWord reports whether the model spoke last, and nobody has more to tell it.
+func lastWord(st state.State) bool {
+	return st.Reply != nil && !st.Resumed && len(st.Unsent) == 0 && len(st.Steering()) == 0
+}
+
+func answered(st state.State) bool { return lastWord(st) && prompt.Correction(*st.Reply) == "" }
+
+// afford holds a turn to its --max-cost.
+func (t *turn) afford(b state.Budget) error {
+	switch {
+	case b.MaxCost == 0:
+	case t.model.Price() == nil || b.Spent.Unpriced > 0:
+		return paused("the cost of %s is unknown, so the limit of %g cannot be kept; give the model a price, or send a prompt without --max-cost", t.model.Ref(), b.MaxCost)
+	case b.Spent.Cost.Amount >= b.MaxCost:
+		return paused("the turn has spent %.4g %s, and its limit is %g", b.Spent.Cost.Amount, b.Spent.Cost.Currency, b.MaxCost)
+	}
+	return nil
+}
+
+// observe returns the facts that the model should know now, but for the mode.
+func (t *turn) observe(ctx context.Context) (event.Told, error) {
+	args := wire.InstructionArgs{Digest: t.instructions.Digest, Dirs: inspect(t, func(s *session) []string { return s.conversation.Dirs() })}
+	set, err := reread(ctx, t.workspace, wire.Instructions, args)
+	if err != nil {
+		return event.Told{}, fmt.Errorf("read the instruction files: %w", err)
+	}
+	var skipped []string
+	if set.Digest != args.Digest {
+		t.instructions = set
+		for _, reason := range set.Skipped {
+			skipped = append(skipped, "instructions skipped: "+reason)
+		}
+	}
+	now := event.Told{Date: t.session.engine.opts.Timing.Now().Format(time.DateOnly)}
+	for _, file := range t.instructions.Files {
+		now.Instructions = append(now.Instructions, event.Instructions(file))
+	}
+	return now, t.notice(skipped...)
+}
+
+// adopt makes sure that the conversation is encoded for the turn's model: it
+// freezes the prefix of a new one, and declares a rewrite if the model changed.
+func (t *turn) adopt(ctx context.Context, st state.State, now event.Told) error {
+	p := t.model.Provider
+	want := event.Model{Provider: p.Name, Name: t.model.Name, Effort: t.config.Effort, Kind: p.Kind, Vendor: p.Vendor, Dialect: t.model.Dialect()}
+	if st.Model == "" {
+		now.Mode = st.Mode
+		prefix, err := prompt.Freeze(want, tool.Specs(), t.where, now)
+		if err != nil {
+			return err
+		}
+		return t.Record(prefix)
+	}
+
+	have := inspect(t, func(s *session) event.Model { return s.conversation.Model })
+	reason := event.NewModel
+	if have.Ref() == want.Ref() && have.Kind == want.Kind && have.Vendor == want.Vendor {
+		// A changed default must not burn the cache of a conversation under way.
+		if have.Effort == want.Effort || st.Spent.Requests > 0 {
+			return nil
+		}
+		reason = event.NewEffort
+	}
+	rewrite, err := prompt.Rewrite(t.session.engine.opts.Store.Replay(ctx, st.ID), reason, want)
+	if err != nil {
+		return pauseFor(ctx, err)
+	}
+	return t.persist(func() error { return t.session.commit(rewrite) })
+}
+
+// request records the tail and the next request, on the session's goroutine.
+// A request that never got its reply is sent again as it was.
+func (s *session) request(now event.Told, window, maxOutput int) (provider.Request, error) {
+	if err := s.conversation.Check(); err != nil {
+		s.log.Error("undeclared change of a prefix", "err", err)
+		if err := s.notice("the provider's cache will miss, because " + err.Error() + "; this is a bug in Hearth, or a damaged log"); err != nil {
+			return provider.Request{}, err
+		}
+	}
+	if answered(s.state) {
+		return provider.Request{}, loop.ErrAnswered // the steering that called for a request was withdrawn
+	}
+	if s.state.Sent == nil {
+		now.Mode = s.state.Mode
+		if tail, ok := s.conversation.Tail(s.state, now); ok {
+			if err := s.append(tail); err != nil {
+				return provider.Request{}, err
+			}
+		}
+		if err := s.append(s.conversation.Next(window, maxOutput)); err != nil {
+			return provider.Request{}, err
+		}
+	}
+	return s.conversation.Request(*s.state.Sent), nil
+}

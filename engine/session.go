@@ -1,0 +1,167 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"hearth/engine/event"
+	"hearth/engine/prompt"
+	"hearth/engine/state"
+)
+
+// A session is a loaded log. The fields after holders belong to its own
+// goroutine, and so do all its methods but do.
+type session struct {
+	engine  *Engine
+	id      string
+	log     *slog.Logger
+	inbox   chan func()
+	feed    *feed
+	holders int // guarded by engine.mu
+
+	loaded       bool
+	state        state.State
+	conversation *prompt.Conversation
+	noticed      map[string]bool // the notices given so far
+
+	turn            *turn // nil unless one is running
+	text, reasoning strings.Builder
+	stalled         error // why the running turn cannot store its events
+}
+
+// own is the session's goroutine. It ends when nobody has needed it for a while.
+func (s *session) own() {
+	linger := s.engine.opts.Timing.Linger
+	idle := time.NewTimer(linger)
+	defer idle.Stop()
+	for {
+		select {
+		case message := <-s.inbox:
+			message()
+		case <-idle.C:
+			if s.engine.unload(s) {
+				return
+			}
+		case <-s.engine.drained:
+			return
+		}
+		idle.Reset(linger)
+	}
+}
+
+// do runs f on the session's goroutine, and waits for it. The caller holds the session.
+func (s *session) do(f func() error) error {
+	done := make(chan error)
+	s.inbox <- func() {
+		done <- s.contain(func() error {
+			if err := s.load(); err != nil {
+				return err
+			}
+			return f()
+		})
+	}
+	return <-done
+}
+
+// contain turns a panic into an error, so that a bug harms only this session.
+// It is safe on any goroutine.
+func (s *session) contain(f func() error) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			s.log.Error("panic", "value", r, "stack", string(debug.Stack()))
+			err = fmt.Errorf("internal error: %v; the server's log has the details", r)
+		}
+	}()
+	return f()
+}
+
+func (s *session) load() error {
+	if s.loaded {
+		return nil
+	}
+	s.state, s.conversation, s.noticed = state.New(s.id), &prompt.Conversation{}, map[string]bool{}
+	for e, err := range s.engine.opts.Store.Replay(context.Background(), s.id) {
+		if err != nil {
+			return err
+		}
+		s.state = s.state.After(e)
+		s.absorb(e)
+	}
+	s.loaded = true
+	return nil
+}
+
+// absorb applies a stored event to all but s.state.
+func (s *session) absorb(e event.Event) {
+	s.conversation.Apply(e)
+	switch d := e.Data.(type) {
+	case event.Notice:
+		s.noticed[d.Text] = true
+	case event.Reply, event.Retry, event.TurnEnd, event.Suspended:
+		s.text.Reset()
+		s.reasoning.Reset()
+	}
+}
+
+// append numbers, stores and publishes events, all or none.
+func (s *session) append(data ...event.Data) error {
+	events := make([]event.Event, len(data))
+	for i, d := range data {
+		wire, err := s.conversation.Encode(d)
+		if err != nil {
+			return err
+		}
+		events[i] = event.Event{Data: d, Wire: wire}
+	}
+	return s.commit(events...)
+}
+
+// A storeError is an append that failed, most likely on a full disk. It changed nothing.
+type storeError struct{ error }
+
+func (e storeError) Error() string {
+	return fmt.Sprintf("the session cannot be saved: %v; free some space on the server's disk", e.error)
+}
+
+func (s *session) commit(events ...event.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	next, now := s.state, s.engine.opts.Timing.Now().UTC().Truncate(time.Millisecond)
+	for i := range events {
+		events[i].Seq, events[i].Time = next.Seq+1, now
+		next = next.After(events[i])
+	}
+	if err := s.engine.opts.Store.Append(context.Background(), next.Summary, events); err != nil {
+		return storeError{err}
+	}
+	s.state, s.stalled = next, nil
+	for _, e := range events {
+		s.absorb(e)
+	}
+	s.publish()
+	return nil
+}
+
+// notice tells people something, unless this session has told them before.
+func (s *session) notice(texts ...string) error {
+	var notices []event.Data
+	for _, text := range texts {
+		if !s.noticed[text] {
+			notices = append(notices, event.Notice{Text: text})
+		}
+	}
+	return s.append(notices...)
+}
+
+func (s *session) publish() {
+	summary := s.state.Summary
+	if s.stalled != nil {
+		summary.Phase, summary.Status, summary.Reason = state.Paused, event.Paused, s.stalled.Error()
+	}
+	s.feed.publish(summary, Draft{Text: s.text.String(), Reasoning: s.reasoning.String()})
+}

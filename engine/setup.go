@@ -1,0 +1,137 @@
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"hearth/engine/config"
+	"hearth/workspace"
+	"hearth/workspace/edit"
+	"hearth/workspace/wire"
+)
+
+// userFile is how messages name a user's own layer, which they reach only through commands.
+const userFile = "your config.toml"
+
+// A Setup is the configuration that holds for a user in one workspace.
+type Setup struct {
+	Config *config.Config
+	// Warnings are about files that this user can mend.
+	Warnings []string
+	// ProjectFile is the workspace's own file, if it has one, and Digest identifies its content.
+	ProjectFile, Digest string
+
+	where wire.Surroundings
+}
+
+// Setup reads the user's and the project's layers as they are now. A broken
+// file is an error, not skipped: it may hold a rule that denies something.
+func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
+	opts := c.engine.opts
+	layers := config.Layers{Server: opts.Server, Flags: opts.Flags}
+	raw, err := c.UserConfig()
+	if err != nil {
+		return Setup{}, err
+	}
+	if layers.User, err = config.Parse(config.User, userFile, raw); err != nil {
+		return Setup{}, err
+	}
+	where, err := reread(ctx, c.Workspace(name), wire.Survey, wire.None{})
+	if err != nil {
+		return Setup{}, err
+	}
+	if where.ConfigError != "" {
+		return Setup{}, errors.New(where.ConfigError)
+	}
+	s := Setup{ProjectFile: where.ConfigName, where: where}
+	if s.ProjectFile != "" {
+		if layers.Project, err = config.Parse(config.Project, s.ProjectFile, where.Config); err != nil {
+			return Setup{}, err
+		}
+		s.Digest = fmt.Sprintf("%x", sha256.Sum256(slices.Concat([]byte(s.ProjectFile+"\n"), where.Config)))
+		if layers.Trusted, err = opts.Store.Trusted(ctx, c.user, name, s.Digest); err != nil {
+			return Setup{}, err
+		}
+	}
+	s.Config = layers.Merge()
+	s.Warnings = slices.Concat(layers.User.Warnings, layers.Project.Warnings)
+	if len(s.Config.Withheld) > 0 {
+		s.Warnings = append(s.Warnings, fmt.Sprintf("%s widens permissions or names an endpoint; that is ignored until you run `%s trust -w %s`",
+			s.ProjectFile, opts.SSH, name))
+	}
+	return s, nil
+}
+
+// reread performs an operation that changes nothing, and so can be repeated on
+// a new worker if the old one has just died.
+func reread[A, R any](ctx context.Context, w workspace.Workspace, op wire.Op[A, R], args A) (R, error) {
+	result, err := workspace.Call(ctx, w, op, args)
+	if errors.Is(err, workspace.ErrLost) {
+		return workspace.Call(ctx, w, op, args)
+	}
+	return result, err
+}
+
+// Ready returns the model that a new session would use, and what keeps it from working.
+func (c Client) Ready(s Setup) (config.Model, error) {
+	m, err := s.Config.Model("")
+	if err == nil {
+		_, _, err = c.key(m.Provider)
+	}
+	return m, err
+}
+
+// Trust vouches for the content of a project's file that s was read from.
+func (c Client) Trust(ctx context.Context, name string, s Setup) error {
+	return c.engine.opts.Store.Trust(ctx, c.user, name, s.Digest)
+}
+
+func (c Client) userConfigPath() string {
+	return filepath.Join(c.engine.opts.UsersDir, c.user, "config.toml")
+}
+
+// UserConfig returns the user's own file, which is empty if they have none.
+func (c Client) UserConfig() ([]byte, error) {
+	raw, err := os.ReadFile(c.userConfigPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return raw, err
+}
+
+// SetConfig changes one key of the user's own layer.
+func (c Client) SetConfig(key, value string) error {
+	return c.changeConfig(func(raw []byte) ([]byte, error) { return config.Set(userFile, raw, key, value) })
+}
+
+// ImportConfig replaces the user's own layer, if the new one is valid, and returns its warnings.
+func (c Client) ImportConfig(name string, raw []byte) ([]string, error) {
+	layer, err := config.Parse(config.User, name, raw)
+	if err != nil {
+		return nil, err
+	}
+	return layer.Warnings, c.changeConfig(func([]byte) ([]byte, error) { return raw, nil })
+}
+
+func (c Client) allow(rule string) error {
+	return c.changeConfig(func(raw []byte) ([]byte, error) { return config.Allow(userFile, raw, rule) })
+}
+
+func (c Client) changeConfig(change func([]byte) ([]byte, error)) error {
+	c.engine.userConfig.Lock()
+	defer c.engine.userConfig.Unlock()
+	raw, err := c.UserConfig()
+	if err != nil {
+		return err
+	}
+	if raw, err = change(raw); err != nil {
+		return err
+	}
+	return edit.Save(c.userConfigPath(), raw, 0o600)
+}

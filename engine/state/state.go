@@ -1,0 +1,222 @@
+// Package state folds a session's events into what it must do next. The fold is
+// pure, and the same whether events are new or replayed, so a session that is
+// loaded after a crash is simply in the state where it stopped.
+package state
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"hearth/engine/event"
+	"hearth/engine/provider"
+)
+
+// State is a session's progress. It is small: the conversation itself is in
+// package prompt. A State is never changed, so it can be shared freely.
+type State struct {
+	Summary
+
+	Queue []Prompt
+	// Unsent are the prompts of turns that have started, which the model has yet to get.
+	Unsent []string
+
+	// Wanted is the model that was asked for; empty means the default. Once
+	// that has replied the choice is Settled, and configuration no longer moves it.
+	Wanted  string
+	Settled bool
+
+	// Sent is the request that has no reply yet.
+	Sent *event.Request
+	// Calls are those of the last reply that have no result yet.
+	Calls []Call
+	// Reply is the conversation's last message, if that is a reply without calls.
+	Reply *provider.Reply
+	// Stopped and Resumed say what a person did that the model has yet to hear.
+	Stopped, Resumed bool
+	// Corrections counts the replies in a row that had to be corrected.
+	Corrections int
+	Approvals   int
+
+	TurnSpent event.Totals
+	Budget    Budget
+	Suspended bool
+	// Crashes counts the unclean starts since the turn last got anywhere.
+	Crashes int
+
+	asked time.Time // when Pending was raised
+}
+
+// A Prompt is a queued prompt.
+type Prompt struct {
+	Seq int64
+	event.Prompt
+}
+
+// A Call is a tool call that has no result yet.
+type Call struct {
+	provider.Call
+	Subject  string // once it has started or asked
+	Started  bool
+	Decision *event.Decision
+}
+
+// Ref identifies the call in an event.
+func (c Call) Ref() event.Call { return event.Call{ID: c.ID, Tool: c.Name, Subject: c.Subject} }
+
+// A Budget is a turn's limits, and what it has used of them since it started or was resumed.
+type Budget struct {
+	Timeout time.Duration
+	MaxCost float64
+	Since   time.Time // moved on by the time spent waiting for people
+	Spent   event.Totals
+}
+
+// New returns the state of a session that has no events yet.
+func New(id string) State { return State{Summary: Summary{ID: id, Phase: Idle}} }
+
+// Open reports whether a turn has started and not ended.
+func (s State) Open() bool { return s.Phase == Running || s.Phase == Waiting }
+
+// Steering returns the queued prompts that a running turn should take up.
+func (s State) Steering() []event.Steering {
+	var steering []event.Steering
+	for _, p := range s.Queue {
+		if p.Steer {
+			steering = append(steering, event.Steering{Prompt: p.Seq, Text: p.Text})
+		}
+	}
+	return steering
+}
+
+// After returns the state that follows e.
+func (s State) After(e event.Event) State {
+	s.Seq, s.Updated = e.Seq, e.Time
+	s.input(e)
+	s.turn(e)
+	s.conversation(e)
+	s.tools(e)
+	return s
+}
+
+func (s *State) input(e event.Event) {
+	switch d := e.Data.(type) {
+	case event.Created:
+		s.User, s.Workspace, s.Mode, s.Created = d.User, d.Workspace, d.Mode, e.Time
+	case event.Prompt:
+		s.Title = cmp.Or(s.Title, title(d.Text))
+		s.Queue = append(slices.Clip(s.Queue), Prompt{e.Seq, d})
+		s.Queued = append(slices.Clip(s.Queued), Queued{e.Seq, title(d.Text), d.Steer})
+	case event.Withdrawn:
+		s.dequeue(d.Prompt)
+	case event.ModeSet:
+		s.Mode = d.Mode
+	}
+}
+
+func (s *State) dequeue(seq int64) (p Prompt) {
+	if i := slices.IndexFunc(s.Queue, func(p Prompt) bool { return p.Seq == seq }); i >= 0 {
+		p = s.Queue[i]
+		s.Queue, s.Queued = slices.Concat(s.Queue[:i], s.Queue[i+1:]), slices.Concat(s.Queued[:i], s.Queued[i+1:])
+	}
+	return p
+}
+
+func (s *State) turn(e event.Event) {
+	switch d := e.Data.(type) {
+	case event.TurnStart:
+		s.Turn, s.TurnSpent, s.Budget = d.Turn, event.Totals{}, Budget{}
+		s.Unsent = append(slices.Clip(s.Unsent), d.Text)
+		s.Resumed = false
+		s.open(s.dequeue(d.Prompt).Options, e.Time)
+	case event.Resumed:
+		s.Suspended = false
+		switch d.Cause {
+		case event.Asked:
+			s.Resumed = true
+			s.open(d.Options, e.Time)
+		case event.Crash:
+			s.Crashes++
+		case event.Restart:
+		}
+	case event.Suspended:
+		s.Suspended = true
+	case event.TurnEnd:
+		s.Phase, s.EndSeq, s.Status, s.Reason = Paused, e.Seq, d.Status, d.Reason
+		if d.Status == event.Done {
+			s.Phase = Idle
+		}
+		s.Sent, s.Pending, s.Suspended = nil, nil, false
+		s.Stopped = s.Stopped || d.Status == event.Stopped
+	}
+}
+
+func (s *State) open(o event.Options, now time.Time) {
+	s.Phase, s.EndSeq, s.Status, s.Reason = Running, 0, "", ""
+	s.Corrections, s.Crashes = 0, 0
+	s.Mode = cmp.Or(o.Mode, s.Mode)
+	if o.Model != "" {
+		s.Wanted, s.Settled = o.Model, false
+	}
+	s.Budget = Budget{Timeout: cmp.Or(o.Timeout, s.Budget.Timeout), MaxCost: cmp.Or(o.MaxCost, s.Budget.MaxCost), Since: now}
+}
+
+func (s *State) conversation(e event.Event) {
+	switch d := e.Data.(type) {
+	case event.Prefix:
+		s.Model = d.Model.Ref()
+	case event.Rewrite:
+		s.Model, s.Sent = d.Model.Ref(), nil
+	case event.Message:
+		for _, p := range d.Steering {
+			s.Mode = cmp.Or(s.dequeue(p.Prompt).Mode, s.Mode)
+		}
+		if slices.Contains(d.Notes, event.NoteCorrection) {
+			s.Corrections++
+		}
+		s.Unsent, s.Reply, s.Stopped, s.Resumed = nil, nil, false, false
+	case event.Request:
+		s.Sent, s.Window, s.Resumed = &d, d.Window, false
+	case event.Usage:
+		s.Spent.Add(d)
+		s.TurnSpent.Add(d)
+		s.Budget.Spent.Add(d)
+		if d.Tokens != nil {
+			s.Context = d.Tokens.Prompt + d.Tokens.Output
+		}
+	case event.Reply:
+		s.Sent, s.Settled, s.Reply, s.Calls = nil, true, &d.Reply, nil
+		for _, c := range d.Calls {
+			s.Calls = append(s.Calls, Call{Call: c})
+			s.Reply, s.Corrections = nil, 0
+		}
+	}
+}
+
+func (s *State) tools(e event.Event) {
+	switch d := e.Data.(type) {
+	case event.Approval:
+		s.Phase, s.Pending, s.Approvals, s.asked = Waiting, &d, d.N, e.Time
+		s.call(d.Call.ID, func(c *Call) { c.Subject = d.Call.Subject })
+	case event.Decision:
+		if s.Pending != nil {
+			s.call(s.Pending.Call.ID, func(c *Call) { c.Decision = &d })
+		}
+		s.Phase, s.Pending = Running, nil
+		s.Budget.Since = s.Budget.Since.Add(e.Time.Sub(s.asked))
+	case event.ToolStart:
+		s.call(d.Call.ID, func(c *Call) { c.Subject, c.Started = d.Call.Subject, true })
+	case event.ToolResult:
+		s.Calls = slices.DeleteFunc(slices.Clone(s.Calls), func(c Call) bool { return c.ID == d.Call.ID })
+		if d.Outcome != event.Interrupted {
+			s.Crashes = 0
+		}
+	}
+}
+
+func (s *State) call(id string, change func(*Call)) {
+	if i := slices.IndexFunc(s.Calls, func(c Call) bool { return c.ID == id }); i >= 0 {
+		s.Calls = slices.Clone(s.Calls)
+		change(&s.Calls[i])
+	}
+}

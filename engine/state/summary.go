@@ -1,0 +1,65 @@
+package state
+
+import (
+	"strings"
+	"time"
+
+	"hearth/engine/event"
+	"hearth/engine/permit"
+)
+
+// A Phase is what a session is doing.
+type Phase string
+
+// The phases.
+const (
+	Idle    Phase = "idle"
+	Running Phase = "running"
+	Waiting Phase = "waiting" // for a person's answer
+	Paused  Phase = "paused"  // its last turn did not finish, and can be resumed
+)
+
+// A Summary is what lists and footers show of a session. It is stored with
+// each append, so they need not replay the log.
+type Summary struct {
+	ID        string      `json:"id"`
+	User      string      `json:"user"`
+	Workspace string      `json:"workspace"`
+	Title     string      `json:"title"`
+	Created   time.Time   `json:"created"`
+	Updated   time.Time   `json:"updated"`
+	Seq       int64       `json:"seq"` // of the last event
+	Phase     Phase       `json:"phase"`
+	Mode      permit.Mode `json:"mode"`
+	Model     string      `json:"model,omitempty"`
+
+	Turn int `json:"turn"`
+	// EndSeq, Status and Reason are those of the last turn's end, unless a turn is open.
+	EndSeq int64        `json:"end_seq,omitempty"`
+	Status event.Status `json:"status,omitempty"`
+	Reason string       `json:"reason,omitempty"`
+
+	Pending *event.Approval `json:"pending,omitempty"`
+	Queued  []Queued        `json:"queued,omitempty"`
+
+	Spent   event.Totals `json:"spent"`
+	Context int          `json:"context,omitempty"` // tokens, as last reported
+	Window  int          `json:"window,omitempty"`
+}
+
+// Queued is a prompt that no turn has taken up yet.
+type Queued struct {
+	Seq   int64  `json:"seq"`
+	Title string `json:"title"`
+	Steer bool   `json:"steer,omitempty"`
+}
+
+// title returns the start of a prompt, on one line. Titles cost no request.
+func title(text string) string {
+	const most = 80
+	runes := []rune(strings.Join(strings.Fields(text[:min(len(text), 16*most)]), " "))
+	if len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return string(runes)
+}

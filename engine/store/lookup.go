@@ -1,0 +1,76 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"hearth/engine/state"
+)
+
+// Sessions returns a user's sessions, the most recently active first.
+func (s *Store) Sessions(ctx context.Context, user string) ([]state.Summary, error) {
+	return s.summaries(ctx, `SELECT summary FROM sessions WHERE user = ? ORDER BY updated DESC, rowid DESC`, user)
+}
+
+// Matching returns a few of a user's sessions whose IDs start with prefix.
+func (s *Store) Matching(ctx context.Context, user, prefix string) ([]state.Summary, error) {
+	// The + keeps SQLite on the index of IDs, which is the narrower one.
+	return s.summaries(ctx, `SELECT summary FROM sessions WHERE id >= ? AND id < ? AND +user = ? ORDER BY id LIMIT 5`, prefix, prefix+"\x7f", user)
+}
+
+// Running returns the sessions whose logs end in a running turn.
+func (s *Store) Running(ctx context.Context) ([]state.Summary, error) {
+	return s.summaries(ctx, `SELECT summary FROM sessions WHERE phase = 'running'`)
+}
+
+// Exists reports whether any user has a session with this ID.
+func (s *Store) Exists(ctx context.Context, id string) (exists bool, err error) {
+	err = s.read.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM sessions WHERE id = ?)`, id).Scan(&exists)
+	return exists, err
+}
+
+func (s *Store) summaries(ctx context.Context, query string, args ...any) ([]state.Summary, error) {
+	rows, err := s.read.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, fmt.Errorf("list sessions: %w", err)
+	}
+	defer rows.Close()
+	var all []state.Summary
+	for rows.Next() {
+		var raw []byte
+		var summary state.Summary
+		if err := errors.Join(rows.Scan(&raw), json.Unmarshal(raw, &summary)); err != nil {
+			return nil, fmt.Errorf("list sessions: %w", err)
+		}
+		all = append(all, summary)
+	}
+	return all, rows.Err()
+}
+
+// Submission returns the prompt that a user submitted under key. The session
+// is empty if there is none.
+func (s *Store) Submission(ctx context.Context, user, key string) (session string, seq int64, err error) {
+	err = s.read.QueryRowContext(ctx, `SELECT session, seq FROM submissions WHERE user = ? AND key = ?`, user, key).Scan(&session, &seq)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = nil
+	}
+	return session, seq, err
+}
+
+// Trusted reports whether a user has vouched for this content of a workspace's configuration.
+func (s *Store) Trusted(ctx context.Context, user, workspace, digest string) (trusted bool, err error) {
+	err = s.read.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM trust WHERE user = ? AND workspace = ? AND digest = ?)`,
+		user, workspace, digest).Scan(&trusted)
+	return trusted, err
+}
+
+// Trust records what [Store.Trusted] reports, in place of any earlier content.
+func (s *Store) Trust(ctx context.Context, user, workspace, digest string) error {
+	return s.transact(ctx, true, func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT OR REPLACE INTO trust VALUES (?, ?, ?)`, user, workspace, digest)
+		return err
+	})
+}

@@ -1,0 +1,54 @@
+-- Format 1. Only events is the record; the other tables are derived from it,
+-- in the same transaction, so that questions need no replay.
+
+CREATE TABLE sessions (
+	id      TEXT PRIMARY KEY,
+	user    TEXT NOT NULL,
+	phase   TEXT NOT NULL,
+	updated INTEGER NOT NULL, -- Unix milliseconds, like every time here
+	summary TEXT NOT NULL     -- state.Summary, as JSON
+) STRICT;
+CREATE INDEX sessions_by_user ON sessions (user, updated);
+CREATE INDEX sessions_running ON sessions (id) WHERE phase = 'running';
+
+CREATE TABLE events (
+	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+	seq     INTEGER NOT NULL,
+	time    INTEGER NOT NULL,
+	type    TEXT NOT NULL,
+	data    TEXT NOT NULL, -- JSON
+	wire    BLOB,          -- encoded messages, each after its length as a uvarint
+	PRIMARY KEY (session, seq)
+) STRICT;
+
+-- One row for each attempt that was billed. It outlives its session.
+CREATE TABLE usage (
+	session  TEXT NOT NULL,
+	seq      INTEGER NOT NULL,
+	user     TEXT NOT NULL,
+	time     INTEGER NOT NULL,
+	model    TEXT NOT NULL,
+	prompt   INTEGER, -- NULL is unknown
+	hit      INTEGER,
+	output   INTEGER,
+	cost     REAL,
+	currency TEXT
+) STRICT;
+CREATE INDEX usage_by_user ON usage (user, time);
+
+-- The prompt that each --request-id first submitted.
+CREATE TABLE submissions (
+	user    TEXT NOT NULL,
+	key     TEXT NOT NULL,
+	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+	seq     INTEGER NOT NULL,
+	PRIMARY KEY (user, key)
+) STRICT;
+
+-- The content of a project's configuration that its user vouched for. Not derived.
+CREATE TABLE trust (
+	user      TEXT NOT NULL,
+	workspace TEXT NOT NULL,
+	digest    TEXT NOT NULL,
+	PRIMARY KEY (user, workspace)
+) STRICT;

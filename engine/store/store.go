@@ -1,0 +1,136 @@
+// Package store keeps sessions in SQLite: their logs, a summary of each, and
+// the ledger of what they cost.
+package store
+
+import (
+	"context"
+	"database/sql"
+	_ "embed" // for the schema
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"sync"
+
+	_ "modernc.org/sqlite" // the driver
+)
+
+//go:embed schema.sql
+var schema string
+
+// migrations[i] takes a database from format i to format i+1. The format
+// covers the events' JSON too. A released entry is never edited.
+var migrations = []string{schema}
+
+const readers = 4
+
+// A Store is an open database. Readers never wait for the writer, nor it for them.
+type Store struct {
+	read, write *sql.DB
+
+	mu      sync.Mutex // held for each write
+	writer  *sql.Conn
+	durable bool // whether writer syncs each commit
+}
+
+// Open opens the database at path, creating or migrating it as needed.
+func Open(ctx context.Context, path string) (*Store, error) {
+	s, err := open(ctx, path, migrations)
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	return s, nil
+}
+
+func open(ctx context.Context, path string, migrations []string) (_ *Store, err error) {
+	// SQLite would create the file readable by all, and gives its journal the same mode.
+	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_ = f.Close()
+	}
+	name := (&url.URL{Scheme: "file", OmitHost: true, Path: path}).String() + "?_pragma=busy_timeout(10000)"
+	s := &Store{}
+	if s.write, err = sql.Open("sqlite", name+"&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)&_txlock=immediate"); err != nil {
+		return nil, err
+	}
+	if s.read, err = sql.Open("sqlite", name+"&_pragma=query_only(1)"); err != nil {
+		return nil, errors.Join(err, s.write.Close())
+	}
+	s.read.SetMaxOpenConns(readers)
+	s.read.SetMaxIdleConns(readers)
+	if s.writer, err = s.write.Conn(ctx); err == nil {
+		err = s.migrate(ctx, path, migrations)
+	}
+	if err != nil {
+		_ = s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Store) migrate(ctx context.Context, path string, migrations []string) error {
+	var format int
+	if err := s.writer.QueryRowContext(ctx, "PRAGMA user_version").Scan(&format); err != nil {
+		return err
+	}
+	switch {
+	case format > len(migrations):
+		return fmt.Errorf("it is in format %d, and this Hearth reads up to format %d; run the newer Hearth that wrote it", format, len(migrations))
+	case format == len(migrations):
+		return nil
+	case format > 0:
+		backup := fmt.Sprintf("%s.format-%d", path, format)
+		// A backup that is already there is of this same format, from a start that did not get further.
+		if err := os.WriteFile(backup, nil, 0o600); err != nil {
+			return fmt.Errorf("back it up before migrating: %w", err)
+		}
+		if _, err := s.writer.ExecContext(ctx, "VACUUM INTO ?", backup); err != nil {
+			return fmt.Errorf("back it up before migrating: %w", err)
+		}
+	}
+	return s.transact(ctx, true, func(ctx context.Context, tx *sql.Tx) error {
+		for i := format; i < len(migrations); i++ {
+			if _, err := tx.ExecContext(ctx, migrations[i]); err != nil {
+				return fmt.Errorf("migrate to format %d: %w", i+1, err)
+			}
+		}
+		_, err := tx.ExecContext(ctx, fmt.Sprintf("PRAGMA user_version = %d", len(migrations)))
+		return err
+	})
+}
+
+// transact makes a change whole or not at all. A durable one is on the disk
+// when it returns; any other is with the operating system.
+func (s *Store) transact(ctx context.Context, durable bool, change func(context.Context, *sql.Tx) error) error {
+	// A write is brief, and cancelling one would cost the writer its connection.
+	ctx = context.WithoutCancel(ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if durable != s.durable {
+		pragma := "PRAGMA synchronous = NORMAL"
+		if durable {
+			pragma = "PRAGMA synchronous = FULL"
+		}
+		if _, err := s.writer.ExecContext(ctx, pragma); err != nil {
+			return err
+		}
+		s.durable = durable
+	}
+	tx, err := s.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // after a commit, or a failure that rolled back already, there is nothing to undo
+	if err := change(ctx, tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Close closes the database.
+func (s *Store) Close() error {
+	err := s.read.Close()
+	if s.writer != nil {
+		err = errors.Join(err, s.writer.Close())
+	}
+	return errors.Join(err, s.write.Close())
+}

@@ -1,0 +1,210 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"hearth/engine/config"
+	"hearth/engine/event"
+	"hearth/engine/loop"
+	"hearth/engine/provider"
+	"hearth/engine/state"
+	"hearth/workspace"
+	"hearth/workspace/wire"
+)
+
+// stallRetry is how often a turn that cannot store its events tries again by itself.
+const stallRetry = 5 * time.Second
+
+// errWaiting ends a run, but not its turn: the log holds a question, and the
+// answer starts another run.
+var errWaiting = errors.New("waiting for an approval")
+
+// An ending is why a turn ends. It travels as an error, or as the cause of a context.
+type ending struct {
+	status event.Status
+	reason string
+}
+
+func (e ending) Error() string { return e.reason }
+
+func paused(format string, args ...any) ending {
+	return ending{event.Paused, fmt.Sprintf(format, args...)}
+}
+
+// A turn is one run of the loop over a session, on a goroutine of its own. It
+// reaches the session only through session.do. It implements [loop.Session].
+type turn struct {
+	session *session
+	cancel  context.CancelCauseFunc
+	nudged  chan struct{}
+	done    chan struct{}
+
+	// The rest belongs to the turn's goroutine.
+	client    Client
+	workspace workspace.Workspace
+	where     wire.Surroundings
+	config    *config.Config
+	model     config.Model
+	ownKey    bool // whether the model is reached with the user's key, not the server's
+
+	instructions wire.InstructionSet // as last fetched
+}
+
+// startTurn runs on the session's goroutine.
+func (s *session) startTurn() {
+	e, st := s.engine, s.state
+	ctx, cancel := context.WithCancelCause(e.ctx)
+	t := &turn{
+		session: s, cancel: cancel, nudged: make(chan struct{}, 1), done: make(chan struct{}),
+		client: e.Client(st.User), workspace: e.opts.Workers.Workspace(st.User, st.Workspace),
+	}
+	s.turn = t
+	e.mu.Lock()
+	e.hold(s)
+	e.mu.Unlock()
+	go func() {
+		defer e.release(s)
+		defer close(t.done)
+		defer cancel(nil)
+		t.finish(ctx, s.contain(func() error { return t.run(ctx, st.Budget) }))
+	}()
+}
+
+func (t *turn) run(ctx context.Context, budget state.Budget) error {
+	timing := t.session.engine.opts.Timing
+	if budget.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, budget.Since.Add(budget.Timeout).Sub(timing.Now()),
+			paused("the turn reached its time limit of %s", budget.Timeout))
+		defer cancel()
+	}
+	model, hangUp, err := t.connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer hangUp()
+	return loop.Run(ctx, t, model, timing.Retry)
+}
+
+// finish records how the run ended and hands the session back, in one message,
+// so that no input finds a turn that has ended but is still in place.
+func (t *turn) finish(ctx context.Context, result error) {
+	s := t.session
+	err := t.persist(func() (err error) {
+		why := result
+		if cause := context.Cause(ctx); errors.As(cause, new(ending)) && (result != nil || len(s.state.Queue) > 0) {
+			why = cause // a stop wins, unless the work is all done
+		}
+		switch {
+		case errors.Is(why, errWaiting):
+		case errors.Is(why, ErrShutdown):
+			err = s.append(event.Suspended{})
+		default:
+			err = s.end(t.explain(why))
+		}
+		if err != nil {
+			return err
+		}
+		s.turn = nil
+		if s.state.Suspended {
+			return nil
+		}
+		return s.proceed()
+	})
+	if err != nil {
+		// The log still says that the turn is running, so a resume or the next start takes it up.
+		s.log.Error("cannot record the end of a turn", "err", err)
+		_ = s.do(func() error { s.turn, s.stalled = nil, nil; return nil })
+	}
+}
+
+// persist runs f on the session's goroutine. While f cannot store its events,
+// the turn shows as paused and keeps trying, so that a full disk loses nothing.
+func (t *turn) persist(f func() error) error {
+	s := t.session
+	for {
+		err := s.do(func() error {
+			err := f()
+			if errors.As(err, new(storeError)) && s.stalled == nil {
+				s.log.Error("turn stalled", "err", err)
+				s.stalled = err
+				s.publish()
+			}
+			return err
+		})
+		if !errors.As(err, new(storeError)) {
+			return err
+		}
+		select {
+		case <-t.nudged:
+		case <-time.After(stallRetry):
+		case <-s.engine.ctx.Done():
+			return ErrShutdown
+		}
+	}
+}
+
+// nudge makes a stalled turn try again now.
+func (t *turn) nudge() {
+	select {
+	case t.nudged <- struct{}{}:
+	default:
+	}
+}
+
+// inspect reads from the session. That cannot fail once a turn is running,
+// except by a bug, which ends the turn as any panic does.
+func inspect[T any](t *turn, read func(*session) T) (value T) {
+	if err := t.session.do(func() error { value = read(t.session); return nil }); err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func (t *turn) state() state.State {
+	return inspect(t, func(s *session) state.State { return s.state })
+}
+
+func (t *turn) notice(texts ...string) error {
+	if len(texts) == 0 {
+		return nil
+	}
+	return t.persist(func() error { return t.session.notice(texts...) })
+}
+
+// Record implements [loop.Session].
+func (t *turn) Record(data ...event.Data) error {
+	return t.persist(func() error { return t.session.append(data...) })
+}
+
+// Calls implements [loop.Session].
+func (t *turn) Calls() []state.Call { return t.state().Calls }
+
+// Draft implements [loop.Session].
+func (t *turn) Draft(d provider.Delta) {
+	s := t.session
+	_ = s.do(func() error { // a delta that is not shown is still in the reply
+		s.text.WriteString(d.Text)
+		s.reasoning.WriteString(d.Reasoning)
+		s.publish()
+		return nil
+	})
+}
+
+// Reply implements [loop.Session].
+func (t *turn) Reply(r provider.Reply) event.Reply {
+	r.Calls = inspect(t, func(s *session) []provider.Call { return s.conversation.Identify(r.Calls) })
+	return event.Reply{Reply: r, Provider: t.model.Provider.Name}
+}
+
+// Bill implements [loop.Session].
+func (t *turn) Bill(u *provider.Usage) event.Usage {
+	bill := event.Usage{Model: t.model.Ref(), Tokens: u}
+	if price := t.model.Price(); price != nil && u != nil {
+		bill.Cost = &event.Money{Amount: price.Cost(*u), Currency: price.Currency}
+	}
+	return bill
+}

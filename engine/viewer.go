@@ -1,0 +1,131 @@
+package engine
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"hearth/engine/event"
+	"hearth/engine/state"
+)
+
+// maxBatch bounds the events in one Update.
+const maxBatch = 256
+
+// A Draft is the reply that is being written, as far as it has got. It grows
+// until a Reply, Retry, Suspended or TurnEnd event, and is never stored.
+type Draft struct{ Text, Reasoning string }
+
+// A feed holds the latest frame of a session that is loaded or watched.
+// Publishing swaps a pointer, so it takes the same time with any number of
+// viewers, however slow.
+type feed struct {
+	latest  atomic.Pointer[frame]
+	holders int // guarded by Engine.mu
+}
+
+type frame struct {
+	summary  state.Summary
+	draft    Draft
+	outdated chan struct{}
+}
+
+func (f *feed) publish(summary state.Summary, draft Draft) {
+	if old := f.latest.Swap(&frame{summary, draft, make(chan struct{})}); old != nil {
+		close(old.outdated)
+	}
+}
+
+// holdFeed and releaseFeed are called with e.mu held.
+func (e *Engine) holdFeed(id string) *feed {
+	if e.feeds[id] == nil {
+		e.feeds[id] = &feed{}
+	}
+	e.feeds[id].holders++
+	return e.feeds[id]
+}
+
+func (e *Engine) releaseFeed(id string) {
+	if e.feeds[id].holders--; e.feeds[id].holders == 0 {
+		delete(e.feeds, id)
+	}
+}
+
+// An Update is what has happened since a viewer last looked.
+type Update struct {
+	Events []event.Event
+	// Behind means that more events are ready. Summary is then ahead of
+	// Events, and Draft is empty.
+	Behind  bool
+	Summary state.Summary
+	Draft   Draft
+}
+
+// A Viewer follows one session. It does not keep the session in memory.
+type Viewer struct {
+	engine *Engine
+	feed   *feed
+	cursor int64
+	seen   *frame
+	close  func()
+}
+
+// Watch follows a session from the event after the one numbered after. The
+// caller closes the viewer.
+func (c Client) Watch(ctx context.Context, id string, after int64) (*Viewer, error) {
+	e := c.engine
+	summary, err := c.Session(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	e.mu.Lock()
+	v := &Viewer{engine: e, feed: e.holdFeed(summary.ID), cursor: max(after, 0)}
+	e.mu.Unlock()
+	v.close = sync.OnceFunc(func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.releaseFeed(summary.ID)
+	})
+	// Read again now that the feed is held: whatever comes after this is published to it.
+	current, err := c.Session(ctx, summary.ID)
+	if err != nil {
+		v.Close()
+		return nil, err
+	}
+	v.feed.latest.CompareAndSwap(nil, &frame{summary: current, outdated: make(chan struct{})})
+	return v, nil
+}
+
+// Next returns the next update, waiting for one except on the first call. Once
+// the engine has closed and all is delivered, it returns ErrShutdown.
+func (v *Viewer) Next(ctx context.Context) (Update, error) {
+	if v.seen != nil {
+		select {
+		case <-v.seen.outdated:
+		case <-v.engine.drained:
+			if v.feed.latest.Load() == v.seen {
+				return Update{}, ErrShutdown
+			}
+		case <-ctx.Done():
+			return Update{}, context.Cause(ctx)
+		}
+	}
+	f := v.feed.latest.Load()
+	upTo := min(f.summary.Seq, v.cursor+maxBatch)
+	u := Update{Summary: f.summary, Behind: upTo < f.summary.Seq}
+	if upTo > v.cursor {
+		var err error
+		if u.Events, err = v.engine.opts.Store.Events(ctx, f.summary.ID, v.cursor, upTo); err != nil {
+			return Update{}, err
+		}
+		v.cursor = upTo
+	}
+	v.seen = nil
+	if !u.Behind {
+		v.seen, u.Draft = f, f.draft
+	}
+	return u, nil
+}
+
+// Close ends the viewer. It may be called more than once, and while Next waits.
+func (v *Viewer) Close() { v.close() }
