@@ -6,12 +6,14 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"hearth/engine/event"
 	"hearth/engine/permit"
 	"hearth/engine/state"
 	"hearth/workspace"
+	"hearth/workspace/wire"
 )
 
 const (
@@ -39,6 +41,15 @@ func (c Client) Workspace(name string) workspace.Workspace {
 	return c.engine.opts.Workers.Workspace(c.user, name)
 }
 
+// Pick returns the workspace that an SSH login name picks, or "" if the user has none by that name.
+func (c Client) Pick(ctx context.Context, login string) (string, error) {
+	all, err := reread(ctx, c.Workspace(workspace.Main), wire.Workspaces, wire.None{})
+	if !slices.Contains(all.Names, login) {
+		return "", err
+	}
+	return login, nil
+}
+
 // Sessions lists the user's sessions, the most recently active first.
 func (c Client) Sessions(ctx context.Context) ([]state.Summary, error) {
 	return c.engine.opts.Store.Sessions(ctx, c.user)
@@ -51,7 +62,7 @@ func (c Client) Session(ctx context.Context, id string) (state.Summary, error) {
 	case err != nil:
 		return state.Summary{}, err
 	case len(found) == 0 || id == "":
-		return state.Summary{}, fmt.Errorf("you have no session %q; list yours with `%s sessions`", id, c.engine.opts.SSH)
+		return state.Summary{}, fmt.Errorf("you have no session %q; list yours with `%s sessions`", id, SSH)
 	case len(found) > 1:
 		return state.Summary{}, fmt.Errorf("%q could be %s or %s; give more of the ID", id, found[0].ID, found[1].ID)
 	}

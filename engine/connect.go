@@ -94,7 +94,7 @@ func (c Client) keyAdvice(p config.Provider, verb string, own bool) string {
 	if p.KeyName == "" {
 		return "name the secret that holds its key with api_key_env, in the " + string(p.Source) + " config"
 	}
-	advice := fmt.Sprintf("%s with `%s secret set %s`", verb, c.engine.opts.SSH, p.KeyName)
+	advice := fmt.Sprintf("%s with `%s -t secret set %s`", verb, SSH, p.KeyName)
 	if p.ServerOwned() && !own {
 		advice += ", or restart the server with " + p.KeyName + " set"
 	}

@@ -28,6 +28,10 @@ import (
 // ErrShutdown means that the daemon is stopping. Turns go on when it is back.
 var ErrShutdown = errors.New("the server is restarting")
 
+// SSH stands for the ssh command in the advice that errors, notices and reasons
+// give. A front end puts in the line by which its own client reaches the server.
+const SSH = "ssh HOST"
+
 // Secrets finds a user's secret. The value is empty if they have none by that name.
 type Secrets interface {
 	Secret(user, name string) (string, error)
@@ -44,10 +48,8 @@ type Options struct {
 	Server, Flags config.Layer
 	// UsersDir holds each user's own layer, as NAME/config.toml.
 	UsersDir string
-	// SSH is how a client reaches this server, such as "ssh -p 2222 host", for advice in messages.
-	SSH    string
-	Log    *slog.Logger
-	Timing Timing
+	Log      *slog.Logger
+	Timing   Timing
 }
 
 // Timing holds the engine's clock and waits. Zero fields take their defaults.

@@ -63,7 +63,7 @@ func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
 	s.Warnings = slices.Concat(layers.User.Warnings, layers.Project.Warnings)
 	if len(s.Config.Withheld) > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("%s widens permissions or names an endpoint; that is ignored until you run `%s trust -w %s`",
-			s.ProjectFile, opts.SSH, name))
+			s.ProjectFile, SSH, name))
 	}
 	return s, nil
 }

@@ -41,16 +41,22 @@ func (s *Store) HostPublicKey() (ssh.PublicKey, error) {
 	return public, err
 }
 
-// ClientKey returns a key for an owner who has none, and the path of its private half.
-func (s *Store) ClientKey() (Key, string, error) {
+// ClientKey returns a key for an owner who has none, making it on first use.
+func (s *Store) ClientKey() (Key, error) {
 	_, public, err := s.privateKey(clientKeyFile)
-	return Key{public, "made by hearth"}, filepath.Join(s.dir, clientKeyFile), err
+	return Key{public, "made by hearth"}, err
 }
 
-// HasClientKey reports whether [Store.ClientKey] has made one.
-func (s *Store) HasClientKey() bool {
-	_, err := os.Stat(filepath.Join(s.dir, clientKeyFile))
-	return err == nil
+// ClientKeyPath returns the file of the private half of [Store.ClientKey], if that key is among held.
+func (s *Store) ClientKeyPath(held []Key) string {
+	path := filepath.Join(s.dir, clientKeyFile)
+	if _, err := os.Stat(path); err != nil {
+		return ""
+	}
+	if made, err := s.ClientKey(); err != nil || !(User{Keys: held}).has(made.Public) {
+		return ""
+	}
+	return path
 }
 
 const clientKeyFile = "client_ed25519"

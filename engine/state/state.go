@@ -196,7 +196,7 @@ func (s *State) conversation(e event.Event) {
 func (s *State) tools(e event.Event) {
 	switch d := e.Data.(type) {
 	case event.Approval:
-		s.Phase, s.Pending, s.Approvals, s.asked = Waiting, &d, d.N, e.Time
+		s.Phase, s.Pending, s.PendingSeq, s.Approvals, s.asked = Waiting, &d, e.Seq, d.N, e.Time
 		s.call(d.Call.ID, func(c *Call) { c.Subject = d.Call.Subject })
 	case event.Decision:
 		if s.Pending != nil {

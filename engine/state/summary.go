@@ -39,8 +39,9 @@ type Summary struct {
 	Status event.Status `json:"status,omitempty"`
 	Reason string       `json:"reason,omitempty"`
 
-	Pending *event.Approval `json:"pending,omitempty"`
-	Queued  []Queued        `json:"queued,omitempty"`
+	Pending    *event.Approval `json:"pending,omitempty"`
+	PendingSeq int64           `json:"pending_seq,omitempty"` // of the event that raised it
+	Queued     []Queued        `json:"queued,omitempty"`
 
 	Spent   event.Totals `json:"spent"`
 	Context int          `json:"context,omitempty"` // tokens, as last reported

@@ -11,6 +11,7 @@ type Op[Args, Result any] string
 // The operations. Paths in them are relative to the workspace, or absolute.
 const (
 	Hello        Op[None, Greeting]                  = "hello"
+	Workspaces   Op[None, Listing]                   = "workspaces"
 	Survey       Op[None, Surroundings]              = "survey"
 	Instructions Op[InstructionArgs, InstructionSet] = "instructions"
 	Resolve      Op[PathArgs, Location]              = "resolve"

@@ -44,6 +44,10 @@ func (w *worker) workspaces() []string {
 	return names
 }
 
+func listWorkspaces(_ context.Context, c *call, _ wire.None) (wire.Listing, error) {
+	return wire.Listing{Names: c.workspaces()}, nil
+}
+
 // absolute returns path as written, from the root.
 func (c *call) absolute(path string) string {
 	switch {

@@ -143,6 +143,7 @@ type handler struct {
 
 var handlers = []handler{
 	simple(wire.Hello, hello),
+	simple(wire.Workspaces, listWorkspaces),
 	simple(wire.Survey, survey),
 	simple(wire.Instructions, instructions),
 	simple(wire.Resolve, locate),
