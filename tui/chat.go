@@ -1,0 +1,146 @@
+package tui
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"hearth/engine"
+	"hearth/engine/state"
+	"hearth/tui/approval"
+	"hearth/tui/footer"
+	"hearth/tui/format"
+	"hearth/tui/plain"
+	"hearth/tui/theme"
+	"hearth/tui/transcript"
+)
+
+// coalesce is the least time between two updates, so that deltas are drawn in batches.
+const coalesce = 40 * time.Millisecond
+
+// A chat is the session on the screen. Its ID is empty until the first prompt.
+type chat struct {
+	summary    state.Summary
+	transcript transcript.Transcript
+	approval   *approval.Prompt
+
+	next     func() (engine.Update, error) // nil without a session
+	close    func()
+	watching bool
+	notUntil time.Time
+}
+
+type updateMsg struct {
+	chat   *chat
+	update engine.Update
+	err    error
+}
+
+func newChat(ctx context.Context, s state.Summary, viewer *engine.Viewer, ssh format.SSH) *chat {
+	c := &chat{summary: s, transcript: transcript.Transcript{SSH: ssh}, close: func() {}}
+	if viewer != nil {
+		ctx, cancel := context.WithCancel(ctx)
+		c.close = cancel
+		c.next = func() (engine.Update, error) { return viewer.Next(ctx) }
+		context.AfterFunc(ctx, viewer.Close)
+	}
+	return c
+}
+
+// watch returns the command that waits for the next update, unless one is waiting.
+func (c *chat) watch() tea.Cmd {
+	if c.next == nil || c.watching {
+		return nil
+	}
+	c.watching = true
+	notUntil := c.notUntil
+	return func() tea.Msg {
+		time.Sleep(time.Until(notUntil))
+		update, err := c.next()
+		return updateMsg{c, update, err}
+	}
+}
+
+// animated reports whether the view changes with time alone. If not, the
+// program sends nothing and uses no processor.
+func (c *chat) animated(now time.Time) bool {
+	return c.summary.Phase == state.Running || c.approval != nil && !c.approval.Armed(now)
+}
+
+func (a *app) updated(msg updateMsg) {
+	c, u, now := a.chat, msg.update, time.Now()
+	if msg.chat != c {
+		return
+	}
+	if msg.err != nil {
+		a.err, a.leaving = msg.err, true
+		return
+	}
+	a.print(c.transcript.Add(u, a.width)...)
+	c.summary, c.watching = u.Summary, false
+	if !u.Behind {
+		c.notUntil = now.Add(coalesce)
+	}
+	switch pending := u.Summary.Pending; {
+	case pending == nil || u.Behind:
+		c.approval = nil
+	case c.approval == nil || c.approval.N != pending.N:
+		c.approval = approval.New(*pending, now)
+	}
+}
+
+// chatView returns what lies below the scrollback, and the cursor in it.
+func (a *app) chatView(now time.Time) ([]string, *tea.Cursor) {
+	c, width := a.chat, a.width
+	input, cursor := a.editor.View(c.placeholder())
+	rule := theme.Dim.Render(strings.Repeat("─", width))
+	queued := queue(c.summary.Queued, width)
+
+	above := []string{""}
+	switch {
+	case c.approval != nil:
+		above = append(above, c.approval.View(now, a.editor.Text() != "", width)...)
+	case c.summary.Phase == state.Running:
+		above = c.transcript.Live(now, width, a.height/2-len(queued))
+	case c.summary.Phase == state.Paused && c.summary.EndSeq == 0: // a pause that could not be stored
+		above = append(above, theme.Wrap("  ", theme.Warn, a.SSH.Advice(c.summary.Reason), width)...)
+	}
+	above = append(append(above, queued...), rule)
+	above = above[max(len(above)+len(input)+3-a.height, 0):]
+	if cursor != nil {
+		cursor.Y += len(above)
+	}
+	return append(append(above, input...), rule, footer.Render(c.summary, width)), cursor
+}
+
+func (c *chat) placeholder() string {
+	switch c.summary.Phase {
+	case state.Running:
+		return "enter queues a follow-up · ctrl+s steers now"
+	case state.Paused:
+		return "/resume goes on, or type what to do instead"
+	case state.Waiting:
+		return ""
+	default:
+		return "What should I do?"
+	}
+}
+
+func queue(prompts []state.Queued, width int) []string {
+	const most = 3
+	var lines []string
+	for i, p := range prompts {
+		label := "queued: " + plain.Line(p.Title)
+		switch {
+		case i == most:
+			return append(lines, theme.Dim.Render(fmt.Sprintf("  and %d more", len(prompts)-most)))
+		case p.Steer:
+			label = "steering: " + plain.Line(p.Title)
+		}
+		lines = append(lines, theme.Dim.Render(theme.Fit("  "+label, width)))
+	}
+	return lines
+}

@@ -1,0 +1,67 @@
+package tui
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"hearth/engine/event"
+	"hearth/engine/permit"
+	"hearth/tui/theme"
+)
+
+// A command is a word after a slash. A path such as /etc/hosts is not one.
+var commandSyntax = regexp.MustCompile(`^/[A-Za-z]+(\s|$)`)
+
+func isCommand(text string) bool { return commandSyntax.MatchString(text) }
+
+var help = [][2]string{
+	{"enter", "send; while the agent works, queue a follow-up"},
+	{"ctrl+s", "steer the running turn at its next step"},
+	{"ctrl+j", "new line (alt+enter too)"},
+	{"up", "take the last queued prompt back"},
+	{"esc", "interrupt the turn"},
+	{"shift+tab", "next mode: plan, ask, edit, auto"},
+	{"ctrl+d", "detach; the work goes on (/quit too)"},
+	{"/new", "start a session"},
+	{"/sessions", "open another session"},
+	{"/mode MODE", "set the mode"},
+	{"/resume", "go on with a stopped or paused turn; /resume MODEL changes the model"},
+}
+
+// command runs a slash command. A wrong one stays in the editor, to be mended.
+func (a *app) command(text string) {
+	words := append(strings.Fields(text), "")
+	name, argument := strings.ToLower(words[0]), words[1]
+	switch name {
+	case "/new":
+		a.start(cmp.Or(a.chat.summary.Workspace, a.workspace()))
+	case "/sessions":
+		a.pick()
+	case "/mode":
+		mode, err := permit.ParseMode(argument)
+		if err != nil {
+			a.report(err)
+			return
+		}
+		a.setMode(func(permit.Mode) permit.Mode { return mode })
+	case "/resume":
+		if a.chat.summary.ID == "" {
+			a.pick()
+			break
+		}
+		a.send(func(id string) error { return a.Client.Resume(a.ctx, id, event.Options{Model: argument}) })
+	case "/quit", "/exit":
+		a.leaving = true
+	case "/help":
+		a.print("")
+		for _, entry := range help {
+			a.print(theme.Wrap(theme.Accent.Render(fmt.Sprintf("  %-11s", entry[0])), theme.Plain, entry[1], a.width)...)
+		}
+	default:
+		a.warn("there is no command " + name + "; /help lists them. To send it as a prompt, put a word before it")
+		return
+	}
+	a.editor.Clear()
+}

@@ -1,0 +1,157 @@
+// Package format words a session's figures and events, the same way in the
+// terminal and in the output of commands. What it returns is safe to show.
+package format
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"hearth/engine"
+	"hearth/engine/event"
+	"hearth/tui/plain"
+)
+
+// An SSH is the command by which a client reaches the server, such as "ssh -p 2222 host".
+type SSH string
+
+// Command returns the line that runs a command on the server.
+func (s SSH) Command(format string, args ...any) string {
+	return string(s) + " " + fmt.Sprintf(format, args...)
+}
+
+// Terminal is Command for one that needs a terminal.
+func (s SSH) Terminal(format string, args ...any) string {
+	return strings.Replace(s.Command(format, args...), "ssh ", "ssh -t ", 1)
+}
+
+// Advice fills this command into a message of the engine's.
+func (s SSH) Advice(message string) string {
+	return strings.NewReplacer(engine.SSH+" -t ", s.Terminal(""), engine.SSH+" ", s.Command("")).Replace(plain.Text(message))
+}
+
+// Tokens returns a count in a few characters.
+func Tokens(n int) string {
+	trimmed := func(v float64, unit string) string { return strings.TrimSuffix(fmt.Sprintf("%.1f", v), ".0") + unit }
+	switch {
+	case n < 1000:
+		return fmt.Sprint(n)
+	case n < 99_950:
+		return trimmed(float64(n)/1e3, "k")
+	case n < 999_500:
+		return fmt.Sprintf("%.0fk", float64(n)/1e3)
+	}
+	return trimmed(float64(n)/1e6, "M")
+}
+
+// Cost returns what was spent: "?" if that is unknown, and with a "+" if part is.
+func Cost(t event.Totals) string {
+	if !t.Priced() {
+		return "?"
+	}
+	text := fmt.Sprintf("%.2f", t.Cost.Amount)
+	if t.Cost.Amount > 0 && t.Cost.Amount < 1 {
+		text = fmt.Sprintf("%.4f", t.Cost.Amount)
+	}
+	if t.Unpriced > 0 {
+		text += "+"
+	}
+	if t.Cost.Currency == "" || t.Cost.Currency == "USD" {
+		return "$" + text
+	}
+	return text + " " + plain.Line(t.Cost.Currency)
+}
+
+// Cache returns the share of prompt tokens that were cached, or "?".
+func Cache(t event.Totals) string {
+	rate, known := t.CacheRate()
+	if !known {
+		return "?"
+	}
+	return fmt.Sprintf("%d%%", int(rate*100))
+}
+
+// Spent sums up some requests.
+func Spent(t event.Totals) string {
+	requests := fmt.Sprintf("%d requests", t.Requests)
+	if t.Requests == 1 {
+		requests = "1 request"
+	}
+	return fmt.Sprintf("%s · cache %s · cost %s", requests, Cache(t), Cost(t))
+}
+
+// Age returns how long ago something was, roughly.
+func Age(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return "now"
+	case d < time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	case d < 48*time.Hour:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	}
+	return fmt.Sprintf("%dd", d/(24*time.Hour))
+}
+
+// Wait returns a pause in whole seconds, rounded up.
+func Wait(d time.Duration) string { return max(d+time.Second-1, 0).Truncate(time.Second).String() }
+
+// Question asks for an approval in plain words. The call's subject belongs after it.
+func Question(a event.Approval) string {
+	question := "Read this?"
+	switch a.Call.Tool {
+	case "bash":
+		question = "Run this command?"
+	case "edit_file":
+		question = "Make this edit?"
+	case "write_file":
+		question = "Write this file?"
+	}
+	if a.Because != "" {
+		question += " (the rule " + plain.Line(a.Because) + " asks)"
+	}
+	return question
+}
+
+// Remark returns the one line that tells of a minor event, or "" for any other.
+func (s SSH) Remark(data event.Data) string {
+	switch d := data.(type) {
+	case event.Notice:
+		return s.Advice(d.Text)
+	case event.Retry:
+		return fmt.Sprintf("%s; trying again in %s", plain.Line(d.Cause), Wait(d.Wait))
+	case event.ModeSet:
+		return "the mode is now " + string(d.Mode)
+	case event.Rewrite:
+		return fmt.Sprintf("the %s changed, so %s starts with a cold cache", d.Reason, plain.Line(d.Model.Ref()))
+	case event.Decision:
+		return decision(d)
+	case event.Resumed:
+		return map[event.Cause]string{
+			event.Asked:   "resumed",
+			event.Restart: "resumed after a restart of the server",
+			event.Crash:   "resumed after a crash of the server",
+		}[d.Cause]
+	}
+	return ""
+}
+
+func decision(d event.Decision) string {
+	switch {
+	case d.Rule != "":
+		return fmt.Sprintf("approved by %s, and always from now on: %s", d.By, plain.Line(d.Rule))
+	case d.Allow:
+		return "approved by " + d.By
+	case d.Message != "":
+		return fmt.Sprintf("denied by %s: %s", d.By, plain.Line(d.Message))
+	}
+	return "denied by " + d.By
+}
+
+// Ending says how a turn ended, if not with an answer.
+func (s SSH) Ending(status event.Status, reason string) string {
+	if status == event.Stopped {
+		return s.Advice(reason)
+	}
+	return string(status) + ": " + s.Advice(reason)
+}

@@ -1,0 +1,121 @@
+// Package markdown draws a model's Markdown while it streams. Each finished
+// block is rendered once, and the open one is drawn as plain text.
+package markdown
+
+import (
+	"regexp"
+	"strings"
+
+	"charm.land/glamour/v2"
+	"charm.land/glamour/v2/ansi"
+	xansi "github.com/charmbracelet/x/ansi"
+
+	"hearth/tui/plain"
+	"hearth/tui/theme"
+)
+
+// maxRendered bounds a block that is worth rendering; a larger one is shown as it is.
+const maxRendered = 64 << 10
+
+func colour(c string) ansi.StylePrimitive { return ansi.StylePrimitive{Color: &c} }
+
+var style = ansi.StyleConfig{
+	Heading:        ansi.StyleBlock{StylePrimitive: ansi.StylePrimitive{Bold: new(true), Color: new("6"), BlockSuffix: "\n"}},
+	BlockQuote:     ansi.StyleBlock{Indent: new(uint(1)), IndentToken: new("│ ")},
+	List:           ansi.StyleList{LevelIndent: 2},
+	Item:           ansi.StylePrimitive{BlockPrefix: "• "},
+	Enumeration:    ansi.StylePrimitive{BlockPrefix: ". "},
+	Task:           ansi.StyleTask{Ticked: "[x] ", Unticked: "[ ] "},
+	Emph:           ansi.StylePrimitive{Italic: new(true)},
+	Strong:         ansi.StylePrimitive{Bold: new(true)},
+	Strikethrough:  ansi.StylePrimitive{CrossedOut: new(true)},
+	HorizontalRule: ansi.StylePrimitive{Format: "────────\n"},
+	Link:           ansi.StylePrimitive{Underline: new(true)},
+	Code:           ansi.StyleBlock{StylePrimitive: colour("6")},
+	CodeBlock: ansi.StyleCodeBlock{
+		StyleBlock: ansi.StyleBlock{Margin: new(uint(2))},
+		// The highlighter takes RGB, and maps these to the terminal's own colours.
+		Chroma: &ansi.Chroma{
+			Keyword: colour("#7f007f"), KeywordType: colour("#007f7f"), Comment: colour("#555555"),
+			LiteralString: colour("#007f00"), LiteralNumber: colour("#007f7f"), NameFunction: ansi.StylePrimitive{Bold: new(true)},
+			GenericInserted: colour("#007f00"), GenericDeleted: colour("#7f0000"),
+		},
+	},
+}
+
+// Render returns a block as lines of at most width cells.
+func Render(block string, width int) []string {
+	block = theme.Untab(plain.Text(block))
+	rendered, ok := glamourise(block, width)
+	if !ok {
+		return theme.Wrap("", theme.Plain, block, width)
+	}
+	var lines []string
+	for line := range strings.SplitSeq(onlyStyles(rendered), "\n") {
+		visible := strings.TrimRight(xansi.Strip(line), " ")
+		if visible == "" && len(lines) == 0 {
+			continue
+		}
+		for piece := range strings.SplitSeq(xansi.Hardwrap(xansi.Truncate(line, xansi.StringWidth(visible), ""), width, true), "\n") {
+			if strings.Contains(piece, "\x1b") {
+				piece += xansi.ResetStyle
+			}
+			lines = append(lines, piece)
+		}
+	}
+	for len(lines) > 0 && xansi.Strip(lines[len(lines)-1]) == "" {
+		lines = lines[:len(lines)-1]
+	}
+	return lines
+}
+
+func glamourise(block string, width int) (string, bool) {
+	if len(block) > maxRendered {
+		return "", false
+	}
+	r, err := glamour.NewTermRenderer(glamour.WithStyles(style), glamour.WithWordWrap(width),
+		glamour.WithChromaFormatter("terminal16"), glamour.WithPreservedNewLines())
+	if err != nil {
+		return "", false
+	}
+	rendered, err := r.Render(keepAngles(block))
+	return rendered, err == nil
+}
+
+var codeOrAngle = regexp.MustCompile("``.*?``|`[^`]*`|<")
+
+// keepAngles escapes < outside code. The renderer would drop "List<T>" as HTML.
+func keepAngles(block string) string {
+	var out strings.Builder
+	var f fence
+	for line := range strings.Lines(block) {
+		if !f.holds(line) {
+			line = codeOrAngle.ReplaceAllStringFunc(line, func(match string) string {
+				if match == "<" {
+					return "&lt;"
+				}
+				return match
+			})
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+var (
+	styleCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	hyperlink = regexp.MustCompile(`\x1b\]8;[^\a\x1b]*(\a|\x1b\\)`)
+)
+
+// onlyStyles neutralises all controls but colours and emphasis. The renderer
+// turns entities such as &#27; into the characters that they name.
+func onlyStyles(rendered string) string {
+	rendered = hyperlink.ReplaceAllString(rendered, "")
+	var out strings.Builder
+	at := 0
+	for _, code := range styleCode.FindAllStringIndex(rendered, -1) {
+		out.WriteString(plain.Text(rendered[at:code[0]]) + rendered[code[0]:code[1]])
+		at = code[1]
+	}
+	return out.String() + plain.Text(rendered[at:])
+}

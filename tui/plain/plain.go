@@ -1,0 +1,52 @@
+// Package plain makes text from a model, a file or a command safe to show.
+//
+// Each dangerous character is replaced by itself, whatever surrounds it, so a
+// control sequence cannot survive by arriving in two pieces.
+package plain
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Text keeps line feeds and tabs. Other controls become visible symbols.
+func Text(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t' || !Dangerous(r):
+			return r
+		case r < ' ':
+			return '␀' + r // the Control Pictures block is in the same order
+		}
+		return utf8.RuneError
+	}, strings.ReplaceAll(s, "\r\n", "\n"))
+}
+
+// Line is Text on one line, with each run of white space as one space.
+func Line(s string) string { return Text(strings.Join(strings.Fields(s), " ")) }
+
+// Escaped is for what a person is asked to approve. Nothing is dropped, and all
+// that is invisible, line feeds and tabs apart, is spelled out.
+func Escaped(s string) string {
+	var out strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		switch {
+		case r == '\n' || r == '\t' || r == ' ':
+			out.WriteRune(r)
+		case size == 1 && !unicode.IsPrint(r), size == 1 && r == utf8.RuneError:
+			fmt.Fprintf(&out, `\x%02x`, s[0])
+		case !unicode.IsPrint(r):
+			fmt.Fprintf(&out, `\u{%x}`, r)
+		default:
+			out.WriteRune(r)
+		}
+		s = s[size:]
+	}
+	return out.String()
+}
+
+// Dangerous reports whether r can command a terminal, or reorder what it shows.
+func Dangerous(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }

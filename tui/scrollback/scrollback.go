@@ -1,0 +1,48 @@
+// Package scrollback prints lines above a Bubble Tea program's view, into the
+// terminal's own history, where scrolling, search and selection are native.
+package scrollback
+
+import (
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+)
+
+// A Printer prints lines in order. Commands run concurrently, so it has one
+// chunk on its way at a time.
+type Printer struct {
+	// Profile is how many colours the terminal has.
+	Profile colorprofile.Profile
+
+	queue    []string
+	printing bool
+}
+
+// Printed is the message that a chunk is out. The program passes it to [Printer.Done].
+type Printed struct{}
+
+// Add queues lines, each of which fits the terminal's width.
+func (p *Printer) Add(lines ...string) { p.queue = append(p.queue, lines...) }
+
+// Done notes that the last chunk is out.
+func (p *Printer) Done() { p.printing = false }
+
+// Idle reports whether everything has been printed.
+func (p *Printer) Idle() bool { return !p.printing && len(p.queue) == 0 }
+
+// Flush returns the command that prints the next chunk, if one is due. room is
+// the number of rows above the view: Bubble Tea garbles a taller chunk.
+func (p *Printer) Flush(room int) tea.Cmd {
+	if p.printing || len(p.queue) == 0 {
+		return nil
+	}
+	n := min(len(p.queue), max(room, 1))
+	var chunk strings.Builder
+	_, _ = (&colorprofile.Writer{Forward: &chunk, Profile: p.Profile}).WriteString(strings.Join(p.queue[:n], "\n"))
+	if chunk.Len() == 0 {
+		chunk.WriteByte(' ') // an empty string would print no line at all
+	}
+	p.queue, p.printing = p.queue[n:], true
+	return tea.Sequence(tea.Println(chunk.String()), func() tea.Msg { return Printed{} })
+}

@@ -1,0 +1,50 @@
+// Package theme holds the terminal's styles, and fits text to its width. It
+// uses only the sixteen colours that a terminal's own palette defines, which
+// suit a light background as well as a dark one.
+package theme
+
+import (
+	"strings"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+)
+
+// The styles.
+var (
+	Plain  = lipgloss.NewStyle()
+	Dim    = Plain.Faint(true)
+	Bold   = Plain.Bold(true)
+	Accent = Plain.Foreground(lipgloss.Cyan)
+	Good   = Plain.Foreground(lipgloss.Green)
+	Warn   = Plain.Foreground(lipgloss.Yellow)
+	Bad    = Plain.Foreground(lipgloss.Red)
+)
+
+// Fit cuts a line to width cells.
+func Fit(line string, width int) string { return ansi.Truncate(line, max(width, 1), "…") }
+
+// Wrap breaks text into lines of at most width cells, between words where it
+// can. The first comes after lead, and the others are indented to match.
+func Wrap(lead string, style lipgloss.Style, text string, width int) []string {
+	return hang(lead, style, ansi.Wrap(Untab(text), room(lead, width), ""))
+}
+
+// Fold is Wrap for code: it breaks anywhere, and keeps every space.
+func Fold(lead string, style lipgloss.Style, text string, width int) []string {
+	return hang(lead, style, ansi.Hardwrap(Untab(text), room(lead, width), true))
+}
+
+// Untab replaces tabs, whose width depends on where they land, by spaces.
+func Untab(text string) string { return strings.ReplaceAll(text, "\t", "    ") }
+
+func room(lead string, width int) int { return max(width-ansi.StringWidth(lead), 2) }
+
+func hang(lead string, style lipgloss.Style, text string) []string {
+	lines := strings.Split(text, "\n")
+	indent := strings.Repeat(" ", ansi.StringWidth(lead))
+	for i, line := range lines {
+		lines[i], lead = lead+style.Render(line), indent
+	}
+	return lines
+}
