@@ -1,0 +1,86 @@
+// Package cli is the hearth program, as it is run on the host.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"hearth/keys"
+	"hearth/tui/plain"
+	"hearth/workspace/worker"
+)
+
+// Main runs the program and returns its exit status: 1 for a failure, 2 for wrong usage.
+func Main(args []string, stdout, stderr io.Writer) int {
+	var data dataDir
+	started := false
+	root := &cobra.Command{
+		Use: "hearth", Short: "Hearth is a coding agent that lives on a server, and is reached by ssh.",
+		SilenceErrors: true, SilenceUsage: true,
+		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+		PersistentPreRun:  func(*cobra.Command, []string) { started = true },
+	}
+	root.PersistentFlags().StringVar(&data.flag, "data", "", "the data folder `DIR` (default $HEARTH_DATA, else ~/.local/share/hearth)")
+	root.AddCommand(serveCommand(&data), userCommand(&data), &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Run: func(*cobra.Command, []string) { fmt.Fprintln(stdout, version()) },
+	}, &cobra.Command{
+		Use: "worker DIR", Hidden: true, Args: cobra.ExactArgs(1), // the daemon starts one for each user
+		RunE: func(_ *cobra.Command, args []string) error { return worker.Main(args[0]) },
+	})
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	cmd, err := root.ExecuteContextC(context.Background())
+	switch {
+	case err == nil:
+		return 0
+	case !started:
+		fmt.Fprintf(stderr, "hearth: %s\nusage: %s\n", plain.Text(err.Error()), cmd.UseLine())
+		return 2
+	}
+	fmt.Fprintln(stderr, "hearth:", plain.Text(err.Error()))
+	return 1
+}
+
+func version() string {
+	v := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		v = cmp.Or(info.Main.Version, v)
+	}
+	return fmt.Sprintf("hearth %s %s %s/%s", v, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+// A dataDir is the folder that holds all of a server's state.
+type dataDir struct{ flag string }
+
+// open returns the folder's absolute path and its keys, creating both if need be.
+func (d *dataDir) open() (string, *keys.Store, error) {
+	dir := cmp.Or(d.flag, os.Getenv("HEARTH_DATA"))
+	if dir == "" {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", nil, errors.New("there is no home folder to keep data in; name a folder with --data or HEARTH_DATA")
+		}
+		dir = filepath.Join(home, ".local", "share", "hearth")
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", nil, err
+	}
+	store, err := keys.Open(filepath.Join(dir, "keys"))
+	if err != nil {
+		return "", nil, fmt.Errorf("%w; name a folder that you can write to with --data", err)
+	}
+	return dir, store, nil
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strings"
+
+	"hearth/keys"
+	"hearth/workspace/charset"
+)
+
+// enrolOwner makes whoever starts a new server its admin, with the keys that
+// they hold here and those by which they reach this account.
+func enrolOwner(store *keys.Store, out io.Writer) error {
+	if users, err := store.Users(); len(users) > 0 || err != nil {
+		return err
+	}
+	var found []keys.Key
+	var sources []string
+	for _, path := range ownerKeyFiles() {
+		raw, err := os.ReadFile(path)
+		if err != nil {
+			fmt.Fprintf(out, "Skipped a file: %v.\n", err)
+			continue
+		}
+		usable, refused := keys.Parse(charset.Text(raw))
+		for _, err := range refused {
+			fmt.Fprintf(out, "Skipped in %s: %v.\n", path, err)
+		}
+		if len(usable) > 0 {
+			found, sources = append(found, usable...), append(sources, path)
+		}
+	}
+	if len(found) == 0 {
+		made, err := store.ClientKey()
+		if err != nil {
+			return err
+		}
+		found, sources = []keys.Key{made}, []string{"a new key, since ~/.ssh has none"}
+	}
+	name := strings.ToLower(loginName())
+	if keys.CheckName(name) != nil {
+		name = "owner"
+	}
+	if err := store.Add(name, true, found); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "Enrolled %s as admin, with %s.\n", name, strings.Join(sources, ", "))
+	return nil
+}
+
+func ownerKeyFiles() []string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil
+	}
+	dir := filepath.Join(home, ".ssh")
+	entries, _ := os.ReadDir(dir) // without the folder there are no keys
+	var paths []string
+	for _, e := range entries {
+		if strings.HasSuffix(e.Name(), ".pub") || e.Name() == "authorized_keys" {
+			paths = append(paths, filepath.Join(dir, e.Name()))
+		}
+	}
+	return paths
+}
+
+// loginName returns the name of the account that the program runs as.
+func loginName() string {
+	if u, err := user.Current(); err == nil {
+		return u.Username
+	}
+	return cmp.Or(os.Getenv("USER"), "owner")
+}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+
+	"hearth/keys"
+	"hearth/sshd"
+	"hearth/tui/format"
+	"hearth/tui/plain"
+)
+
+// welcome tells whoever started the server how to get in, and what is missing.
+func (d *daemon) welcome(addr net.Addr) {
+	var text strings.Builder
+	say := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
+	defer func() { fmt.Fprint(d.out, plain.Text(text.String())) }()
+
+	say("\nHearth is listening on %s, with its data in %s.", addr, d.dir)
+	if host, err := d.keys.HostPublicKey(); err == nil {
+		say("Its host key is %s.", keys.Key{Public: host}.Fingerprint())
+	}
+	say("There is no sandbox: every user's agent can do all that your account can.")
+	users, err := d.keys.Users()
+	if err != nil {
+		d.log.Warn("some users cannot log in", "err", err)
+	}
+	if len(users) == 0 {
+		say("\nNobody can log in yet. Add a user, with the server up or down:\n\n  hearth user add NAME --key FILE.pub --admin --data %s\n", d.dir)
+		return
+	}
+	var options []string
+	if len(users) == 1 && len(users[0].Keys) == 1 {
+		options = sshd.IdentityOptions(d.keys, users[0].Keys...)
+	}
+	direct, remote := connectLines(addr.String(), d.config.PublicAddress, options, loginName(), os.Getenv("SSH_CONNECTION"))
+	say("\nConnect with:\n\n  %s\n", direct)
+	if remote != "" {
+		say("or from the machine that you came from%s:\n\n  %s\n", unless(options == nil, ", once you have copied that key file there"), remote)
+	}
+
+	model, _ := d.config.Model("") // configure has checked it
+	name := model.Provider.KeyName
+	if name != "" && os.Getenv(name) == "" {
+		say("The server has no API key for %s. Restart it with %s set, or let each user add their own:\n\n  %s\n",
+			model.Provider.Name, name, direct.Terminal("secret set %s", name))
+	}
+}
+
+func unless(condition bool, text string) string {
+	if condition {
+		return ""
+	}
+	return text
+}
+
+// connectLines returns the ssh line for a listening address. If the server was
+// started over ssh, remote is the line for the machine at the other end of that.
+func connectLines(listening, public string, options []string, account, sshConnection string) (direct, remote format.SSH) {
+	host, port, _ := net.SplitHostPort(listening)
+	ip := net.ParseIP(host)
+	if ip.IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	local := net.JoinHostPort(host, port)
+	direct = sshd.Line(cmp.Or(public, local), options...)
+
+	fields := strings.Fields(sshConnection) // client address and port, server address and port
+	switch {
+	case public != "" || len(fields) != 4:
+		return direct, ""
+	case ip.IsUnspecified():
+		return direct, sshd.Line(net.JoinHostPort(fields[2], port), options...)
+	case !ip.IsLoopback():
+		return direct, ""
+	}
+	jump := account + "@" + strings.TrimSuffix(net.JoinHostPort(fields[2], fields[3]), ":22")
+	// Without an alias, every server behind a jump would be "127.0.0.1" in known_hosts.
+	return direct, sshd.Line(local, append(options, "-J", jump, "-o", "HostKeyAlias=hearth-"+fields[2])...)
+}

@@ -1,0 +1,93 @@
+package command
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"hearth/keys"
+	"hearth/workspace/charset"
+)
+
+// Secrets keeps users' secrets. No command can read one back.
+type Secrets interface {
+	SecretNames(user string) ([]string, error)
+	SetSecret(user, name, value string) error
+	RemoveSecret(user, name string) error
+}
+
+func accountCommands() []command {
+	return []command{
+		{
+			name: "secret", arguments: "set NAME | ls | rm NAME", summary: "keep an API key; its value comes from standard input",
+			words: 2, text: true, ownsInput: true, define: defineSecret,
+		},
+		{name: "whoami", arguments: "[--json]", summary: "print your user name", define: defineWhoami},
+	}
+}
+
+func defineSecret(flags *pflag.FlagSet) func(*call) error {
+	asJSON := jsonFlag(flags)
+	return func(c *call) error {
+		switch verb, name := c.word(0), c.word(1); {
+		case c.text != "":
+			return usagef("a value on the command line ends up in your shell's history; give it on standard input")
+		case verb == "set" && name != "":
+			return c.setSecret(name)
+		case verb == "rm" && name != "":
+			return c.Secrets.RemoveSecret(c.User.Name, name)
+		case verb == "ls" && name == "":
+			names, err := c.Secrets.SecretNames(c.User.Name)
+			if err == nil && *asJSON {
+				return printJSON(c, append([]string{}, names...))
+			}
+			for _, name := range names {
+				c.printf("%s", name)
+			}
+			return err
+		}
+		return usagef("secret takes set NAME, ls or rm NAME")
+	}
+}
+
+func (c *call) setSecret(name string) (err error) {
+	if err := keys.CheckSecretName(name); err != nil {
+		return usageError(err.Error())
+	}
+	var value string
+	if c.Terminal != nil {
+		c.notef("Paste the value of %s, then press Enter. It will not be shown.", name)
+		value, err = c.readLine(keys.MaxSecretBytes)
+	} else {
+		var raw []byte
+		raw, err = c.readInput(keys.MaxSecretBytes)
+		value = charset.Text(raw)
+	}
+	if err != nil {
+		return err
+	}
+	if value = strings.TrimSpace(value); value == "" {
+		return errors.New("the value is empty; give it on standard input, or use ssh -t to paste it")
+	}
+	if err := c.Secrets.SetSecret(c.User.Name, name, value); err != nil {
+		return err
+	}
+	c.notef("saved %s", name)
+	return nil
+}
+
+func defineWhoami(flags *pflag.FlagSet) func(*call) error {
+	asJSON := jsonFlag(flags)
+	return func(c *call) error {
+		if *asJSON {
+			return printJSON(c, struct {
+				User  string `json:"user"`
+				Admin bool   `json:"admin"`
+				Key   string `json:"key"`
+			}{c.User.Name, c.User.Admin, c.Key.Fingerprint()})
+		}
+		c.printf("%s", c.User.Name)
+		return nil
+	}
+}

@@ -1,0 +1,159 @@
+// Package command is what `ssh host COMMAND` runs.
+//
+// ssh joins its arguments with spaces and drops the local quoting, so a command
+// is one raw line. Flags come first, and what follows them is text, verbatim.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"hearth/engine"
+	"hearth/keys"
+	"hearth/tui/format"
+	"hearth/workspace/wire"
+)
+
+// The exit statuses.
+const (
+	ExitDone       = 0
+	ExitFailed     = 1
+	ExitUsage      = 2
+	ExitWaiting    = 3
+	ExitPaused     = 4
+	ExitRestarting = 75
+)
+
+// Env is who runs a command, and where its streams lead.
+type Env struct {
+	Client  engine.Client
+	Secrets Secrets
+	User    keys.User
+	Key     keys.Key
+	Login   string // the SSH login name, which may pick a workspace
+	SSH     format.SSH
+
+	In       io.Reader
+	Out, Err io.Writer
+	Terminal *Terminal // nil if the client asked for none
+}
+
+// A Terminal is the client's terminal.
+type Terminal struct {
+	Type    string
+	Environ []string
+	Window  wire.Window
+	Resizes <-chan wire.Window
+	Raw     io.Writer // Env.Out, without "\n" turned into "\r\n"
+}
+
+// A command is one entry of the help.
+type command struct {
+	name, arguments, summary string
+	// words is how many plain words it takes at most. If text is set, the rest of the line follows them.
+	words int
+	text  bool
+	// ownsInput means that it may read standard input, or the keyboard.
+	ownsInput bool
+	// define declares its flags, and returns the function that runs it.
+	define func(*pflag.FlagSet) func(*call) error
+}
+
+func commands() []command {
+	return slices.Concat(runCommands(), sessionCommands(), approvalCommands(), shellCommands(), configCommands(), accountCommands(), helpCommands())
+}
+
+func find(name string) (command, bool) {
+	all := commands()
+	if i := slices.IndexFunc(all, func(c command) bool { return c.name == name }); i >= 0 {
+		return all[i], true
+	}
+	return command{}, false
+}
+
+// Name returns the command that a line runs, for a log.
+func Name(line string) string {
+	name, _ := nextWord(line)
+	if name == "" {
+		return "terminal"
+	}
+	if _, ok := find(name); !ok {
+		return "unknown"
+	}
+	return name
+}
+
+// An exit ends a command with a status. All that there was to say has been said.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+// A usageError is a command line that cannot be run.
+type usageError string
+
+func (e usageError) Error() string { return string(e) }
+
+func usagef(format string, args ...any) error { return usageError(fmt.Sprintf(format, args...)) }
+
+// Run runs a command line and returns its exit status. An empty line opens the terminal interface.
+func Run(ctx context.Context, env Env, line string) int {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	c := &call{Env: env, ctx: ctx, cancel: cancel}
+	name, rest := nextWord(line)
+	cmd, known := find(name)
+	switch {
+	case name == "" && env.Terminal != nil:
+		return c.status(c.terminal(""))
+	case name == "" || name == "--help" || name == "-h":
+		c.overview()
+		return ExitDone
+	case !known:
+		c.notef("hearth: there is no command %.40q. To give the agent a task, put run before it; help lists the rest.", name)
+		return ExitUsage
+	}
+
+	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)
+	run := cmd.define(flags)
+	var err error
+	if c.arguments, err = parse(flags, rest, cmd.words, cmd.text); errors.Is(err, pflag.ErrHelp) {
+		c.explain(cmd)
+		return ExitDone
+	}
+	if err == nil {
+		if !cmd.ownsInput {
+			c.heedInterrupt()
+		}
+		err = run(c)
+	}
+	if errors.As(err, new(usageError)) {
+		c.notef("hearth: %v\nusage: %s %s", err, name, cmd.arguments)
+		return ExitUsage
+	}
+	return c.status(err)
+}
+
+func (c *call) status(err error) int {
+	if status, ok := errors.AsType[exit](err); ok {
+		return int(status)
+	}
+	switch {
+	case err == nil:
+		return ExitDone
+	case c.restarting(err):
+		c.notef("hearth: %v; try again in a moment", engine.ErrShutdown)
+		return ExitRestarting
+	case c.ctx.Err() == nil:
+		c.notef("hearth: %s", c.SSH.Advice(err.Error()))
+	}
+	return ExitFailed
+}
+
+func (c *call) restarting(err error) bool {
+	return errors.Is(err, engine.ErrShutdown) || err != nil && errors.Is(context.Cause(c.ctx), engine.ErrShutdown)
+}

@@ -1,0 +1,164 @@
+package command
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"hearth/engine/event"
+)
+
+// The types here are the public JSON format, which docs/commands.md specifies.
+// Scripts depend on it, so fields are only ever added. It is kept apart from the
+// stored events so that those can change.
+
+// A line is one event, as run --json and log --json print it.
+type line struct {
+	Seq       int64     `json:"seq"`
+	Type      string    `json:"type"`
+	SessionID string    `json:"session_id,omitempty"`
+	Time      time.Time `json:"time,omitzero"`
+
+	Turn      int       `json:"turn,omitempty"`
+	Prompts   []int64   `json:"prompts,omitempty"`
+	Workspace string    `json:"workspace,omitempty"`
+	Mode      string    `json:"mode,omitempty"`
+	Model     string    `json:"model,omitempty"`
+	By        string    `json:"by,omitempty"`
+	Text      string    `json:"text,omitempty"`
+	Reasoning string    `json:"reasoning,omitempty"`
+	Calls     []request `json:"calls,omitempty"`
+
+	ID      string `json:"id,omitempty"`
+	Tool    string `json:"tool,omitempty"`
+	Subject string `json:"subject,omitempty"`
+	Diff    string `json:"diff,omitempty"`
+	Outcome string `json:"outcome,omitempty"`
+	Failed  *bool  `json:"failed,omitempty"`
+	Allowed *bool  `json:"allowed,omitempty"`
+
+	Cause       string  `json:"cause,omitempty"`
+	WaitSeconds float64 `json:"wait_seconds,omitempty"`
+}
+
+type request struct {
+	ID        string          `json:"id"`
+	Tool      string          `json:"tool"`
+	Arguments json.RawMessage `json:"arguments"`
+}
+
+// A bill has null for what is unknown.
+type bill struct {
+	PromptTokens *int     `json:"prompt_tokens"`
+	HitTokens    *int     `json:"hit_tokens"`
+	OutputTokens *int     `json:"output_tokens"`
+	Cost         *float64 `json:"cost"`
+	Currency     string   `json:"currency,omitempty"`
+}
+
+func billOf(t event.Totals) bill {
+	var b bill
+	if t.Prompt > 0 || t.Requests == 0 {
+		b.PromptTokens, b.OutputTokens = &t.Prompt, &t.Output
+	}
+	if _, known := t.CacheRate(); known {
+		b.HitTokens = &t.Hit
+	}
+	if t.Priced() {
+		b.Cost, b.Currency = &t.Cost.Amount, t.Cost.Currency
+	}
+	return b
+}
+
+type usageLine struct {
+	line
+	bill
+}
+
+// The statuses of a result, beside those that a turn ends with.
+const (
+	statusWaiting    = "waiting"
+	statusRestarting = "restarting"
+)
+
+// A result is the end of a turn, or as far as it could be followed.
+type result struct {
+	line
+	Status string `json:"status"`
+	Text   string `json:"text"`
+	Reason string `json:"reason,omitempty"`
+	bill
+	Approval *approval `json:"approval,omitempty"`
+
+	spent event.Totals
+}
+
+func ended(seq int64, end event.TurnEnd) *result {
+	return &result{
+		line: line{Seq: seq, Type: "result", Turn: end.Turn}, Status: string(end.Status), Text: end.Text, Reason: end.Reason,
+		bill: billOf(end.Spent), spent: end.Spent,
+	}
+}
+
+// An approval is a pending question.
+type approval struct {
+	ID      string `json:"id"` // ID.N
+	Tool    string `json:"tool"`
+	Subject string `json:"subject"`
+	Diff    string `json:"diff,omitempty"`
+
+	asked event.Approval
+}
+
+func approvalID(session string, n int) string { return fmt.Sprintf("%s.%d", session, n) }
+
+func approvalOf(session string, a event.Approval) *approval {
+	return &approval{ID: approvalID(session, a.N), Tool: a.Call.Tool, Subject: a.Call.Subject, Diff: a.Diff, asked: a}
+}
+
+// lineOf returns the public form of an event. Its Type is empty if it has none.
+func lineOf(session string, data event.Data) line {
+	switch d := data.(type) {
+	case event.Created:
+		return line{Type: "session", Workspace: d.Workspace, Mode: string(d.Mode), By: d.User}
+	case event.Prompt:
+		return line{Type: "prompt", Text: d.Text, By: d.By}
+	case event.Withdrawn:
+		return line{Type: "withdrawn", Prompts: []int64{d.Prompt}}
+	case event.TurnStart:
+		return line{Type: "turn", Turn: d.Turn, Prompts: []int64{d.Prompt}}
+	case event.Message:
+		var l line
+		for _, p := range d.Steering {
+			l.Type, l.Prompts = "steered", append(l.Prompts, p.Prompt)
+		}
+		return l
+	case event.Reply:
+		l := line{Type: "assistant", Text: d.Text, Reasoning: d.Reasoning}
+		for _, c := range d.Calls {
+			l.Calls = append(l.Calls, request{c.ID, c.Name, json.RawMessage(c.Arguments)})
+		}
+		return l
+	case event.ToolStart:
+		return line{Type: "tool_start", ID: d.Call.ID, Tool: d.Call.Tool, Subject: d.Call.Subject}
+	case event.ToolResult:
+		return line{Type: "tool_result", ID: d.Call.ID, Tool: d.Call.Tool, Subject: d.Call.Subject, Text: d.Text, Diff: d.Diff, Outcome: string(d.Outcome), Failed: &d.Failed}
+	case event.Approval:
+		return line{Type: "approval", ID: approvalID(session, d.N), Tool: d.Call.Tool, Subject: d.Call.Subject, Diff: d.Diff}
+	case event.Decision:
+		return line{Type: "decision", ID: approvalID(session, d.N), Allowed: &d.Allow, Text: d.Message, By: d.By}
+	case event.Retry:
+		return line{Type: "retry", Cause: d.Cause, WaitSeconds: d.Wait.Seconds()}
+	case event.Resumed:
+		return line{Type: "resumed", Cause: string(d.Cause)}
+	case event.ModeSet:
+		return line{Type: "mode", Mode: string(d.Mode), By: d.By}
+	case event.Rewrite:
+		return line{Type: "rewrite", Cause: string(d.Reason), Model: d.Model.Ref()}
+	case event.Notice:
+		return line{Type: "notice", Text: d.Text}
+	case event.Usage:
+		return line{Type: "usage", Model: d.Model}
+	}
+	return line{}
+}

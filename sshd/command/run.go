@@ -1,0 +1,180 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"hearth/engine"
+	"hearth/engine/event"
+	"hearth/engine/permit"
+	"hearth/engine/state"
+	"hearth/workspace/charset"
+)
+
+func runCommands() []command {
+	return []command{
+		{name: "run", arguments: "[flags] TEXT…", summary: "give the agent a task, and print its answer", text: true, ownsInput: true, define: defineRun},
+		{name: "wait", arguments: "ID [--json]", summary: "wait until a session rests, and print its answer", words: 1, define: defineWait},
+		{name: "stop", arguments: "ID", summary: "interrupt a session's turn", words: 1, define: defineStop},
+		{name: "resume", arguments: "ID [flags]", summary: "go on with a stopped or paused turn", words: 1, define: defineResume},
+	}
+}
+
+func jsonFlag(flags *pflag.FlagSet) *bool { return flags.Bool("json", false, "print JSON") }
+
+func workspaceFlag(flags *pflag.FlagSet) *string {
+	return flags.StringP("workspace", "w", "", "the workspace `WS`, instead of main or the login name's")
+}
+
+func optionFlags(flags *pflag.FlagSet, o *event.Options) {
+	flags.Func("mode", "the permission `MODE` from now on: plan, ask, edit or auto", func(v string) (err error) {
+		o.Mode, err = permit.ParseMode(v)
+		return err
+	})
+	flags.StringVar(&o.Model, "model", "", "the model `REF` from now on: provider/model, a provider or a model")
+	flags.Func("timeout", "pause the turn after the duration `D`, such as 90s or 2h", func(v string) (err error) {
+		if o.Timeout, err = time.ParseDuration(v); err != nil || o.Timeout <= 0 {
+			return fmt.Errorf("%q is not a duration; write one like 90s, 15m or 2h", v)
+		}
+		return nil
+	})
+	flags.Func("max-cost", "pause the turn once it has cost `USD`", func(v string) (err error) {
+		if o.MaxCost, err = strconv.ParseFloat(v, 64); err != nil || !(o.MaxCost > 0) || math.IsInf(o.MaxCost, 0) {
+			return fmt.Errorf("%q is not an amount; write one like 0.50", v)
+		}
+		return nil
+	})
+}
+
+func defineRun(flags *pflag.FlagSet) func(*call) error {
+	var sub engine.Submission
+	workspace := workspaceFlag(flags)
+	flags.StringVarP(&sub.Session, "session", "s", "", "continue the session `ID`, queueing if it is busy")
+	flags.BoolVar(&sub.Steer, "steer", false, "with -s, join the running turn at its next step")
+	optionFlags(flags, &sub.Options)
+	stdin := flags.Bool("stdin", false, "append standard input to the text")
+	detach := flags.Bool("detach", false, "print the session's ID once the prompt is stored, and return")
+	flags.StringVar(&sub.Key, "request-id", "", "a repeated `KEY` joins the first run instead of starting another")
+	asJSON := jsonFlag(flags)
+
+	return func(c *call) (err error) {
+		if sub.Steer && (sub.Session == "" || sub.Model != "" || sub.Timeout != 0 || sub.MaxCost != 0) {
+			return usagef("--steer joins a running turn, so it needs -s and cannot take --model, --timeout or --max-cost")
+		}
+		if sub.Text, err = c.prompt(*stdin); err != nil {
+			return err
+		}
+		if sub.Workspace, err = c.destination(sub.Session, *workspace); err != nil {
+			return err
+		}
+		receipt, err := c.Client.Submit(c.ctx, sub)
+		if err != nil {
+			return err
+		}
+		if *detach {
+			return c.detached(receipt, sub.Mode, *asJSON)
+		}
+		c.heedInterrupt()
+		c.notef("session %s", receipt.Session)
+		return c.follow(receipt.Session, receipt.Prompt-1, &pursuit{prompt: receipt.Prompt}, *asJSON)
+	}
+}
+
+func (c *call) prompt(fromStdin bool) (string, error) {
+	text := c.text
+	if c.stray != "" {
+		c.notef("warning: %s at the end is taken as text; flags go before the text", c.stray)
+	}
+	if fromStdin {
+		raw, err := c.readInput(engine.MaxPromptBytes)
+		if err != nil {
+			return "", err
+		}
+		if charset.Binary(raw) {
+			return "", errors.New("standard input is not text")
+		}
+		text = strings.TrimPrefix(text+"\n\n"+charset.Text(raw), "\n\n")
+	}
+	if strings.TrimSpace(text) == "" {
+		return "", usagef("there is no text; say what the agent should do")
+	}
+	return text, nil
+}
+
+// destination returns the workspace of a new session, or checks that of an old one.
+func (c *call) destination(id, flag string) (string, error) {
+	if id == "" {
+		return c.workspace(flag)
+	}
+	s, err := c.Client.Session(c.ctx, id)
+	if err == nil && flag != "" && flag != s.Workspace {
+		err = usagef("session %s is in the workspace %s, not %s", s.ID, s.Workspace, flag)
+	}
+	return s.Workspace, err
+}
+
+// detached prints a session's ID, and warns of what will keep it from going on alone.
+func (c *call) detached(r engine.Receipt, mode permit.Mode, asJSON bool) error {
+	if s, err := c.Client.Session(c.ctx, r.Session); err == nil {
+		if mode = cmp.Or(mode, s.Mode); mode == permit.ModeAsk || mode == permit.ModeEdit {
+			c.notef("warning: in %s mode the turn will stop to ask for approvals; --mode auto does not", mode)
+		}
+	}
+	if asJSON {
+		return printJSON(c, line{Seq: r.Prompt, Type: "prompt", SessionID: r.Session})
+	}
+	c.printf("%s", r.Session)
+	return nil
+}
+
+func defineWait(flags *pflag.FlagSet) func(*call) error {
+	asJSON := jsonFlag(flags)
+	return func(c *call) error {
+		s, err := c.session()
+		if err != nil {
+			return err
+		}
+		return c.follow(s.ID, cmp.Or(s.EndSeq, s.Seq)-1, &pursuit{}, *asJSON)
+	}
+}
+
+func defineStop(*pflag.FlagSet) func(*call) error {
+	return func(c *call) error {
+		s, err := c.session()
+		if err != nil {
+			return err
+		}
+		if err := c.Client.Stop(c.ctx, s.ID); err != nil {
+			return err
+		}
+		if s.Phase == state.Idle || s.Phase == state.Paused {
+			c.notef("session %s was not running", s.ID)
+		} else {
+			c.notef("stopped; go on with: %s", c.SSH.Command("resume %s", s.ID))
+		}
+		return nil
+	}
+}
+
+func defineResume(flags *pflag.FlagSet) func(*call) error {
+	var o event.Options
+	optionFlags(flags, &o)
+	return func(c *call) error {
+		s, err := c.session()
+		if err != nil {
+			return err
+		}
+		if err := c.Client.Resume(c.ctx, s.ID, o); err != nil {
+			return err
+		}
+		c.notef("resumed; follow it with: %s", c.SSH.Command("wait %s", s.ID))
+		return nil
+	}
+}

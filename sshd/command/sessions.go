@@ -1,0 +1,136 @@
+package command
+
+import (
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"hearth/engine"
+	"hearth/engine/state"
+	"hearth/tui"
+	"hearth/tui/format"
+)
+
+func sessionCommands() []command {
+	return []command{
+		{name: "sessions", arguments: "[--json]", summary: "list your sessions", define: defineSessions},
+		{name: "attach", arguments: "ID", summary: "open a session in the terminal (needs ssh -t)", words: 1, ownsInput: true, define: defineAttach},
+		{name: "log", arguments: "ID [-f] [--json]", summary: "print a session's whole transcript", words: 1, define: defineLog},
+	}
+}
+
+// A listed session is an entry of sessions --json.
+type listed struct {
+	ID        string      `json:"id"`
+	Workspace string      `json:"workspace"`
+	Title     string      `json:"title"`
+	State     state.Phase `json:"state"`
+	Reason    string      `json:"reason,omitempty"`
+	Mode      string      `json:"mode"`
+	Model     string      `json:"model"`
+	Turns     int         `json:"turns"`
+	Queued    int         `json:"queued"`
+	Requests  int         `json:"requests"`
+	bill
+	Created time.Time `json:"created"`
+	Updated time.Time `json:"updated"`
+}
+
+func defineSessions(flags *pflag.FlagSet) func(*call) error {
+	asJSON := jsonFlag(flags)
+	return func(c *call) error {
+		sessions, err := c.Client.Sessions(c.ctx)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			list := []listed{}
+			for _, s := range sessions {
+				list = append(list, listed{
+					s.ID, s.Workspace, s.Title, s.Phase, c.SSH.Advice(s.Reason), string(s.Mode), s.Model,
+					s.Turn, len(s.Queued), s.Spent.Requests, billOf(s.Spent), s.Created, s.Updated,
+				})
+			}
+			return printJSON(c, list)
+		case len(sessions) == 0:
+			c.notef("no sessions yet; start one with: %s", c.SSH.Command("run TEXT"))
+			return nil
+		}
+		rows := [][]string{{"ID", "STATE", "AGE", "WORKSPACE", "CACHE", "COST", "TITLE"}}
+		for _, s := range sessions {
+			rows = append(rows, []string{s.ID, string(s.Phase), format.Age(time.Since(s.Updated)), s.Workspace, format.Cache(s.Spent), format.Cost(s.Spent), s.Title})
+		}
+		c.printTable(rows)
+		return nil
+	}
+}
+
+func defineAttach(*pflag.FlagSet) func(*call) error {
+	return func(c *call) error {
+		s, err := c.session()
+		if err != nil {
+			return err
+		}
+		if c.Terminal != nil {
+			return c.terminal(s.ID)
+		}
+		c.notef("there is no terminal, so this only follows the log; to take part: %s", c.SSH.Terminal("attach %s", s.ID))
+		return c.log(&printer{call: c, id: s.ID}, true)
+	}
+}
+
+// terminal runs the terminal interface, and says how to come back.
+func (c *call) terminal(id string) error {
+	picked, err := c.Client.Pick(c.ctx, c.Login)
+	if err != nil {
+		return err
+	}
+	t := c.Terminal
+	id, err = tui.Run(c.ctx, tui.Options{
+		Client: c.Client, SSH: c.SSH, Workspace: picked, Session: id,
+		In: c.In, Out: c.Out, Environ: t.Environ, Window: t.Window, Resizes: t.Resizes,
+	})
+	switch {
+	case id == "":
+	case c.restarting(err):
+		c.printf("Disconnected, because %v. Nothing is lost. Come back with:\n  %s", engine.ErrShutdown, c.SSH.Terminal("attach %s", id))
+		return exit(ExitRestarting)
+	case err == nil:
+		c.printf("Detached; any work goes on. Come back with:\n  %s", c.SSH.Terminal("attach %s", id))
+	}
+	return err
+}
+
+func defineLog(flags *pflag.FlagSet) func(*call) error {
+	follow := flags.BoolP("follow", "f", false, "keep printing new events until you interrupt it")
+	asJSON := jsonFlag(flags)
+	return func(c *call) error {
+		s, err := c.session()
+		if err != nil {
+			return err
+		}
+		return c.log(&printer{call: c, id: s.ID, json: *asJSON}, *follow)
+	}
+}
+
+func (c *call) log(out *printer, follow bool) error {
+	viewer, err := c.Client.Watch(c.ctx, out.id, 0)
+	if err != nil {
+		return err
+	}
+	defer viewer.Close()
+	for {
+		u, err := viewer.Next(c.ctx)
+		if err != nil {
+			return err
+		}
+		for _, e := range u.Events {
+			if err := out.print(e); err != nil {
+				return err
+			}
+		}
+		if !follow && !u.Behind {
+			return nil
+		}
+	}
+}

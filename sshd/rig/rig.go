@@ -1,0 +1,147 @@
+// Package rig runs the real hearth binary in a throw-away folder and drives it
+// with the real OpenSSH client, for the end-to-end tests and the demo.
+package rig
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	// APIKey is the server's key for the model.
+	APIKey = "sk-rig-0123456789"
+	// patience bounds one command, so that a fault is an error and not a hang.
+	patience = 3 * time.Minute
+)
+
+// A Rig is one server's folder, and the daemon that runs on it.
+type Rig struct {
+	Binary string
+	Dir    string
+	// Env is the daemon's whole environment.
+	Env []string
+
+	port   string
+	daemon *exec.Cmd
+}
+
+// New prepares a server in dir, whose model is DeepSeek's preset at modelURL.
+func New(binary, dir, modelURL string) (*Rig, error) {
+	r := &Rig{Binary: binary, Dir: dir, port: "0", Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "DEEPSEEK_API_KEY=" + APIKey}}
+	return r, r.Configure(fmt.Sprintf("[[providers]]\nname = \"deepseek\"\nbase_url = %q\n", modelURL))
+}
+
+// Data returns a path in the server's data folder.
+func (r *Rig) Data(parts ...string) string {
+	return filepath.Join(append([]string{r.Dir, "data"}, parts...)...)
+}
+
+// Configure writes the server's configuration.
+func (r *Rig) Configure(toml string) error { return writeFile(r.Data("config.toml"), toml) }
+
+// Log returns all that the daemons have logged.
+func (r *Rig) Log() string {
+	raw, _ := os.ReadFile(filepath.Join(r.Dir, "daemon.log")) // there is none before the first start
+	return string(raw)
+}
+
+// Address returns where the daemon listens.
+func (r *Rig) Address() string { return "127.0.0.1:" + r.port }
+
+func (r *Rig) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(r.Binary, append(args, "--data", r.Data())...) //nolint:noctx // Run and Signal end it
+	cmd.Env = r.Env
+	return cmd
+}
+
+// Hearth runs the binary on the host.
+func (r *Rig) Hearth(args ...string) Result { return Run(r.command(args...)) }
+
+var listening = regexp.MustCompile(`listening on 127\.0\.0\.1:(\d+)`)
+
+// Start starts the daemon on a free port, and returns its welcome once it listens.
+func (r *Rig) Start(args ...string) (string, error) {
+	log, err := os.OpenFile(filepath.Join(r.Dir, "daemon.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return "", err
+	}
+	defer log.Close()
+	cmd := r.command(append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
+	cmd.Stderr = log
+	pipe, err := cmd.StdoutPipe()
+	if err != nil {
+		return "", err
+	}
+	if err := cmd.Start(); err != nil {
+		return "", err
+	}
+	var welcome strings.Builder
+	for out := bufio.NewReader(pipe); !listening.MatchString(welcome.String()) || out.Buffered() > 0; {
+		line, err := out.ReadString('\n')
+		if welcome.WriteString(line); err != nil {
+			return "", fmt.Errorf("the daemon did not start (%w): %s", errors.Join(err, cmd.Wait()), r.Log())
+		}
+	}
+	r.daemon, r.port = cmd, listening.FindStringSubmatch(welcome.String())[1]
+	return welcome.String(), nil
+}
+
+// Signal sends the daemon a signal that ends it, and returns how it exited.
+func (r *Rig) Signal(signal syscall.Signal) error {
+	cmd := r.daemon
+	if cmd == nil {
+		return nil
+	}
+	r.daemon = nil
+	stuck := time.AfterFunc(patience, func() { _ = cmd.Process.Kill() })
+	defer stuck.Stop()
+	return errors.Join(cmd.Process.Signal(signal), cmd.Wait())
+}
+
+// Stop shuts the daemon down, if it is running.
+func (r *Rig) Stop() error { return r.Signal(syscall.SIGTERM) }
+
+// Kill is kill -9.
+func (r *Rig) Kill() { _ = r.Signal(syscall.SIGKILL) }
+
+// A Result is how a program ended.
+type Result struct {
+	Stdout, Stderr string
+	Status         int // -1 if it did not start, or was killed
+}
+
+// Run runs a program to its end.
+func Run(cmd *exec.Cmd) Result { return Begin(cmd)() }
+
+// Begin starts a program, and returns the function that waits for it.
+func Begin(cmd *exec.Cmd) (wait func() Result) {
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Start(); err != nil {
+		return func() Result { return Result{Stderr: err.Error(), Status: -1} }
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() })
+	return func() Result {
+		defer cancel()
+		_ = cmd.Wait() // the status says it all
+		return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	}
+}
+
+func writeFile(path, content string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(content), 0o600)
+}
