@@ -1,6 +1,9 @@
 package command
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/spf13/pflag"
 
 	"hearth/workspace"
@@ -28,9 +31,7 @@ func defineShell(flags *pflag.FlagSet) func(*call) error {
 			console.Out, console.Resizes = t.Raw, t.Resizes
 		}
 		status, err := c.Client.Workspace(name).Shell(c.ctx, args, console)
-		if err != nil {
-			return err
-		}
-		return exit(status)
+		// If the server hung up on the command, that says more than its status does.
+		return cmp.Or[error](err, context.Cause(c.ctx), exit(status))
 	}
 }

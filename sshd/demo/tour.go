@@ -82,6 +82,11 @@ func tour(s *stage) error {
 	if _, err := s.rig.Start(); err != nil {
 		return err
 	}
+	for line := range strings.Lines(s.rig.DaemonLog()) {
+		if strings.Contains(line, "resuming") {
+			quote(line + "\n")
+		}
+	}
 	if _, err := s.show("wait " + id); err != nil {
 		return err
 	}

@@ -49,8 +49,8 @@ func (r *Rig) Data(parts ...string) string {
 // Configure writes the server's configuration.
 func (r *Rig) Configure(toml string) error { return writeFile(r.Data("config.toml"), toml) }
 
-// Log returns all that the daemons have logged.
-func (r *Rig) Log() string {
+// DaemonLog returns all that the daemons have logged.
+func (r *Rig) DaemonLog() string {
 	raw, _ := os.ReadFile(filepath.Join(r.Dir, "daemon.log")) // there is none before the first start
 	return string(raw)
 }
@@ -89,7 +89,7 @@ func (r *Rig) Start(args ...string) (string, error) {
 	for out := bufio.NewReader(pipe); !listening.MatchString(welcome.String()) || out.Buffered() > 0; {
 		line, err := out.ReadString('\n')
 		if welcome.WriteString(line); err != nil {
-			return "", fmt.Errorf("the daemon did not start (%w): %s", errors.Join(err, cmd.Wait()), r.Log())
+			return "", fmt.Errorf("the daemon did not start (%w): %s", errors.Join(err, cmd.Wait()), r.DaemonLog())
 		}
 	}
 	r.daemon, r.port = cmd, listening.FindStringSubmatch(welcome.String())[1]

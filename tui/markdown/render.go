@@ -52,15 +52,8 @@ func Render(block string, width int) []string {
 	}
 	var lines []string
 	for line := range strings.SplitSeq(onlyStyles(rendered), "\n") {
-		visible := strings.TrimRight(xansi.Strip(line), " ")
-		if visible == "" && len(lines) == 0 {
-			continue
-		}
-		for piece := range strings.SplitSeq(xansi.Hardwrap(xansi.Truncate(line, xansi.StringWidth(visible), ""), width, true), "\n") {
-			if strings.Contains(piece, "\x1b") {
-				piece += xansi.ResetStyle
-			}
-			lines = append(lines, piece)
+		if visible := strings.TrimRight(xansi.Strip(line), " "); visible != "" || len(lines) > 0 {
+			lines = append(lines, wrap(line, visible, width)...)
 		}
 	}
 	for len(lines) > 0 && xansi.Strip(lines[len(lines)-1]) == "" {
@@ -69,9 +62,37 @@ func Render(block string, width int) []string {
 	return lines
 }
 
+// bullet matches what a wrapped line is indented past.
+var bullet = regexp.MustCompile(`^[ │]*(• |\d+\. |\[[ x]\] )?`)
+
+// wrap fits one rendered line, whose text without styles or padding is visible.
+func wrap(line, visible string, width int) []string {
+	length := xansi.StringWidth(visible)
+	pieces := []string{xansi.Truncate(line, length, "")}
+	if length > width {
+		indent := min(xansi.StringWidth(bullet.FindString(visible)), width/2)
+		lead := xansi.Truncate(line, indent, "") + xansi.ResetStyle
+		pieces = strings.Split(theme.Break(xansi.Cut(line, indent, length), width-indent), "\n")
+		for i := range pieces {
+			pieces[i], lead = lead+pieces[i], strings.Repeat(" ", indent)
+		}
+	}
+	for i, piece := range pieces {
+		if strings.Contains(piece, "\x1b") {
+			pieces[i] += xansi.ResetStyle
+		}
+	}
+	return pieces
+}
+
+var tableRule = regexp.MustCompile(`-:? *\||\| *:?-`)
+
 func glamourise(block string, width int) (string, bool) {
 	if len(block) > maxRendered {
 		return "", false
+	}
+	if !tableRule.MatchString(block) {
+		width = 0 // its own wrapping has no hanging indent, and overshoots at punctuation
 	}
 	r, err := glamour.NewTermRenderer(glamour.WithStyles(style), glamour.WithWordWrap(width),
 		glamour.WithChromaFormatter("terminal16"), glamour.WithPreservedNewLines())

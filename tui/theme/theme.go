@@ -27,7 +27,13 @@ func Fit(line string, width int) string { return ansi.Truncate(line, max(width, 
 // Wrap breaks text into lines of at most width cells, between words where it
 // can. The first comes after lead, and the others are indented to match.
 func Wrap(lead string, style lipgloss.Style, text string, width int) []string {
-	return hang(lead, style, ansi.Wrap(Untab(text), room(lead, width), ""))
+	return hang(lead, style, Break(Untab(text), room(lead, width)))
+}
+
+// Break puts line breaks into text, which may be styled. The library's word
+// wrap overshoots at a hyphen, and one line too wide would garble the screen.
+func Break(text string, width int) string {
+	return ansi.Hardwrap(lipgloss.Wrap(text, width, ""), width, true)
 }
 
 // Fold is Wrap for code: it breaks anywhere, and keeps every space.

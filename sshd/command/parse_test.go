@@ -1,0 +1,55 @@
+package command
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/spf13/pflag"
+)
+
+func testFlags() (*pflag.FlagSet, func() string) {
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	workspace, asJSON := workspaceFlag(flags), jsonFlag(flags)
+	return flags, func() string { return fmt.Sprint(*workspace, ",", *asJSON) }
+}
+
+func TestFlagsComeFirstAndTheRestIsText(t *testing.T) {
+	for _, c := range []struct {
+		line  string
+		words int
+		want  string // flags, words, text and stray flag; or an error
+	}{
+		{` -w shop --json  it's  "so" `, 0, `shop,true [] it's  "so"  `},
+		{`--workspace=shop 'quoted text'`, 0, `shop,false [] 'quoted text' `},
+		{`-w "two words" go`, 0, `two words,false [] go `},
+		{"-1 is wrong\n--json", 0, ",false [] -1 is wrong\n--json --json"},
+		{`go -w shop`, 0, `,false [] go -w shop -w`},
+		{`explain --json please`, 0, `,false [] explain --json please `},
+		{`-- --json`, 0, `,false [] --json `},
+		{`k3.1 --json no, don't`, 1, `,true [k3.1] no, don't `},
+		{`--jsn go`, 0, `there is no flag "--jsn"; before text that starts with a dash, put --`},
+		{`-w --json go`, 0, `-w needs a value`},
+	} {
+		flags, values := testFlags()
+		a, err := parse(flags, c.line, c.words, true)
+		got := fmt.Sprintf("%s %v %s %s", values(), a.words, a.text, a.stray)
+		if err != nil {
+			got = err.Error()
+		}
+		if got != c.want {
+			t.Errorf("%q:\n got %q\nwant %q", c.line, got, c.want)
+		}
+	}
+}
+
+func FuzzTheTextIsAlwaysTheEndOfTheLine(f *testing.F) {
+	f.Add(`-w 'a b' --json it's "x`)
+	f.Add("-- -é\n-\xff")
+	f.Fuzz(func(t *testing.T, line string) {
+		flags, _ := testFlags()
+		if a, err := parse(flags, line, 1, true); err == nil && !strings.HasSuffix(line, a.text) {
+			t.Errorf("%q has the text %q", line, a.text)
+		}
+	})
+}

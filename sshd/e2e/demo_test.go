@@ -1,0 +1,54 @@
+package e2e
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"hearth/sshd/rig"
+)
+
+func TestTheDemosRunAndSayThatTheModelIsScripted(t *testing.T) {
+	h := newFolder(t, nil)
+	demo := filepath.Join(h.Dir, "demo")
+	h.expect(rig.Run(exec.CommandContext(t.Context(), "go", "build", "-o", demo, "hearth/sshd/demo")), 0)
+	h.expect(rig.Run(exec.CommandContext(t.Context(), demo, binary, "tour")), 0,
+		"The model is scripted", "Connection refused", "cause=crash", "The test passes now.", "byte for byte", "The turn is done.")
+
+	s := h.onScreen(exec.CommandContext(t.Context(), demo, binary, "terminal"), 110, 30)
+	s.see("The model is scripted", "Run this command?", choices, "scripted/deepseek-flash")
+	s.press("n")
+	s.see("I have stopped here.")
+	s.press(ctrlD)
+	equal(h, "the status", s.exit(), 0)
+}
+
+func TestTheShippedBinaryHoldsNoTestMachinery(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "hearth").Output()
+	if err != nil || !strings.Contains(string(out), "hearth/engine/provider/openai\n") {
+		t.Fatalf("go list: %v\n%s", err, out)
+	}
+	for _, unwanted := range []string{"hearth/engine/provider/sim", "hearth/sshd/rig", "hearth/workspace/workspacetest"} {
+		if strings.Contains(string(out), unwanted) {
+			t.Errorf("the binary imports %s", unwanted)
+		}
+	}
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "hearth/...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	allowed := map[string]string{"": "sshd", "sshd": "tui engine workspace keys", "tui": "engine workspace", "engine": "workspace"}
+	top := func(path string) string { return strings.Split(path+"/", "/")[1] }
+	for line := range strings.Lines(string(out)) {
+		paths := strings.Fields(line)
+		for _, imported := range paths[1:] {
+			if from, to := top(paths[0]), top(imported); strings.HasPrefix(imported, "hearth/") && from != to && !strings.Contains(allowed[from], to) {
+				t.Errorf("%s imports %s", paths[0], imported)
+			}
+		}
+	}
+}

@@ -1,0 +1,215 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"hearth/engine/provider/sim"
+	"hearth/sshd/rig"
+	"hearth/workspace/workspacetest"
+)
+
+// binary is hearth, built from this tree.
+var binary string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "hearth-e2e-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "hearth")
+	if out, err := exec.Command("go", "build", "-o", binary, "hearth").CombinedOutput(); err != nil { //nolint:noctx // go test bounds it
+		panic(fmt.Sprintf("build hearth: %v\n%s", err, out))
+	}
+	m.Run()
+}
+
+// A host is a server with the user ada, and the simulator as its model.
+type host struct {
+	*testing.T
+	*rig.Rig
+	ada   *rig.Client
+	model *sim.Server
+}
+
+// newFolder returns a host that has no user, and is not started.
+func newFolder(t *testing.T, script func(*sim.Request) sim.Reply) *host {
+	t.Parallel()
+	workspacetest.Need(t, "ssh")
+	h := &host{T: t, model: sim.Start(sim.Options{Script: script, Key: rig.APIKey})}
+	t.Cleanup(h.model.Close)
+	var err error
+	h.Rig, err = rig.New(binary, t.TempDir(), h.model.URL)
+	h.must(err)
+	t.Cleanup(func() {
+		if err := h.Stop(); err != nil {
+			t.Errorf("the daemon did not shut down cleanly: %v", err)
+		}
+		if log := h.DaemonLog(); t.Failed() || strings.Contains(log, "level=ERROR") || strings.Contains(log, rig.APIKey) {
+			t.Errorf("the daemon's log:\n%s", log)
+		}
+	})
+	return h
+}
+
+func newHost(t *testing.T, script func(*sim.Request) sim.Reply, adjust ...func(*host)) *host {
+	h := newFolder(t, script)
+	h.ada = h.addUser("ada")
+	for _, f := range adjust {
+		f(h)
+	}
+	h.start()
+	return h
+}
+
+func (h *host) must(err error) {
+	h.Helper()
+	if err != nil {
+		h.Fatal(err)
+	}
+}
+
+func (h *host) addUser(name string) *rig.Client {
+	h.Helper()
+	c, err := h.AddUser(name)
+	h.must(err)
+	return c
+}
+
+func (h *host) start(args ...string) string {
+	h.Helper()
+	welcome, err := h.Start(args...)
+	h.must(err)
+	return welcome
+}
+
+// expect checks a result's status, and that its output holds parts.
+func (h *host) expect(r rig.Result, status int, parts ...string) rig.Result {
+	h.Helper()
+	if r.Status != status {
+		h.Fatalf("exit status %d, want %d\nstdout: %s\nstderr: %s", r.Status, status, r.Stdout, r.Stderr)
+	}
+	h.contains(r.Stdout+r.Stderr, parts...)
+	return r
+}
+
+// ssh runs one of ada's command lines, which must succeed, and returns its standard output.
+func (h *host) ssh(line string, parts ...string) string {
+	h.Helper()
+	return h.expect(h.ada.Run(line), 0, parts...).Stdout
+}
+
+func (h *host) detach(line string) string {
+	h.Helper()
+	return strings.TrimSpace(h.ssh("run --detach " + line))
+}
+
+func (h *host) contains(text string, parts ...string) {
+	h.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			h.Errorf("%q is missing from:\n%s", part, text)
+		}
+	}
+}
+
+func equal[T comparable](h *host, what string, got, want T) {
+	h.Helper()
+	if got != want {
+		h.Errorf("%s = %#v, want %#v", what, got, want)
+	}
+}
+
+func (h *host) read(name string) string { return workspacetest.ReadFile(h, h.ada.Workspace(name)) }
+
+func (h *host) write(name, content string) {
+	workspacetest.WriteFiles(h, h.ada.Workspace(), map[string]string{name: content})
+}
+
+// awaitPIDs waits until a file in the workspace lists n processes.
+func (h *host) awaitPIDs(name string, n int) (pids []int) {
+	h.Helper()
+	workspacetest.Eventually(h, name+" is complete", func() bool { return strings.Count(h.read(name), "\n") == n })
+	for _, field := range strings.Fields(h.read(name)) {
+		pid, err := strconv.Atoi(field)
+		h.must(err)
+		pids = append(pids, pid)
+	}
+	return pids
+}
+
+func (h *host) awaitDeath(pids []int) {
+	h.Helper()
+	for _, pid := range pids {
+		workspacetest.Eventually(h, fmt.Sprint("process ", pid, " is gone"), func() bool { return !workspacetest.Alive(pid) })
+	}
+}
+
+// A session is an entry of sessions --json.
+type session struct{ ID, Workspace, Title, State string }
+
+func (h *host) sessions() (all []session) {
+	h.Helper()
+	h.must(json.Unmarshal([]byte(h.ssh("sessions --json")), &all))
+	return all
+}
+
+// A line is one of run --json or log --json.
+type line struct {
+	Seq          *int64
+	Type         string
+	SessionID    string `json:"session_id"`
+	Status, Text string
+	Cost         *float64
+	PromptTokens *int `json:"prompt_tokens"`
+	HitTokens    *int `json:"hit_tokens"`
+}
+
+func (h *host) lines(output string) (all []line) {
+	h.Helper()
+	for text := range strings.Lines(output) {
+		var l line
+		h.must(json.Unmarshal([]byte(text), &l))
+		all = append(all, l)
+	}
+	return all
+}
+
+// A gate holds a reply half way, the first time that it is sent.
+type gate struct {
+	once          sync.Once
+	reached, open chan struct{}
+}
+
+func newGate() *gate { return &gate{reached: make(chan struct{}), open: make(chan struct{})} }
+
+// at returns script, with the reply of one step held.
+func (g *gate) at(step int, script func(*sim.Request) sim.Reply) func(*sim.Request) sim.Reply {
+	return func(r *sim.Request) sim.Reply {
+		reply := script(r)
+		if r.Step() == step {
+			g.once.Do(func() { reply.Hold = g.open; close(g.reached) })
+		}
+		return reply
+	}
+}
+
+func (h *host) await(g *gate) {
+	h.Helper()
+	workspacetest.Eventually(h, "the model is asked", func() bool {
+		select {
+		case <-g.reached:
+			return true
+		default:
+			return false
+		}
+	})
+}

@@ -1,0 +1,60 @@
+package markdown
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+func TestBlocksAreDrawnWithinTheWidthAndLoseNoText(t *testing.T) {
+	for _, c := range []struct{ name, block, want string }{
+		{"emphasis and code", "Use **bold**, `a<b` and List<T>.", "Use bold, a<b and\nList<T>."},
+		{"a heading", "## Plan", "Plan"},
+		{"a list hangs", "- first item that wraps round\n- second", "• first item that wraps\n  round\n• second"},
+		{"a list goes on", "2. two\n   - nested", "2. two\n  • nested"},
+		{"a quote", "> quoted", "│ quoted"},
+		{"code keeps its shape", "```go\nif a < b {\n\n\treturn \"&lt;\"\n}\n```", "  if a < b {\n\n      return \"&lt;\"\n  }"},
+		{"an open fence", "```\nx", "  x"},
+		{"wide characters", strings.Repeat("中文", 8), "中文中文中文中文中文中文\n中文中文"},
+		{"a link shows its target", "[docs](http://a.example)", "docs http://a.example"},
+		{"a table", "| a | b |\n|---|---|\n| 1 | 2 |", " a          │ b\n────────────┼───────────\n 1          │ 2"},
+		{"controls", "a\x1b[2Jb &#27;]0;t&#7;", "a␛[2Jb ␛]0;t␇"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if got := ansi.Strip(strings.Join(Render(c.block, 24), "\n")); got != c.want {
+				t.Errorf("got\n%s\nwant\n%s", got, c.want)
+			}
+		})
+	}
+}
+
+func TestAStreamGivesTheSameBlocksHoweverItIsCut(t *testing.T) {
+	want := []string{"One\ntwo.\n\n", "````md\n```\n\ninside\n````\n\n", "1. item\n\n   more of it\n\n\n", "Last."}
+	text := strings.Join(want, "")
+	for step := 1; step <= len(text); step++ {
+		var s Stream
+		var got []string
+		for end := step; end < len(text)+step; end += step {
+			got = append(got, s.Blocks(text[:min(end, len(text))])...)
+		}
+		if got = append(got, s.Open(text)); !slices.Equal(got, want) {
+			t.Fatalf("in pieces of %d bytes: %q", step, got)
+		}
+	}
+}
+
+func FuzzRender(f *testing.F) {
+	f.Add("- a &#x1b;[2J [b](c\x07) 中文中文中文中文中文中文", 10)
+	f.Add("| a |\n|-|\n| \u009b1m long, long, long-long text |", 12)
+	f.Add("-0000000000", 2)
+	f.Fuzz(func(t *testing.T, block string, width int) {
+		width = 8 + width&63
+		for _, line := range Render(block, width) {
+			if ansi.StringWidth(line) > width || strings.ContainsAny(styleCode.ReplaceAllString(line, ""), "\x1b\a\r\n\u009b") {
+				t.Errorf("at width %d: %q", width, line)
+			}
+		}
+	})
+}
