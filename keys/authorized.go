@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
@@ -25,17 +26,24 @@ func (k Key) line() string {
 	return strings.Join(fields, " ") + "\n"
 }
 
+// These match only at the start of a line: the same words in a comment must not lock a user out.
+var (
+	privateHeader = regexp.MustCompile(`(?m)^\s*(-+ ?BEGIN .*PRIVATE KEY|PuTTY-User-Key-File)`)
+	ssh2Header    = regexp.MustCompile(`(?m)^\s*-+ ?BEGIN SSH2 PUBLIC KEY`)
+)
+
 // Parse reads text in the format of authorized_keys, and says which lines it
 // refused. A key with options is refused: to accept it without enforcing them
 // would grant more than its owner meant to.
 func Parse(text string) (keys []Key, refused []error) {
-	if strings.Contains(text, "PRIVATE KEY") || strings.HasPrefix(text, "PuTTY-User-Key-File") {
+	text = strings.TrimPrefix(text, "\uFEFF")
+	if privateHeader.MatchString(text) {
 		return nil, []error{errors.New("this is a private key; give the public one, whose name ends in .pub")}
 	}
-	if strings.Contains(text, "BEGIN SSH2 PUBLIC KEY") {
+	if ssh2Header.MatchString(text) {
 		return nil, []error{errors.New("this key is in the SSH2 format; convert it with: ssh-keygen -i -f FILE")}
 	}
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\uFEFF"), "\n") {
+	for i, line := range strings.Split(text, "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}

@@ -108,6 +108,9 @@ func (s *Store) cipher() (cipher.AEAD, error) {
 }
 
 func (s *Store) secrets(user string) (sealed, error) {
+	if err := CheckName(user); err != nil {
+		return nil, err
+	}
 	all := sealed{}
 	raw, err := os.ReadFile(s.userFile(user, "secrets"))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -124,6 +127,9 @@ func (s *Store) secrets(user string) (sealed, error) {
 
 func (s *Store) changeSecrets(user string, change func(sealed) error) error {
 	return s.locked(func() error {
+		if _, err := s.User(user); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("there is no user %q", user)
+		}
 		all, err := s.secrets(user)
 		if err != nil {
 			return err

@@ -104,16 +104,19 @@ func (s *Store) Add(name string, admin bool, keys []Key) error {
 	return s.locked(func() error {
 		u, err := s.User(name)
 		if errors.Is(err, fs.ErrNotExist) {
-			u, err = User{Name: name, Account: Account{Created: time.Now().UTC().Truncate(time.Second)}}, nil
+			u = User{Name: name, Account: Account{Created: time.Now().UTC().Truncate(time.Second)}}
+			// An interrupted removal leaves keys and secrets that are not the new user's.
+			err = os.RemoveAll(s.userFile(name, ""))
 		}
 		if err != nil {
 			return err
 		}
 		u.Admin = u.Admin || admin
+		users, _ := s.Users() // one who is damaged must not keep others from being added
 		var lines string
 		for _, k := range keys {
-			if owner, err := s.Lookup(k.Public); err == nil && owner.Name != name {
-				return fmt.Errorf("the key %s already belongs to %s; a key identifies one user", k.Fingerprint(), owner.Name)
+			if i := slices.IndexFunc(users, func(o User) bool { return o.Name != name && o.has(k.Public) }); i >= 0 {
+				return fmt.Errorf("the key %s already belongs to %s; a key identifies one user", k.Fingerprint(), users[i].Name)
 			}
 			if !u.has(k.Public) {
 				u.Keys, lines = append(u.Keys, k), lines+k.line()
