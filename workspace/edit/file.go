@@ -91,6 +91,9 @@ type document struct {
 
 func loadDocument(path, name string) (document, error) {
 	raw, err := Load(path, name, MaxSize)
+	if errors.As(err, new(SizeError)) {
+		return document{}, fmt.Errorf("%w; change it with a command such as sed", err)
+	}
 	if err != nil {
 		return document{}, err
 	}

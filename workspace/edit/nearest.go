@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// How much of old_string is compared, and how much of the file is quoted back.
+// How much of old_string is searched for, and how much of the file is quoted back.
 const (
 	nearestLines = 40
 	quotedBytes  = 300
@@ -14,20 +14,20 @@ const (
 
 // notFound explains a failed match by the text that comes nearest to old.
 func notFound(text, old string) error {
-	lines := strings.Split(text, "\n")
+	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	wanted := strings.Split(strings.Trim(old, "\n"), "\n")
-	wanted = wanted[:min(len(wanted), nearestLines)]
-	start, ok := nearest(lines, wanted)
+	start, ok := nearest(lines, wanted[:min(len(wanted), nearestLines)])
 	if !ok {
 		return errors.New("old_string was not found, and nothing comes near it; read the file again")
 	}
 	found := lines[start:min(start+len(wanted), len(lines))]
+	at, how := difference(found, wanted, start)
 	var quote strings.Builder
-	for i, line := range found {
-		fmt.Fprintf(&quote, "\n%d\t%s", start+i+1, Clip(line, quotedBytes))
+	from := max(at+1-nearestLines, 0) // the quote reaches the difference
+	for i := from; i < min(from+nearestLines, len(found)); i++ {
+		fmt.Fprintf(&quote, "\n%d\t%s", start+i+1, Clip(found[i], quotedBytes))
 	}
-	return fmt.Errorf("old_string was not found; %s. Copy the text exactly. Nearest:%s",
-		difference(found, wanted, start), quote.String())
+	return fmt.Errorf("old_string was not found; %s. Copy the text exactly. Nearest:%s", how, quote.String())
 }
 
 // nearest returns the first line of the run that is most like wanted.
@@ -62,21 +62,39 @@ func likeness(line, want string) int {
 	return head + tail
 }
 
-func difference(found, wanted []string, start int) string {
+// difference returns the index of the first line of found that is not as wanted, and says why.
+func difference(found, wanted []string, start int) (at int, how string) {
 	for i, line := range found {
-		switch want := wanted[i]; {
-		case line == want, (i == 0 || i == len(wanted)-1) && strings.Contains(line, want):
-		case !strings.Contains(squeeze(line), squeeze(want)):
-			return fmt.Sprintf("the text differs at line %d", start+i+1)
+		switch want, first, last := wanted[i], i == 0, i == len(wanted)-1; {
+		case fits(line, want, first, last):
+		case !fits(squeeze(line), squeeze(want), first, last):
+			return i, fmt.Sprintf("the text differs at line %d", start+i+1)
 		case strings.Contains(line, "\t") && !strings.Contains(want, "\t"):
-			return fmt.Sprintf("line %d has tabs where you sent spaces", start+i+1)
+			return i, fmt.Sprintf("line %d has tabs where you sent spaces", start+i+1)
 		case !strings.Contains(line, "\t") && strings.Contains(want, "\t"):
-			return fmt.Sprintf("line %d has spaces where you sent tabs", start+i+1)
+			return i, fmt.Sprintf("line %d has spaces where you sent tabs", start+i+1)
 		default:
-			return fmt.Sprintf("the white space differs at line %d", start+i+1)
+			return i, fmt.Sprintf("the white space differs at line %d", start+i+1)
 		}
 	}
-	return "it differs at its very start or end"
+	if len(found) < len(wanted) {
+		return len(found) - 1, fmt.Sprintf("the file ends at line %d", start+len(found))
+	}
+	return 0, "it differs at its very start or end"
+}
+
+// fits reports whether line can be a line of a match, which may start within
+// its first line and end within its last.
+func fits(line, want string, first, last bool) bool {
+	switch {
+	case first && last:
+		return strings.Contains(line, want)
+	case first:
+		return strings.HasSuffix(line, want)
+	case last:
+		return strings.HasPrefix(line, want)
+	}
+	return line == want
 }
 
 func squeeze(line string) string { return strings.Join(strings.Fields(line), "") }

@@ -10,29 +10,33 @@ import (
 // A span is the bytes text[start:end].
 type span struct{ start, end int }
 
-// replace swaps old for new in text, and counts the swaps. Line ends in old
-// match either kind; those in new take the kind of the line they land on.
-func replace(text, old, new string, all bool) (string, int, error) {
-	old, new = withLineEnd(old, "\n"), withLineEnd(new, "\n")
+// replace swaps old for fresh in text, and counts the swaps. Line ends in old
+// match either kind; those in fresh take the kind of the line they land on.
+func replace(text, old, fresh string, all bool) (string, int, error) {
+	old, fresh = withLineEnd(old, "\n"), withLineEnd(fresh, "\n")
 	switch old {
 	case "":
 		return "", 0, errors.New("old_string is empty; to create or replace a file, use write_file")
-	case new:
+	case fresh:
 		return "", 0, errors.New("old_string and new_string are the same, so nothing would change")
 	}
-	spans := find(text, old)
-	switch {
+	flat := withLineEnd(text, "\n")
+	spans := find(text, flat, old)
+	switch first, last := strings.Index(flat, old), strings.LastIndex(flat, old); {
 	case len(spans) == 0:
-		return "", 0, notFound(withLineEnd(text, "\n"), old)
+		return "", 0, notFound(flat, old)
 	case len(spans) > 1 && !all:
 		return "", 0, fmt.Errorf("old_string matches %d times, at lines %s; add surrounding lines to pick one, or set replace_all",
 			len(spans), lineNumbers(text, spans))
+	case first != last && !all:
+		return "", 0, fmt.Errorf("old_string has matches that overlap, at lines %s; add surrounding lines to pick one",
+			lineNumbers(flat, []span{{start: first}, {start: last}}))
 	}
 	var out strings.Builder
 	at, ends := 0, lineEndFinder{text: text, next: -1}
 	for _, s := range spans {
 		out.WriteString(text[at:s.start])
-		out.WriteString(withLineEnd(new, ends.near(s.start)))
+		out.WriteString(withLineEnd(fresh, ends.near(s.start)))
 		if out.Len() > 2*MaxSize {
 			return "", 0, SizeError{"the result", 2 * MaxSize}
 		}
@@ -42,9 +46,8 @@ func replace(text, old, new string, all bool) (string, int, error) {
 	return out.String(), len(spans), nil
 }
 
-// find returns where old stands in text, if "\r\n" is read as "\n".
-func find(text, old string) []span {
-	flat := withLineEnd(text, "\n")
+// find returns where old stands in text, by searching flat: the same text with "\n" for "\r\n".
+func find(text, flat, old string) []span {
 	var spans []span
 	// advance moves both positions to the offset to in flat.
 	inFlat, inText := 0, 0

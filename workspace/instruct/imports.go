@@ -6,20 +6,27 @@ import (
 )
 
 var (
-	codeSpan  = regexp.MustCompile("`[^`]*`")
+	codeSpan  = regexp.MustCompile("`+[^`]*`+")
+	fenceOpen = regexp.MustCompile("^(?:(```+)[^`]*|(~~~+).*)$")
 	reference = regexp.MustCompile(`(?:^|[\s(])@((?:\\ |[^\s)])+)`)
 )
 
 // imports returns the paths that text names as @path, outside code.
 func imports(text string) []string {
 	var refs []string
-	fenced := false
+	fence := "" // what opened the code block, while in one
 	for line := range strings.SplitSeq(text, "\n") {
 		line = strings.TrimSpace(line)
-		if strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~") {
-			fenced = !fenced
+		if fence != "" {
+			if strings.HasPrefix(line, fence) && strings.Trim(line, fence[:1]) == "" {
+				fence = ""
+			}
+			continue
 		}
-		if fenced || !strings.Contains(line, "@") {
+		if m := fenceOpen.FindStringSubmatch(line); m != nil {
+			fence = m[1] + m[2]
+		}
+		if fence != "" || !strings.Contains(line, "@") {
 			continue
 		}
 		for _, m := range reference.FindAllStringSubmatch(codeSpan.ReplaceAllString(line, ""), -1) {

@@ -5,9 +5,7 @@ package instruct
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -97,7 +95,7 @@ func (g *gathering) conventions(root string) {
 }
 
 func (g *gathering) folder(dir string, s scope) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	if !isDir(dir) {
 		return
 	}
 	entries, _ := os.ReadDir(dir)
@@ -119,7 +117,7 @@ func (g *gathering) file(path string, s scope, depth int) {
 	case err != nil:
 		g.skip("%s is a broken link", name)
 		return
-	case g.read[target]:
+	case g.read[target] || isDir(target):
 		return
 	case !strings.HasPrefix(target, s.root+"/"):
 		g.skip("%s leads outside the folder that it belongs to; copy the file in", name)
@@ -133,22 +131,26 @@ func (g *gathering) file(path string, s scope, depth int) {
 	switch {
 	case err != nil:
 		g.skip("%v", err)
-	case text == "" || g.texts[text]:
+		return
+	case text == "" || g.texts[text]: // in another folder, the same text imports other files
 	case g.size+len(text) > maxTotalBytes:
 		g.skip("%s would take the instructions over their limit of %d KB", name, maxTotalBytes>>10)
+		return
 	default:
 		g.texts[text], g.size = true, g.size+len(text)
 		g.set.Files = append(g.set.Files, wire.InstructionFile{Path: name, Dir: s.dir, Text: text})
-		for _, ref := range imports(text) {
-			g.file(g.locate(ref, filepath.Dir(target)), s, depth+1)
-		}
+	}
+	for _, ref := range imports(text) {
+		g.file(g.locate(ref, filepath.Dir(target)), s, depth+1)
 	}
 }
 
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
 func load(path, name string) (string, error) {
-	if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
-		return "", nil
-	}
 	raw, err := edit.Load(path, name, maxFileBytes)
 	if err != nil {
 		return "", err

@@ -126,7 +126,8 @@ func (s *scan) run(file string, re *regexp.Regexp, around int) {
 			continue
 		}
 		for next = max(next, i-around); next <= i; next++ {
-			s.lines = append(s.lines, wire.Line{Number: next + 1, Text: edit.Clip(lines[next], maxLineBytes), Match: match && next == i})
+			kept := strings.Clone(edit.Clip(lines[next], maxLineBytes)) // or it would keep the whole file in memory
+			s.lines = append(s.lines, wire.Line{Number: next + 1, Text: kept, Match: match && next == i})
 		}
 	}
 }

@@ -1,7 +1,9 @@
 package search
 
 import (
+	"os"
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -28,13 +30,18 @@ type ignoreRules []ignoreRule
 func (rules ignoreRules) within(dir string) ignoreRules {
 	rules = rules[:len(rules):len(rules)] // siblings share the parent's rules
 	base := strings.TrimSuffix(dir, "/") + "/"
+	if _, err := os.Lstat(base + ".git"); err == nil {
+		rules = nil // a repository within another has only its own
+	}
 	for _, name := range []string{".git/info/exclude", ".gitignore"} {
 		raw, err := edit.Load(base+name, name, maxIgnoreFile)
 		if err != nil {
 			continue // like git, do without a file that cannot be read
 		}
-		for line := range strings.SplitSeq(charset.Text(raw), "\n") {
-			if rule, ok := parseIgnoreRule(base, line); ok {
+		// Not charset.Text: a lone CR is part of a name, as in macOS's "Icon\r".
+		text, _ := charset.Decode(raw)
+		for line := range strings.SplitSeq(text, "\n") {
+			if rule, ok := parseIgnoreRule(base, strings.TrimSuffix(line, "\r")); ok {
 				rules = append(rules, rule)
 			}
 		}
@@ -42,28 +49,44 @@ func (rules ignoreRules) within(dir string) ignoreRules {
 	return rules
 }
 
-// Braces are alternatives to doublestar, and plain characters to git.
-var literalBraces = strings.NewReplacer("{", `\{`, "}", `\}`)
+// asDoublestar restates a pattern of git's, where braces are plain characters
+// and classes have names. What is already escaped stays as it is.
+var asDoublestar = strings.NewReplacer(
+	`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`,
+	"[:digit:]", "0-9", "[:xdigit:]", "0-9a-fA-F", "[:lower:]", "a-z", "[:upper:]", "A-Z",
+	"[:alpha:]", "a-zA-Z", "[:alnum:]", "a-zA-Z0-9", "[:blank:]", " \t", "[:space:]", " \t-\r",
+)
+
+// trailingSpaces matches the spaces that end a line, and captures escapes so that they are kept.
+var trailingSpaces = regexp.MustCompile(`(\\.)| +$`)
 
 func parseIgnoreRule(base, line string) (ignoreRule, bool) {
-	if !strings.HasSuffix(line, `\ `) {
-		line = strings.TrimRight(line, " ")
-	}
+	line = trailingSpaces.ReplaceAllString(line, "$1")
 	if line == "" || line[0] == '#' {
 		return ignoreRule{}, false
 	}
-	rule := ignoreRule{base: base}
+	rule := ignoreRule{base: bytewise(base)}
 	line, rule.negated = strings.CutPrefix(line, "!")
 	line, rule.dirOnly = strings.CutSuffix(line, "/")
 	rule.anchored = strings.Contains(line, "/")
 	if strings.HasSuffix(line, "/**") {
 		line += "/*" // what is inside the folder, not the folder itself
 	}
-	rule.pattern = literalBraces.Replace(strings.TrimPrefix(line, "/"))
+	rule.pattern = asDoublestar.Replace(bytewise(strings.TrimPrefix(line, "/")))
 	return rule, doublestar.ValidatePattern(rule.pattern)
 }
 
+// bytewise makes a character of each byte, since git's ? and [ ] match one byte.
+func bytewise(text string) string {
+	runes := make([]rune, len(text))
+	for i := range runes {
+		runes[i] = rune(text[i])
+	}
+	return string(runes)
+}
+
 func (rules ignoreRules) ignore(file string, isDir bool) bool {
+	file = bytewise(file)
 	for i := len(rules) - 1; i >= 0; i-- {
 		rule, subject := rules[i], path.Base(file)
 		if rule.anchored {
