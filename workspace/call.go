@@ -84,6 +84,7 @@ func open[A, R any](p *process, workspace string, op wire.Op[A, R], args A) (net
 	}
 	stream, err := p.mux.Open()
 	if err != nil {
+		_ = p.mux.Close() // or the next operation may try the same dead link
 		return nil, ErrLost
 	}
 	_ = stream.SetWriteDeadline(time.Now().Add(callTimeout))

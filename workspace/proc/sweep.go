@@ -24,12 +24,16 @@ const sweepLimit = 3 * time.Second
 
 // sweep kills the processes that match, and their descendants. It repeats
 // until none is left, because one may fork between the listing and the signal.
+// One empty listing is no proof: it misses a process whose parent exits
+// meanwhile, or whose environment is being replaced by exec.
 func sweep(match func(entry) bool) {
+	wasEmpty := false
 	for end := time.Now().Add(sweepLimit); time.Now().Before(end); time.Sleep(2 * time.Millisecond) {
 		doomed := withDescendants(list(), match)
-		if len(doomed) == 0 {
+		if len(doomed) == 0 && wasEmpty {
 			return
 		}
+		wasEmpty = len(doomed) == 0
 		for _, pid := range doomed {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
 		}

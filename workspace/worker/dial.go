@@ -18,12 +18,14 @@ func dial(ctx context.Context, c *call, args wire.DialArgs) error {
 		return err
 	}
 	defer conn.Close()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	if err := wire.WriteJSON(c.stream, wire.Result, wire.None{}); err != nil {
 		return err
 	}
 	go func() { // ends when the daemon closes its side
 		_, _ = io.Copy(conn, c.stream)
 		_ = conn.Close()
+		c.abandon(0)
 	}()
 	_, _ = io.Copy(c.stream, conn)
 	return nil

@@ -20,6 +20,9 @@ import (
 // hangupGrace is how long a command may take to notice that its user has left.
 const hangupGrace = 2 * time.Second
 
+// ctrlD ends a terminal's input at the start of a line. Elsewhere it only hands the line over.
+const ctrlD = "\x04"
+
 // streams are the worker's ends of a command's input and output.
 type streams struct {
 	in       *os.File
@@ -55,6 +58,7 @@ func shell(ctx context.Context, c *call, args wire.ShellArgs) error {
 	go func() { // ends when the daemon closes its side
 		defer cancel()
 		s.obey(c.stream, frames)
+		c.abandon(answerGrace)
 	}()
 
 	select {
@@ -122,12 +126,16 @@ func (s *streams) obey(r io.Reader, frames io.Writer) {
 	input := make(chan []byte, wire.StdinCredit)
 	defer close(input)
 	go func() { // a blocked write ends when the shell closes s.in
+		midLine := false
 		for data := range input {
 			switch {
 			case len(data) > 0:
 				_, _ = s.in.Write(data) // a command need not read its input
+				midLine = data[len(data)-1] != '\n' && data[len(data)-1] != '\r'
+			case s.terminal && midLine:
+				_, _ = s.in.WriteString(ctrlD + ctrlD)
 			case s.terminal:
-				_, _ = s.in.Write([]byte{4}) // Ctrl+D
+				_, _ = s.in.WriteString(ctrlD)
 			default:
 				_ = s.in.Close()
 			}

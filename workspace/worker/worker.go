@@ -15,8 +15,10 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime/debug"
+	"strconv"
 	"sync"
 	"syscall"
+	"time"
 
 	"github.com/hashicorp/yamux"
 
@@ -39,14 +41,22 @@ type call struct {
 	args   json.RawMessage
 }
 
+// answerGrace is longer than the daemon waits for a cancelled operation's answer.
+const answerGrace = 30 * time.Second
+
+// abandon is for when the daemon has closed its side. It will stop reading, and
+// a write that then waits for room in the stream would wait for ever.
+func (c *call) abandon(grace time.Duration) { _ = c.stream.SetWriteDeadline(time.Now().Add(grace)) }
+
 // Main serves the user whose folder is dir until the daemon goes away.
 func Main(dir string) error {
 	// Asking for SIGPIPE keeps a write to a dead daemon from ending this
 	// process before it has cleaned up. Ignoring it would pass to commands.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	signalled, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 
+	withholdDescriptors()
 	w, err := open(dir)
 	if err != nil {
 		return err
@@ -60,8 +70,10 @@ func Main(dir string) error {
 	if err != nil {
 		return err
 	}
-	context.AfterFunc(ctx, func() { _ = mux.Close() })
+	context.AfterFunc(signalled, func() { _ = mux.Close() })
 
+	// Calls end only after the link, so that none reports a signal as its caller's cancellation.
+	ctx, cancel := context.WithCancel(context.Background())
 	var calls sync.WaitGroup
 	for {
 		stream, err := mux.Accept()
@@ -70,10 +82,21 @@ func Main(dir string) error {
 		}
 		calls.Go(func() { w.serve(ctx, stream) })
 	}
-	stop()
+	cancel()
 	w.family.KillAll()
 	calls.Wait()
 	return nil
+}
+
+// withholdDescriptors keeps from commands whatever the daemon was started with.
+// Go closes on exec only the descriptors that it opened itself.
+func withholdDescriptors() {
+	entries, _ := os.ReadDir("/dev/fd")
+	for _, e := range entries {
+		if fd, err := strconv.Atoi(e.Name()); err == nil && fd > 2 {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }
 
 // stdio returns the standard streams in a form whose reads Close can interrupt.
@@ -176,6 +199,7 @@ func simple[A, R any](op wire.Op[A, R], serve func(context.Context, *call, A) (R
 		defer cancel()
 		go func() { // ends when the daemon closes its side, which it does after the result
 			_, _ = io.CopyN(io.Discard, c.stream, 1)
+			c.abandon(answerGrace)
 			cancel()
 		}()
 		result, err := serve(ctx, c, args)

@@ -1,0 +1,113 @@
+package workspace_test
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"hearth/workspace"
+	"hearth/workspace/wire"
+	"hearth/workspace/workspacetest"
+)
+
+func TestMain(m *testing.M) {
+	if len(os.Args) == 4 && os.Args[1] == impostorArgument {
+		impersonate(os.Args[2])
+	}
+	workspacetest.Main(m)
+}
+
+// A fixture is the main workspace of a user who has a pool to themselves.
+type fixture struct {
+	workspace.Workspace
+	t    *testing.T
+	pool *workspace.Pool
+	dir  string
+}
+
+func setup(t *testing.T) fixture {
+	t.Helper()
+	users, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	pool, dir := workspacetest.NewPool(t, users), filepath.Join(users, "ann", "work", workspace.Main)
+	must(t, os.MkdirAll(dir, 0o700))
+	return fixture{pool.Workspace("ann", workspace.Main), t, pool, dir}
+}
+
+func (f fixture) run(command string) wire.Outcome {
+	f.t.Helper()
+	outcome, err := f.Run(f.t.Context(), wire.RunArgs{Command: command, Timeout: time.Minute})
+	must(f.t, err)
+	return outcome
+}
+
+func (f fixture) read(name string) string {
+	return workspacetest.ReadFile(f.t, filepath.Join(f.dir, name))
+}
+
+// pids waits for each of these files to hold a line, and returns the process ids in them.
+func (f fixture) pids(names ...string) []int {
+	f.t.Helper()
+	var pids []int
+	for _, name := range names {
+		workspacetest.Eventually(f.t, name+" has started", func() bool { return strings.HasSuffix(f.read(name), "\n") })
+		pid, err := strconv.Atoi(strings.TrimSpace(f.read(name)))
+		must(f.t, err)
+		pids = append(pids, pid)
+	}
+	return pids
+}
+
+// linger is a command that writes its process id to a file, and stays.
+func linger(name string) string { return "sh -c 'echo $$ >" + name + "; exec sleep 600'" }
+
+func wantAlive(t *testing.T, want bool, pids ...int) {
+	t.Helper()
+	for i, pid := range pids {
+		if workspacetest.Alive(pid) != want {
+			t.Errorf("process %d of %v: alive is %v", i, pids, !want)
+		}
+	}
+}
+
+func needLinux(t *testing.T) {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("this needs /proc")
+	}
+}
+
+// background starts do, and returns a function that waits for its results.
+func background[R any](do func() (R, error)) func() (R, error) {
+	var (
+		result R
+		err    error
+		done   = make(chan struct{})
+	)
+	go func() {
+		defer close(done)
+		result, err = do()
+	}()
+	return func() (R, error) {
+		<-done
+		return result, err
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("error = %.200v, want one with %q", err, part)
+	}
+}

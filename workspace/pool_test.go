@@ -1,0 +1,164 @@
+package workspace_test
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/yamux"
+
+	"hearth/workspace"
+	"hearth/workspace/wire"
+	"hearth/workspace/workspacetest"
+)
+
+func TestClosingThePoolLeavesNoProcess(t *testing.T) {
+	f := setup(t)
+	command, names := scatter(t)
+	f.run("echo $PPID >worker; (setsid env -i " + linger("unmarked-daemon") + " &)")
+	wait := background(func() (wire.Outcome, error) {
+		return f.Run(t.Context(), wire.RunArgs{Command: command + "wait", Timeout: time.Hour})
+	})
+	pids := f.pids(append(names, "worker", "unmarked-daemon")...)
+	f.pool.Close()
+	wantAlive(t, false, pids...)
+	if _, err := wait(); !errors.Is(err, workspace.ErrLost) {
+		t.Errorf("the running command gave %v", err)
+	}
+	for _, user := range []string{"ann", "bob"} {
+		_, err := workspace.Call(t.Context(), f.pool.Workspace(user, workspace.Main), wire.Hello, wire.None{})
+		wantError(t, err, "shutting down")
+	}
+}
+
+func TestKilledWorkerLeavesNoOrphanAndIsReplaced(t *testing.T) {
+	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGTERM} {
+		t.Run(signal.String(), func(t *testing.T) {
+			f := setup(t)
+			command, names := scatter(t)
+			wait := background(func() (wire.Outcome, error) {
+				return f.Run(t.Context(), wire.RunArgs{Command: "echo $PPID >worker; " + command + "wait", Timeout: time.Hour})
+			})
+			pids := f.pids(append([]string{"worker"}, names...)...)
+			must(t, syscall.Kill(pids[0], signal))
+			if got, err := wait(); !errors.Is(err, workspace.ErrLost) {
+				t.Errorf("the running command gave %+v, %v", got, err)
+			}
+			f.run("echo $PPID >successor")
+			wantAlive(t, false, pids...)
+			wantAlive(t, true, f.pids("successor")...)
+		})
+	}
+}
+
+func TestEachUserHasAWorkerAndWorkspacesOfTheirOwn(t *testing.T) {
+	f := setup(t)
+	bob := f
+	bob.Workspace = f.pool.Workspace("bob", workspace.Main)
+	if a, b := f.run("mkdir ../shop; echo $PPID"), bob.run("echo $PPID"); a == b {
+		t.Errorf("both have the worker %s", a.Output)
+	}
+	if s, err := workspace.Call(t.Context(), f.pool.Workspace("ann", "shop"), wire.Survey, wire.None{}); err != nil || filepath.Base(s.Dir) != "shop" {
+		t.Errorf("got %+v, %v", s, err)
+	}
+	for name, want := range map[string]string{"shop": `no workspace "shop"; you have: main`, "..": "cannot name", "../../ann/work/shop": "cannot name"} {
+		_, err := workspace.Call(t.Context(), f.pool.Workspace("bob", name), wire.Survey, wire.None{})
+		wantError(t, err, want)
+	}
+}
+
+func poolOf(t *testing.T, command ...string) workspace.Workspace {
+	t.Helper()
+	pool := workspace.NewPool(workspace.Options{Dir: t.TempDir(), Command: command, Log: slog.New(slog.DiscardHandler)})
+	t.Cleanup(pool.Close)
+	return pool.Workspace("ann", workspace.Main)
+}
+
+func TestWorkerThatCannotStartIsExplained(t *testing.T) {
+	for want, command := range map[string][]string{
+		"no such file":         {filepath.Join(t.TempDir(), "missing")},
+		`it said "no room"`:    {"/bin/sh", "-c", "echo no room >&2; echo more >&2; exit 1"},
+		"stopped unexpectedly": {"/bin/sh", "-c", "exit 0"},
+		"start the worker":     {"/bin/sh", "-c", "echo Welcome to this machine!; while read -r line; do :; done"},
+	} {
+		_, err := workspace.Call(t.Context(), poolOf(t, command...), wire.Hello, wire.None{})
+		wantError(t, err, want)
+	}
+}
+
+func TestFailedStartIsTriedAgain(t *testing.T) {
+	dir := t.TempDir()
+	workspacetest.WriteFiles(t, dir, map[string]string{"ann": "a file where the folder should be"})
+	w := workspacetest.NewPool(t, dir).Workspace("ann", workspace.Main)
+	_, err := workspace.Call(t.Context(), w, wire.Hello, wire.None{})
+	wantError(t, err, "not a directory")
+	must(t, os.Remove(filepath.Join(dir, "ann")))
+	_, err = workspace.Call(t.Context(), w, wire.Hello, wire.None{})
+	must(t, err)
+}
+
+const impostorArgument = "-serve-as-impostor"
+
+// faults are the ways in which an impostor answers.
+var faults = map[string]struct {
+	answer func(io.Writer) error
+	want   string
+}{
+	"not JSON":     {sends(wire.Result, "<html>"), "malformed answer"},
+	"wrong type":   {sends(wire.Result, `{"names": 7}`), "malformed answer"},
+	"unknown kind": {sends(99, "{}"), "malformed answer"},
+	"long failure": {sends(wire.Failure, strings.Repeat("no ", 1<<20)), "no no"},
+	"oversized":    {writes("\x02\xff\xff\xff\xff"), "limit of 8 MB"},
+	"cut short":    {writes("\x02\x00\x00\x00\x09{"), "stopped unexpectedly"},
+	"newer":        {sends(wire.Result, `{"version": 999}`), "speaks protocol 999"},
+}
+
+func sends(kind wire.Kind, payload string) func(io.Writer) error {
+	return func(w io.Writer) error { return wire.WriteFrame(w, kind, []byte(payload)) }
+}
+
+func writes(raw string) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, raw)
+		return err
+	}
+}
+
+// impersonate is a worker that greets properly, unless it is newer, and then answers with a fault.
+func impersonate(fault string) {
+	mux, err := yamux.Server(wire.Link{ReadCloser: os.Stdin, WriteCloser: os.Stdout}, wire.Multiplexing())
+	for greeted := fault == "newer"; err == nil; greeted = true {
+		stream, err := mux.Accept()
+		if err != nil {
+			break
+		}
+		_, _, _ = wire.ReadFrame(stream)
+		if greeted {
+			_ = faults[fault].answer(stream)
+		} else {
+			_ = wire.WriteJSON(stream, wire.Result, wire.Greeting{Version: wire.Version})
+		}
+		_ = stream.Close()
+	}
+	syscall.Exit(0)
+}
+
+func TestFaultyAnswerIsABoundedError(t *testing.T) {
+	self, err := os.Executable()
+	must(t, err)
+	for name, fault := range faults {
+		t.Run(name, func(t *testing.T) {
+			_, err := workspace.Call(t.Context(), poolOf(t, self, impostorArgument, name), wire.List, wire.PathArgs{})
+			wantError(t, err, fault.want)
+			if err != nil && len(err.Error()) > 16<<10 {
+				t.Errorf("the error has %d bytes", len(err.Error()))
+			}
+		})
+	}
+}

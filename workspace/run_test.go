@@ -1,0 +1,197 @@
+package workspace_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"hearth/workspace/wire"
+	"hearth/workspace/workspacetest"
+)
+
+func TestRunReportsOutputAndStatus(t *testing.T) {
+	f := setup(t)
+	for _, c := range []struct {
+		name, command, output string
+		status                int
+	}{
+		{"both outputs, in order", "echo a; echo b >&2; echo c; exit 3", "a\nb\nc\n", 3},
+		{"a signal", "kill -TERM $$", "", 143},
+		{"its own process group", "kill -KILL 0", "", 137},
+		{"in the workspace", "pwd; cd ~; pwd", f.dir + "\n" + strings.TrimSuffix(f.dir, "work/main") + "home\n", 0},
+		{"empty input", "cat; echo end", "end\n", 0},
+		{"no terminal", "(: </dev/tty) 2>/dev/null || echo none", "none\n", 0},
+		{"no pager or editor", "echo $PAGER $GIT_EDITOR $GIT_TERMINAL_PROMPT", "cat false 0\n", 0},
+		{"a closed pipe ends its writer in silence", "yes | head -n 1", "y\n", 0},
+		{"bytes that are not text", `printf 'a\377b'`, "a\uFFFDb", 0},
+	} {
+		if got := f.run(c.command); got != (wire.Outcome{Output: c.output, Status: c.status}) {
+			t.Errorf("%s: got %+v, want %q and %d", c.name, got, c.output, c.status)
+		}
+	}
+}
+
+func TestConcurrentCommandsGetTheirOwnResults(t *testing.T) {
+	f := setup(t)
+	var waits []func() (wire.Outcome, error)
+	for i := range 30 {
+		waits = append(waits, background(func() (wire.Outcome, error) {
+			return f.Run(t.Context(), wire.RunArgs{Command: fmt.Sprintf("echo %d $PPID; exit %[1]d", i), Timeout: time.Minute})
+		}))
+	}
+	worker := f.run("echo $PPID").Output
+	for i, wait := range waits {
+		if got, err := wait(); err != nil || got.Status != i || got.Output != fmt.Sprint(i, " ", worker) {
+			t.Errorf("command %d, with worker %s: %+v, %v", i, worker, got, err)
+		}
+	}
+}
+
+func TestRunReturnsWhileABackgroundChildHoldsItsOutput(t *testing.T) {
+	f := setup(t)
+	got := f.run("mkfifo go; (cat go; head -c 1000000 /dev/zero && " + linger("child") + ") & echo started")
+	if got != (wire.Outcome{Output: "started\n"}) {
+		t.Errorf("got %+v", got)
+	}
+	f.run(": >go")
+	wantAlive(t, true, f.pids("child")...) // so its later output neither blocked nor killed it
+
+	if got := f.run("yes & exit 4"); got.Status != 4 || got.TimedOut {
+		t.Errorf("with a child that never stops writing: status %d, timed out %v", got.Status, got.TimedOut)
+	}
+}
+
+func TestHugeOutputKeepsItsHeadAndTail(t *testing.T) {
+	f := setup(t)
+	for size, gap := range map[int]string{24<<10 - 8: "", 20 << 20: fmt.Sprintf("\n[%d bytes cut: output is limited to 24 KB;", 20<<20+8-24<<10)} {
+		got := f.run(fmt.Sprintf("printf head; head -c %d /dev/zero; printf tail", size)).Output
+		text := strings.ReplaceAll(got, "\x00", "")
+		if len(got)-len(text) != 24<<10-8 || !strings.HasPrefix(text, "head"+gap) || !strings.HasSuffix(text, "tail") || gap == "" && text != "headtail" {
+			t.Errorf("%d bytes gave %d, with %q", size, len(got), text)
+		}
+	}
+}
+
+// scatter starts processes that each escape their command in another way.
+func scatter(t *testing.T) (command string, names []string) {
+	t.Helper()
+	needLinux(t)
+	workspacetest.Need(t, "setsid")
+	for name, start := range map[string]string{
+		"child":       "%s &",
+		"stubborn":    "(trap '' HUP INT TERM; %s) &",
+		"new-session": "setsid %s &",
+		"orphan":      "(%s &);",
+		"daemon":      "(setsid %s &);",
+		"unmarked":    "setsid env -i %s &",
+	} {
+		command, names = command+fmt.Sprintf(start, linger(name))+" ", append(names, name)
+	}
+	return command, names
+}
+
+func TestCancellingKillsTheWholeTreeAndNothingElse(t *testing.T) {
+	f := setup(t)
+	command, names := scatter(t)
+	f.run(linger("bystander") + " &")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	wait := background(func() (wire.Outcome, error) {
+		return f.Run(ctx, wire.RunArgs{Command: "echo so far; " + command + "wait", Timeout: time.Hour})
+	})
+	pids := f.pids(names...)
+	cancel()
+	if got, err := wait(); err != nil || !got.Cancelled || got.TimedOut || !strings.HasPrefix(got.Output, "so far\n") {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	wantAlive(t, false, pids...)
+	wantAlive(t, true, f.pids("bystander")...)
+}
+
+func TestTimeoutKillsTheWholeTree(t *testing.T) {
+	command, names := scatter(t)
+	// The limit grows until the whole tree starts within it.
+	for limit := 100 * time.Millisecond; limit < time.Minute; limit *= 2 {
+		f := setup(t)
+		got, err := f.Run(t.Context(), wire.RunArgs{Command: command + "wait", Timeout: limit})
+		if err != nil || !got.TimedOut || got.Cancelled {
+			t.Fatalf("got %+v, %v", got, err)
+		}
+		started := true
+		for _, name := range names {
+			started = started && f.read(name) != ""
+		}
+		if started {
+			wantAlive(t, false, f.pids(names...)...)
+			return
+		}
+	}
+	t.Fatal("the tree never started")
+}
+
+func TestDaemonsEnvironmentDoesNotReachCommands(t *testing.T) {
+	t.Setenv("DEEPSEEK_API_KEY", "sk-private")
+	t.Setenv("TZ", "Asia/Tokyo")
+	f := setup(t)
+	_, person, _ := f.shell(wire.ShellArgs{Command: "env"}, "")
+	for _, env := range []string{f.run("env").Output, person} {
+		if strings.Contains(env, "sk-private") || !strings.Contains(env, "TZ=Asia/Tokyo\n") || !strings.Contains(env, "USER=ann\n") {
+			t.Errorf("the environment is\n%s", env)
+		}
+	}
+}
+
+func TestCommandsInheritNoDescriptor(t *testing.T) {
+	needLinux(t)
+	// A copy stays open across exec, like one that the daemon was started with.
+	inherited, err := syscall.Dup(int(os.Stderr.Fd()))
+	must(t, err)
+	defer syscall.Close(inherited)
+	f := setup(t)
+	f.interact(t.Context(), wire.ShellArgs{Command: linger("other"), Terminal: terminal})
+	f.pids("other")
+
+	const list = "ls -1 /proc/$$/fd; :"
+	_, piped, _ := f.shell(wire.ShellArgs{Command: list}, "")
+	_, typed, _ := f.shell(wire.ShellArgs{Command: list, Terminal: terminal}, "")
+	for _, got := range []string{f.run(list).Output, piped, typed} {
+		if strings.Join(strings.Fields(got), " ") != "0 1 2" {
+			t.Errorf("open descriptors: %q", got)
+		}
+	}
+}
+
+func TestWorkerKeepsNoDescriptorOfAFinishedCommand(t *testing.T) {
+	needLinux(t)
+	f := setup(t)
+	f.run("echo $PPID >worker")
+	_, err := f.Run(t.Context(), wire.RunArgs{Command: "\x00", Timeout: time.Minute})
+	wantError(t, err, "start the shell")
+	f.shell(wire.ShellArgs{Command: "cat"}, "x")
+	f.shell(wire.ShellArgs{Command: ":", Terminal: terminal}, "")
+	worker := f.pids("worker")[0]
+	// The link, and whatever the worker inherited, are open in this process too.
+	workspacetest.Eventually(t, "the worker has no pipe or terminal of its own", func() bool {
+		shared := openFiles(t, os.Getpid())
+		return !slices.ContainsFunc(openFiles(t, worker), func(name string) bool {
+			return (strings.HasPrefix(name, "pipe:") || strings.HasPrefix(name, "/dev/pt")) && !slices.Contains(shared, name)
+		})
+	})
+}
+
+func openFiles(t *testing.T, pid int) (names []string) {
+	t.Helper()
+	dir := fmt.Sprintf("/proc/%d/fd/", pid)
+	entries, err := os.ReadDir(dir)
+	must(t, err)
+	for _, e := range entries {
+		target, _ := os.Readlink(dir + e.Name())
+		names = append(names, target)
+	}
+	return names
+}
