@@ -19,7 +19,7 @@ func (c Call) Mend(cutOff bool) Call {
 		c.Invalid = fmt.Sprintf("%.80q is not the name of a tool. Call one of the tools that you were given.", c.Name)
 		c.Name = "invalid"
 	}
-	arguments := strings.TrimSpace(c.Arguments)
+	arguments := strings.Trim(c.Arguments, " \t\r\n") // the only white space that JSON allows
 	var inner string
 	if json.Unmarshal([]byte(arguments), &inner) == nil && isObject(inner) {
 		arguments, c.Arguments = inner, inner // encoded twice

@@ -43,12 +43,14 @@ func (c *content) UnmarshalJSON(raw []byte) error {
 		return json.Unmarshal(raw, (*string)(c))
 	}
 	var parts []struct {
-		Text content `json:"text"`
+		Text string `json:"text"`
 	}
 	err := json.Unmarshal(raw, &parts)
+	var text strings.Builder
 	for _, p := range parts {
-		*c += p.Text
+		text.WriteString(p.Text)
 	}
+	*c = content(text.String())
 	return err
 }
 
@@ -87,7 +89,8 @@ func present(raw json.RawMessage) bool { return len(raw) > 0 && string(raw) != "
 func (a *assembly) add(data []byte) error {
 	var c chunk
 	if err := json.Unmarshal(data, &c); err != nil {
-		return fmt.Errorf("the stream holds something that is not a reply: %.100q", data)
+		// Quote far more than is shown: a key that was cut in two here would not be masked.
+		return fmt.Errorf("the stream holds something that is not a reply: %.*q", maxErrorBody, data)
 	}
 	// A server that repeats its usage gives running totals: the last one counts.
 	if c.Usage != nil && c.Usage.Prompt+c.Usage.Completion > 0 {
@@ -113,13 +116,11 @@ func (a *assembly) add(data []byte) error {
 }
 
 func (a *assembly) addDelta(d delta) {
-	shown := provider.Delta{
-		Text:      string(d.Content) + d.Refusal,
-		Reasoning: cmp.Or(a.reasoningContent.add(d.ReasoningContent), a.reasoning.add(d.Reasoning)),
-	}
+	one, other := a.reasoningContent.add(d.ReasoningContent), a.reasoning.add(d.Reasoning)
+	shown := provider.Delta{Text: string(d.Content) + d.Refusal, Reasoning: cmp.Or(one, other)}
 	a.text.WriteString(shown.Text)
 	a.shownReasoning.WriteString(shown.Reasoning)
-	a.size += len(shown.Text) + len(shown.Reasoning)
+	a.size += len(shown.Text) + max(len(one), len(other))
 	for _, detail := range d.ReasoningDetails {
 		a.details = append(a.details, string(detail))
 		a.size += len(detail)
@@ -128,8 +129,11 @@ func (a *assembly) addDelta(d delta) {
 		a.extra = d.ExtraContent
 	}
 	for _, c := range d.ToolCalls {
+		if len(a.calls) > maxCalls {
+			break
+		}
 		a.calls.add(c)
-		a.size += len(c.Function.Name) + len(c.Function.Arguments)
+		a.size += len(c.ID) + len(c.Function.Name) + len(c.Function.Arguments) + len(c.ExtraContent)
 	}
 	if shown != (provider.Delta{}) {
 		a.emit(shown)

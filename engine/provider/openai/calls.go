@@ -74,7 +74,12 @@ func (c *partialCall) endsBefore(d callDelta) bool {
 	return d.Function.Name != c.name || c.whole() && (d.ID == "" || plain(d.Function.Arguments) != "")
 }
 
-func (c *partialCall) whole() bool { return json.Valid([]byte(c.arguments.String())) }
+// whole reports whether the arguments are a complete object. Some servers make
+// this a question for every chunk, so the cheap test comes first.
+func (c *partialCall) whole() bool {
+	arguments := strings.TrimSpace(c.arguments.String())
+	return strings.HasSuffix(arguments, "}") && json.Valid([]byte(arguments))
+}
 
 func (l callList) finish(cutOff bool) []provider.Call {
 	var calls []provider.Call

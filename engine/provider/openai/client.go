@@ -119,7 +119,7 @@ func (c *client) post(ctx context.Context, body pieces) (*http.Response, error) 
 // servers and proxies mislabel their bodies.
 func read(r *bufio.Reader, a *assembly) error {
 	first, err := r.Peek(1)
-	for ; err == nil && (first[0] == '\n' || first[0] == '\r'); first, err = r.Peek(1) {
+	for ; err == nil && bytes.ContainsAny(first, " \t\r\n"); first, err = r.Peek(1) {
 		_, _ = r.Discard(1)
 	}
 	switch {
@@ -141,6 +141,8 @@ func read(r *bufio.Reader, a *assembly) error {
 		switch {
 		case err != nil && a.finish != "":
 			return nil // only the usage can be missing
+		case errors.Is(err, sse.ErrTooLarge):
+			return &provider.Error{Fault: provider.Refused, Message: err.Error()}
 		case err != nil:
 			return fmt.Errorf("the reply was cut off: %w", err)
 		case string(data) == "[DONE]":

@@ -16,7 +16,11 @@ import (
 	"hearth/engine/provider"
 )
 
-const maxMessage = 300
+const (
+	maxMessage = 300
+	// maxWrappers is how many error objects are opened to find the one inside.
+	maxWrappers = 4
+)
 
 // A problem is an error object, in any of the shapes that servers use.
 type problem struct {
@@ -27,7 +31,7 @@ type problem struct {
 	Code    json.RawMessage `json:"code"` // a name, or an HTTP status
 }
 
-func parseProblem(body []byte) (message, labels string, status int) {
+func parseProblem(body []byte, depth int) (message, labels string, status int) {
 	var p problem
 	var list []problem
 	if json.Unmarshal(body, &list) == nil && len(list) > 0 {
@@ -35,8 +39,8 @@ func parseProblem(body []byte) (message, labels string, status int) {
 	} else if json.Unmarshal(body, &p) != nil {
 		return summarise(body), "", 0
 	}
-	if strings.HasPrefix(string(p.Error), "{") {
-		return parseProblem(p.Error)
+	if strings.HasPrefix(string(p.Error), "{") && depth < maxWrappers {
+		return parseProblem(p.Error, depth+1)
 	}
 	code := plain(p.Code)
 	if n, err := strconv.Atoi(code); err == nil && n >= 400 && n < 600 {
@@ -63,7 +67,7 @@ var (
 
 // classify reads a failure. status is zero for one that came inside a stream.
 func classify(status int, header http.Header, body []byte) *provider.Error {
-	message, labels, stated := parseProblem(body)
+	message, labels, stated := parseProblem(body, 0)
 	status = cmp.Or(status, stated)
 	e := &provider.Error{Status: status, Message: cmp.Or(message, http.StatusText(status)), RetryAfter: retryAfter(header)}
 	switch text := labels + " " + message; {
@@ -106,7 +110,7 @@ func summarise(body []byte) string {
 	if title := pageTitle.FindSubmatch(body); title != nil {
 		body = title[1]
 	}
-	return html.UnescapeString(string(pageTags.ReplaceAll(body, []byte(" "))))
+	return strings.TrimSpace(html.UnescapeString(string(pageTags.ReplaceAll(body, []byte(" ")))))
 }
 
 // explain turns any failure into a provider.Error of one short line, without the key.

@@ -110,6 +110,8 @@ func (r *Request) Extends(previous *Request) error {
 		return errors.New("the model or its effort changed")
 	case !bytes.Equal(before.Tools, after.Tools):
 		return errors.New("the tools changed")
+	case !bytes.Equal(r.ToolChoice, previous.ToolChoice) || !bytes.Equal(r.ResponseFormat, previous.ResponseFormat) || r.UserID != previous.UserID:
+		return errors.New("tool_choice, response_format or user_id changed")
 	case len(after.Messages) < len(before.Messages):
 		return fmt.Errorf("%d messages shrank to %d", len(before.Messages), len(after.Messages))
 	}

@@ -69,7 +69,7 @@ func (s *Server) Close() {
 	s.http.Close()
 }
 
-// Requests returns every request so far, refused ones too, in order of arrival.
+// Requests returns every request that had the right key, refused ones too, in order of arrival.
 func (s *Server) Requests() []*Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()

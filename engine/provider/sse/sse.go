@@ -5,6 +5,7 @@ package sse
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 )
@@ -39,7 +40,7 @@ func (r *Reader) Next() (Event, error) {
 	r.data = r.data[:0]
 	for {
 		line, err := r.readLine()
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return Event{}, err
 		}
 		field, value, _ := bytes.Cut(line, []byte(":"))
@@ -65,21 +66,24 @@ func (r *Reader) Next() (Event, error) {
 func (r *Reader) readLine() ([]byte, error) {
 	r.line = r.line[:0]
 	for {
-		b, err := r.r.ReadByte()
-		finishesCRLF := r.afterCR && b == '\n'
-		r.afterCR = b == '\r'
-		switch {
-		case finishesCRLF:
-		case err != nil || b == '\r' || b == '\n':
+		_, err := r.r.Peek(1)
+		arrived, _ := r.r.Peek(r.r.Buffered())
+		text := arrived
+		if end := bytes.IndexAny(arrived, "\r\n"); end >= 0 {
+			text, arrived = arrived[:end], arrived[:end+1]
+		}
+		if r.line = append(r.line, text...); len(r.line)+len(r.data) > MaxEvent {
+			return nil, ErrTooLarge
+		}
+		finishesCRLF := r.afterCR && string(arrived) == "\n"
+		r.afterCR = bytes.HasSuffix(arrived, []byte("\r"))
+		_, _ = r.r.Discard(len(arrived))
+		if err != nil || len(text) < len(arrived) && !finishesCRLF {
 			if !r.started {
 				r.started = true
 				return bytes.TrimPrefix(r.line, []byte("\uFEFF")), err
 			}
 			return r.line, err
-		case len(r.line)+len(r.data) >= MaxEvent:
-			return nil, ErrTooLarge
-		default:
-			r.line = append(r.line, b)
 		}
 	}
 }

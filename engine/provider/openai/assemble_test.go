@@ -1,0 +1,163 @@
+package openai
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"hearth/engine/provider"
+)
+
+func TestTextIsAssembledFromAnyShapeOfStream(t *testing.T) {
+	none, long := data(`{"choices":[]}`), strings.Repeat("x", 200<<10)
+	whole := `{"choices":[{"message":{"content":"ab"},"finish_reason":"stop"}]}`
+	for _, c := range []struct {
+		name, body, text string
+		finish           provider.Finish
+	}{
+		{"plain", say("a") + say("b") + stop, "ab", provider.Complete},
+		{"no choices first, in the middle and last", none + say("a") + none + say("b") + finish("stop") + none + done, "ab", provider.Complete},
+		{"text after the finish reason", say("a") + finish("length") + say("b") + done, "ab", provider.Truncated},
+		{"no finish reason", say("ab") + done, "ab", provider.Complete},
+		{"no [DONE]", say("ab") + finish("stop"), "ab", provider.Complete},
+		{"nothing counts after [DONE]", say("ab") + stop + say("c"), "ab", provider.Complete},
+		{"null fields", data(`{"error":null,"usage":null,"choices":[{"delta":{"content":null,"tool_calls":null}}]}`) + say("ab") + stop, "ab", provider.Complete},
+		{"BOM, CR and comments", "\uFEFF" + strings.ReplaceAll(say("a")+":\n\ndata:\n\n"+say("b")+stop, "\n", "\r"), "ab", provider.Complete},
+		{"data over several lines", "data:{\"choices\":\r\ndata:[{\"delta\":{\"content\":\"ab\"}}]}\r\n\r\n" + stop, "ab", provider.Complete},
+		{"a very long line", say(long) + stop, long, provider.Complete},
+		{"a list of parts", piece(`{"content":[{"type":"text","text":"a"},{"text":"b"}]}`) + stop, "ab", provider.Complete},
+		{"a refusal", piece(`{"refusal":"no"}`) + stop, "no", provider.Complete},
+		{"not streamed", "\n \n" + whole, "ab", provider.Complete},
+		{"repeated as a message", say("a") + say("b") + data(whole) + done, "ab", provider.Complete},
+		{"filtered", finish("content_filter") + done, "", provider.Filtered},
+		{"only reasoning", piece(`{"reasoning_content":"hm"}`) + stop, "", provider.Complete},
+		{"tool markup", say("So <｜DS") + say("ML｜invoke") + stop, "So <｜DSML｜invoke", provider.Markup},
+		{"tool markup in a code span", say("`<｜DSML｜`") + stop, "`<｜DSML｜`", provider.Complete},
+		{"tool markup beside a call", say("<｜DSML｜") + call(`"id":"1",`, "ls", "{}") + stop, "<｜DSML｜", provider.Complete},
+	} {
+		if o := hear(t, c.body); o.failure != nil || o.reply.Text != c.text || o.shown.Text != c.text || o.reply.Finish != c.finish {
+			t.Errorf("%s: got %.80q, shown as %.80q, %s, %v", c.name, o.reply.Text, o.shown.Text, o.reply.Finish, o.failure)
+		}
+	}
+}
+
+// call returns a chunk with a piece of a call. head is what comes before its function.
+func call(head, name, arguments string) string {
+	return piece(fmt.Sprintf(`{"tool_calls":[{%s"function":{"name":%q,"arguments":%q}}]}`, head, name, arguments))
+}
+
+func TestCallsAreToldApartHoweverTheyAreNumbered(t *testing.T) {
+	const zero, one, a, b, noID = `"index":0,`, `"index":1,`, `"id":"a",`, `"id":"b",`, `"id":"",`
+	two := func(open1, more1, open2, more2 string) string {
+		return call(open1, "ls", `{"x"`) + call(more1, "", `:1}`) + call(open2, "ls", "") + call(more2, "", `{"x":2}`)
+	}
+	both := []string{`a ls {"x":1}`, `b ls {"x":2}`}
+	for _, c := range []struct {
+		name, body string
+		want       []string // ID, name, arguments, and ! if it is invalid
+	}{
+		{"by the book", two(zero+a, zero, one+b, one) + finish("tool_calls"), both},
+		{"no index", two(a, "", b, ""), both},
+		{"index 0 for every call", two(zero+a, zero, zero+b, zero), both},
+		{"continued with an empty ID", two(zero+a, zero+noID, zero+b, zero+noID), both},
+		{"the index counts chunks", two(zero+a, one, `"index":2,`+b, `"index":3,`), both},
+		{"no ID", two(zero, zero, one, one), []string{` ls {"x":1}`, ` ls {"x":2}`}},
+		{"neither index nor ID", two("", "", "", ""), []string{` ls {"x":1}`, ` ls {"x":2}`}},
+		{"one ID for every call", two(zero+a, zero, one+a, one), []string{`a ls {"x":1}`, `a ls {"x":2}`}},
+		{"interleaved", call(zero+a, "ls", `{"x"`) + call(one+b, "ls", `{"x"`) + call(zero, "", ":1}") + call(one, "", ":2}"), both},
+		{"ID and name on every piece", call(a, "ls", `{"x":{}`) + call(a, "ls", "}") + call(a, "ls", ""), []string{`a ls {"x":{}}`}},
+		{"the name comes late", call(zero+a, "", "") + call(zero, "ls", ""), []string{"a ls {}"}},
+		{"an empty call", say("hi") + call(zero, "", ""), nil},
+		{"arguments as an object", piece(`{"tool_calls":[{"id":"a","function":{"name":"ls","arguments":{"z": 1,"a":2}}}]}`), []string{`a ls {"z": 1,"a":2}`}},
+		{"finished with stop", call(a, "ls", "{}") + finish("stop"), []string{"a ls {}"}},
+		{"cut off, whatever the reason says", call(a, "ls", `{"x":`) + finish("tool_calls"), []string{"a ls {}!"}},
+		{"only the last is cut off", call(a, "ls", "") + call(b, "ls", "") + finish("length"), []string{"a ls {}", "b ls {}!"}},
+		{"filtered", call(a, "ls", "{}") + finish("content_filter"), nil},
+	} {
+		o := hear(t, c.body+done)
+		var got []string
+		for _, call := range o.reply.Calls {
+			got = append(got, call.ID+" "+call.Name+" "+call.Arguments+strings.Repeat("!", min(len(call.Invalid), 1)))
+		}
+		if o.failure != nil || !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %q, %v; want %q", c.name, got, o.failure, c.want)
+		}
+	}
+}
+
+func TestReasoningGoesBackAsItCame(t *testing.T) {
+	for _, c := range []struct{ body, shown, want string }{
+		{piece(`{"reasoning_content":"a<"}`) + piece(`{"reasoning_content":"b\n"}`), "a<b\n", `"content":"","reasoning_content":"a<b\n"`},
+		{piece(`{"reasoning_content":""}`) + say("x"), "", `"content":"x","reasoning_content":""`},
+		{piece(`{"reasoning":"a"}`), "a", `"content":"","reasoning":"a"`},
+		{piece(`{"reasoning":"a","reasoning_content":"a"}`), "a", `"content":"","reasoning_content":"a","reasoning":"a"`},
+		{piece(`{"reasoning_details":[{"z": 1,"a":2}]}`) + piece(`{"reasoning_details":[{"b":3}]}`) + say("x"), "", `"content":"x","reasoning_details":[{"z": 1,"a":2},{"b":3}]`},
+		{piece(`{"content":"x","extra_content":{"s": 1}}`), "", `"content":"x","extra_content":{"s": 1}`},
+		{call(`"id":"a","extra_content":{"s": 1},`, "ls", "{}"), "",
+			`"content":"","tool_calls":[{"id":"a","type":"function","function":{"name":"ls","arguments":"{}"},"extra_content":{"s": 1}}]`},
+	} {
+		o := hear(t, c.body+stop)
+		got := open(t, provider.Endpoint{}).Message(provider.Message{Role: provider.Assistant, Text: o.reply.Text, Calls: o.reply.Calls, Replay: o.reply.Replay})
+		if want := `{"role":"assistant",` + c.want + "}"; got != want || o.reply.Reasoning != c.shown || o.shown.Reasoning != c.shown {
+			t.Errorf("got %s, shown as %q\nwant %s", got, o.shown.Reasoning, want)
+		}
+	}
+}
+
+func TestUsageIsNeverSummedNorMadeUp(t *testing.T) {
+	report := func(more string) string {
+		return data(`{"choices":[],"usage":{"prompt_tokens":100,"completion_tokens":5` + more + `}}`)
+	}
+	timings := data(`{"timings":{"cache_n":60,"prompt_n":40,"predicted_n":5}}`)
+	for body, want := range map[string]*provider.Usage{
+		"":         nil,
+		report(""): {Prompt: 100, Output: 5},
+		data(`{"usage":{"prompt_tokens":100,"completion_tokens":1}}`) + report("") + data(`{"usage":{}}`): {Prompt: 100, Output: 5},
+
+		report(`,"prompt_cache_hit_tokens":0`):                                         {Prompt: 100, Output: 5, Hit: new(0)},
+		report(`,"prompt_cache_hit_tokens":999`):                                       {Prompt: 100, Output: 5, Hit: new(100)},
+		report(`,"prompt_tokens_details":{"cached_tokens":null}`):                      {Prompt: 100, Output: 5},
+		report(`,"prompt_tokens_details":{"cached_tokens":64,"cache_write_tokens":8}`): {Prompt: 100, Output: 5, Hit: new(64), Written: 8},
+		report(`,"prompt_tokens_details":{"cache_creation_input_tokens":8}`):           {Prompt: 100, Output: 5, Written: 8},
+		report(`,"completion_tokens_details":{"reasoning_tokens":3}`):                  {Prompt: 100, Output: 5, Reasoning: 3},
+		timings:              {Prompt: 100, Output: 5, Hit: new(60)},
+		timings + report(""): {Prompt: 100, Output: 5, Hit: new(60)},
+	} {
+		for _, reply := range []string{say("a") + finish("stop"), finish("aborted")} { // a failed attempt is billed too
+			if got := hear(t, reply+body+done).usage; !reflect.DeepEqual(got, want) {
+				shown, _ := json.Marshal(got)
+				t.Errorf("%q: got %s", reply+body, shown)
+			}
+		}
+	}
+}
+
+func TestEveryPartOfAReplyCountsTowardsItsBound(t *testing.T) {
+	text := quote(strings.Repeat("x", 100))
+	for _, delta := range []string{
+		`{"content":` + text + `}`,
+		`{"reasoning_content":".","reasoning":` + text + `}`,
+		`{"reasoning_details":[` + text + `]}`,
+		`{"tool_calls":[{"id":` + text + `}]}`,
+		`{"tool_calls":[{"extra_content":` + text + `}]}`,
+		`{"tool_calls":[{"function":{"arguments":` + text + `}}]}`,
+	} {
+		a := &assembly{emit: func(provider.Delta) {}, size: maxReply - 50}
+		if err := a.add([]byte(`{"choices":[{"delta":` + delta + `}]}`)); err == nil || !strings.Contains(err.Error(), "16 MB") {
+			t.Errorf("%s: got %v", delta, err)
+		}
+	}
+}
+
+func TestTooManyCallsAreRefused(t *testing.T) {
+	var calls []string
+	for i := range 4 * maxCalls {
+		calls = append(calls, fmt.Sprintf(`{"id":"%d","function":{"name":"ls"}}`, i))
+	}
+	if o := hear(t, piece(`{"tool_calls":`+array(calls)+`}`)+stop); o.failure == nil || o.failure.Fault != provider.Refused {
+		t.Errorf("got %d calls, %v", len(o.reply.Calls), o.failure)
+	}
+}
