@@ -136,6 +136,7 @@ func covered(rules []Rule, a Access, l line) bool {
 		return false
 	}
 	return !slices.ContainsFunc(l.commands, func(command string) bool {
-		return !some(func(r Rule) bool { return r.matchesCommand(command) })
+		// Input counts as one more argument.
+		return !some(func(r Rule) bool { return r.matchesCommand(command) && (!l.fed || r.matchesCommand(command+" input")) })
 	})
 }

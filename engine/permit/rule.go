@@ -3,9 +3,12 @@ package permit
 import (
 	"errors"
 	"fmt"
+	"math"
 	"path"
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -24,7 +27,13 @@ const (
 	pathSpecials    = `\*?[]{}`
 )
 
-var ruleSyntax = regexp.MustCompile(`(?s)^([\w-]+)\s*(?:\((.*)\))?$`)
+// maxAlternatives bounds the ways to read a glob's braces, all of which a match may try.
+const maxAlternatives = 4096
+
+var (
+	ruleSyntax = regexp.MustCompile(`(?s)^([\w-]+)\s*(?:\((.*)\))?$`)
+	escaped    = regexp.MustCompile(`(?s)\\.`)
+)
 
 // aliases are the names that other agents give to tools.
 var aliases = map[string]string{"write": "edit", "multiedit": "edit", "shell": "bash"}
@@ -33,7 +42,7 @@ var aliases = map[string]string{"write": "edit", "multiedit": "edit", "shell": "
 func ParseRule(text string) (Rule, error) {
 	text = strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD"))
 	m := ruleSyntax.FindStringSubmatch(text)
-	if m == nil {
+	if m == nil || strings.HasSuffix(text, ")") && strings.TrimSpace(m[2]) == "" {
 		return Rule{}, fmt.Errorf(`%q is not a rule; write one like "Bash(make test:*)", "Edit(src/**)" or "Read"`, text)
 	}
 	r := Rule{text: text, tool: strings.ToLower(m[1]), pattern: strings.TrimSpace(m[2])}
@@ -48,7 +57,13 @@ func ParseRule(text string) (Rule, error) {
 		if r.command, err = commandPattern(r.pattern); err != nil {
 			return Rule{}, errors.New("a Bash rule is too long; shorten it to a prefix that ends in :*")
 		}
-	} else if !doublestar.ValidatePattern(r.pattern) {
+		return r, nil
+	}
+	bare := escaped.ReplaceAllString(r.pattern, "")
+	if math.Pow(float64(strings.Count(bare, ",")+1), float64(strings.Count(bare, "{"))) > maxAlternatives {
+		return Rule{}, fmt.Errorf("%.80q has too many alternatives in braces; split it into several rules", text)
+	}
+	if !doublestar.ValidatePattern(r.pattern) {
 		return Rule{}, fmt.Errorf("%q holds an invalid glob; close every [ and {", text)
 	}
 	return r, nil
@@ -59,7 +74,8 @@ func (r Rule) String() string { return r.text }
 // Tool returns the tool or kind that the rule names, in lower case.
 func (r Rule) Tool() string { return r.tool }
 
-// RuleFor returns the rule that allows exactly this access and no other.
+// RuleFor returns the rule that allows exactly this access and no other,
+// except that the rule for a folder covers what is in it.
 func RuleFor(a Access) string {
 	if a.Kind == Bash {
 		return "Bash(" + escape(strings.TrimSpace(a.Command), commandSpecials) + ")"
@@ -68,7 +84,11 @@ func RuleFor(a Access) string {
 	if !a.Outside {
 		anchored = "./" + anchored
 	}
-	return string(a.Kind) + "(" + escape(anchored, pathSpecials) + ")"
+	pattern := escape(anchored, pathSpecials)
+	if last, size := utf8.DecodeLastRuneInString(pattern); unicode.IsSpace(last) {
+		pattern = pattern[:len(pattern)-size] + "[" + string(last) + "]" // or it would be trimmed
+	}
+	return string(a.Kind) + "(" + pattern + ")"
 }
 
 func escape(text, specials string) string {
