@@ -7,8 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
+	"hearth/engine/permit"
 	"hearth/workspace/charset"
 )
 
@@ -23,8 +22,7 @@ func Set(file string, raw []byte, key, value string) ([]byte, error) {
 	case !slices.Contains(Keys(), key):
 		return nil, fmt.Errorf("there is no key %q; the nearest is %s", key, nearest(key, Keys()))
 	}
-	var parsed struct{ V toml.Primitive }
-	if meta, err := toml.Decode("V = "+value, &parsed); err != nil || len(meta.Keys()) != 1 || strings.IndexAny(value, `["'`) != 0 {
+	if !isTOML(value) {
 		value = quote(value)
 	}
 	if slices.Contains(ruleKeys, key) && value[0] != '[' {
@@ -33,7 +31,13 @@ func Set(file string, raw []byte, key, value string) ([]byte, error) {
 	if _, err := Parse(User, "config set", []byte(key+" = "+value)); err != nil {
 		return nil, withoutPlace(err)
 	}
-	return assign(file, raw, key, value)
+	return assign(file, raw, key, func(string) string { return value })
+}
+
+// isTOML reports whether value is one TOML string or array, and nothing more.
+func isTOML(value string) bool {
+	root, err := parseDocument("", []byte("v = "+value))
+	return err == nil && len(root.nodes) == 1 && strings.IndexAny(value, `["'`) == 0
 }
 
 // Allow returns a user's file with one more allow rule.
@@ -42,50 +46,54 @@ func Allow(file string, raw []byte, rule string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var lines string
-	for _, r := range l.rules[keyAllow] {
-		if r.String() == rule {
-			return raw, nil
-		}
-		lines += "  " + quote(r.String()) + ",\n"
+	if slices.ContainsFunc(l.rules[keyAllow], func(r permit.Rule) bool { return r.String() == rule }) {
+		return raw, nil
 	}
-	return assign(file, raw, keyAllow, "[\n"+lines+"  "+quote(rule)+",\n]")
+	return assign(file, raw, keyAllow, func(list string) string {
+		if !strings.HasPrefix(list, "[") { // no rule yet, or a single one
+			list = "[" + list + "]"
+		}
+		list = strings.TrimRight(strings.TrimSuffix(list, "]"), " \t\n")
+		if items := trimComments(list); items != "[" && !strings.HasSuffix(items, ",") {
+			list = items + "," + list[len(items):]
+		}
+		return list + "\n  " + quote(rule) + ",\n]"
+	})
 }
 
-// assign puts key = value where it is, else under its table's header, else in a new table.
-func assign(file string, raw []byte, key, value string) ([]byte, error) {
+// assign changes the value of key where it is, else adds it under its table's
+// header, else in a new table. change is given the value as written, or "".
+func assign(file string, raw []byte, key string, change func(old string) string) ([]byte, error) {
 	if _, err := parseDocument(file, raw); err != nil {
 		return nil, err
 	}
-	text := charset.Text(raw)
-	lines := slices.Collect(strings.Lines(strings.TrimRight(text, "\n") + "\n"))
-	if strings.TrimSpace(text) == "" {
-		lines = nil
-	}
+	text := strings.TrimRight(charset.Text(raw), "\n") + "\n"
 	parent, leaf, nested := strings.Cut(key, ".")
-	from, to, name := 0, 0, key
+	at, name := 0, key
 	if nested {
-		from, to, name = len(lines), len(lines), "\n["+parent+"]\n"+leaf
+		at, name = len(text), "\n["+parent+"]\n"+leaf
 	}
 	var current string
+	var found statement // the last, which is the one that holds if the key is there in two cases
 	for _, s := range statements(text) {
 		own := strings.ToLower(strings.Join(s.key, "."))
 		switch {
 		case s.header:
 			if current = own + "."; own == parent {
-				from, to, name = s.last, s.last, leaf
+				at, name = s.next, leaf
 			}
 		case current+own == key:
-			return splice(file, lines, s.first-1, s.last, own+" = "+value)
+			found = s
 		case current == "" && strings.HasPrefix(own, parent+"."):
-			from, to, name = s.last, s.last, key
+			at, name = s.next, key
 		}
 	}
-	return splice(file, lines, from, to, name+" = "+value)
-}
-
-func splice(file string, lines []string, from, to int, statement string) ([]byte, error) {
-	changed := []byte(strings.TrimLeft(strings.Join(slices.Replace(lines, from, to, statement+"\n"), ""), "\n"))
+	if found.key != nil {
+		text = text[:found.valueAt] + change(found.value) + text[found.valueAt+len(found.value):]
+	} else {
+		text = text[:at] + name + " = " + change("") + "\n" + text[at:]
+	}
+	changed := []byte(strings.Trim(text, "\n") + "\n")
 	if _, err := Parse(User, file, changed); err != nil {
 		return nil, fmt.Errorf("%w; change the file as a whole with: config import < FILE", err)
 	}

@@ -59,8 +59,8 @@ func parseDocument(file string, raw []byte) (node, error) {
 		return node{}, &Error{File: file, Message: fmt.Sprintf("it is over the limit of %d KB", MaxBytes>>10)}
 	}
 	text := charset.Text(raw)
-	if line := tooDeep(text); line > 0 {
-		return node{}, &Error{file, line, fmt.Sprintf("values are nested more than %d deep; close the open brackets", maxDepth)}
+	if line, problem := excess(text); line > 0 {
+		return node{}, &Error{file, line, problem}
 	}
 	var values map[string]any
 	if _, err := toml.Decode(text, &values); err != nil {

@@ -84,7 +84,7 @@ func (l *Layer) table(t node) error {
 		s, isSetting := settingFor(n.name)
 		switch {
 		case filepath.Base(l.File) == reasonixFile && slices.Contains(foreign, n.name):
-		case n.name == "server" && l.Source != Server && l.Source != Builtin:
+		case strings.HasPrefix(n.name+".", "server.") && l.Source != Server && l.Source != Builtin:
 			l.warn(n.errorf("[server] is ignored here; only the server's own config.toml can set it"))
 		case isSetting:
 			err = l.set(s, n)
@@ -126,14 +126,14 @@ func (l *Layer) addRules(n node) error {
 	for _, item := range n.items() {
 		text, err := item.text()
 		if err != nil {
-			return n.errorf(`%s must be a list of rules in quotes, as in %s = ["Bash(make test:*)"]`, n.name, n.key)
+			return item.errorf(`%s must be a list of rules in quotes, as in %s = ["Bash(make test:*)"]`, n.name, n.key)
 		}
 		rule, err := permit.ParseRule(text)
 		if err != nil {
-			return n.errorf("%s: %v", n.name, err)
+			return item.errorf("%s: %v", n.name, err)
 		}
 		if known := ruleTools(); !slices.Contains(known, rule.Tool()) {
-			l.warn(n.errorf("%q has no effect, since there is no such tool; did you mean %s?", text, nearest(rule.Tool(), known)))
+			l.warn(item.errorf("%q has no effect, since there is no such tool; did you mean %s?", text, nearest(rule.Tool(), known)))
 		}
 		l.rules[n.name] = append(l.rules[n.name], rule)
 	}

@@ -45,6 +45,7 @@ var vendors = sync.OnceValue(func() (all map[string]vendor) {
 	return all
 })
 
+// vendorOf returns the vendor whose host is in baseURL, or "".
 func vendorOf(baseURL string) string {
 	if u, err := url.Parse(baseURL); err == nil {
 		for name, v := range vendors() {
@@ -53,5 +54,5 @@ func vendorOf(baseURL string) string {
 			}
 		}
 	}
-	return "generic"
+	return ""
 }

@@ -12,6 +12,8 @@ import (
 	"hearth/engine/provider"
 )
 
+const maxModels = 1000 // of one provider
+
 // A Provider is an entry of [[providers]].
 type Provider struct {
 	Name      string
@@ -111,6 +113,9 @@ func readModels(_ *Layer, p *Provider, n node) error {
 		if name = strings.TrimSpace(name); name != "" && !slices.Contains(p.Models, name) {
 			p.Models = append(p.Models, name)
 		}
+		if len(p.Models) > maxModels {
+			return n.errorf("%s is over the limit of %d models; list fewer, and name the rest as provider/model", n.name, maxModels)
+		}
 	}
 	return nil
 }
@@ -162,7 +167,7 @@ func (l *Layer) provider(entry node) (Provider, error) {
 	case p.Default == "" && len(p.Models) > 0:
 		p.Default = p.Models[0]
 	}
-	p.Kind, p.Vendor = cmp.Or(p.Kind, "openai"), cmp.Or(p.Vendor, vendorOf(p.BaseURL))
+	p.Kind, p.Vendor = cmp.Or(p.Kind, "openai"), cmp.Or(p.Vendor, vendorOf(p.BaseURL), "generic")
 	return p, nil
 }
 
@@ -173,7 +178,8 @@ func (p *Provider) inherit(given []string) {
 		return
 	}
 	preset := presets().providers[i]
-	p.Kind, p.BaseURL, p.Vendor = cmp.Or(p.Kind, preset.Kind), cmp.Or(p.BaseURL, preset.BaseURL), cmp.Or(p.Vendor, preset.Vendor)
+	p.Kind, p.BaseURL = cmp.Or(p.Kind, preset.Kind), cmp.Or(p.BaseURL, preset.BaseURL)
+	p.Vendor = cmp.Or(p.Vendor, vendorOf(p.BaseURL), preset.Vendor)
 	p.Window, p.MaxOutput = cmp.Or(p.Window, preset.Window), cmp.Or(p.MaxOutput, preset.MaxOutput)
 	if !slices.Contains(given, "api_key_env") {
 		p.KeyName = preset.KeyName
