@@ -1,0 +1,69 @@
+package store
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"hearth/engine/event"
+	"hearth/engine/state"
+)
+
+func TestListsHoldOnlyAUsersOwnSessions(t *testing.T) {
+	s, _ := fresh(t)
+	ctx := t.Context()
+	add(t, s, "ab1", "ann", 1, event.Created{})
+	add(t, s, "ab2", "bob", 1, event.Created{})
+	add(t, s, "ac1", "ann", 1, event.Created{})
+	add(t, s, "ab3", "ann", 1, event.Created{})
+	after, events := batch("ac1", "ann", 2, event.TurnStart{})
+	after.Phase = state.Running
+	must(t, s.Append(ctx, after, events))
+
+	ids := func(all []state.Summary, err error) string {
+		must(t, err)
+		var ids []string
+		for _, summary := range all {
+			ids = append(ids, summary.ID)
+		}
+		return strings.Join(ids, " ")
+	}
+	for i, c := range []struct{ got, want string }{
+		{ids(s.Sessions(ctx, "ann")), "ac1 ab3 ab1"},
+		{ids(s.Sessions(ctx, "bob")), "ab2"},
+		{ids(s.Sessions(ctx, "%")), ""},
+		{ids(s.Matching(ctx, "ann", "ab")), "ab1 ab3"},
+		{ids(s.Matching(ctx, "ann", "ab1")), "ab1"},
+		{ids(s.Matching(ctx, "ann", "ab2")), ""},
+		{ids(s.Matching(ctx, "ann", "a%")), ""},
+		{ids(s.Running(ctx)), "ac1"},
+		{fmt.Sprint(s.Exists(ctx, "ab2")), "true <nil>"},
+		{fmt.Sprint(s.Exists(ctx, "ab")), "false <nil>"},
+	} {
+		if c.got != c.want {
+			t.Errorf("row %d: got %q, want %q", i+1, c.got, c.want)
+		}
+	}
+}
+
+func TestEachUserHasTheirOwnSubmissionKeys(t *testing.T) {
+	s, _ := fresh(t)
+	add(t, s, "a", "ann", 1, event.Prompt{By: "ann"}, event.Prompt{By: "ann"}, event.Prompt{By: "ann", Key: "k"})
+	add(t, s, "b", "bob", 1, event.Prompt{By: "bob", Key: "k"})
+	for user, want := range map[string]string{"ann": "a3", "bob": "b1", "cy": "0"} {
+		if session, seq, err := s.Submission(t.Context(), user, "k"); err != nil || fmt.Sprint(session, seq) != want {
+			t.Errorf("%s: got %q, %d, %v", user, session, seq, err)
+		}
+	}
+}
+
+func TestTrustIsForOneUserWorkspaceAndContent(t *testing.T) {
+	s, _ := fresh(t)
+	must(t, s.Trust(t.Context(), "ann", "shop", "old"))
+	must(t, s.Trust(t.Context(), "ann", "shop", "new"))
+	for q, want := range map[[3]string]bool{{"ann", "shop", "new"}: true, {"ann", "shop", "old"}: false, {"ann", "blog", "new"}: false, {"bob", "shop", "new"}: false} {
+		if got, err := s.Trusted(t.Context(), q[0], q[1], q[2]); err != nil || got != want {
+			t.Errorf("%v: got %v, %v", q, got, err)
+		}
+	}
+}
