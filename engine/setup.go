@@ -60,6 +60,7 @@ func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
 		}
 	}
 	s.Config = layers.Merge()
+	s.Config.Rules = s.Config.Rules.Within(where.Dir, where.Home)
 	s.Warnings = slices.Concat(layers.User.Warnings, layers.Project.Warnings)
 	if len(s.Config.Withheld) > 0 {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("%s widens permissions or names an endpoint; that is ignored until you run `%s trust -w %s`",

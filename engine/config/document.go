@@ -82,6 +82,8 @@ func syntaxError(file, text string, err error) error {
 	switch {
 	case strings.Contains(syntax.Message, "already been defined"), strings.Contains(syntax.Message, "already created"):
 		fix = "keep only one of the two"
+	case strings.HasPrefix(line, "```"):
+		fix = "remove the ``` lines, which are Markdown"
 	case strings.ContainsAny(line, "“”‘’"):
 		fix = `replace the curly quotes with straight ones (")`
 	case strings.Contains(line, "\u00a0"):

@@ -73,6 +73,22 @@ type Decision struct {
 // Rules are a configuration's permission rules.
 type Rules struct{ Allow, Ask, Deny []Rule }
 
+// Within returns the rules for a workspace and a home folder at these real
+// paths, so that a pattern from the root, or from ~, means what it says.
+func (r Rules) Within(workspace, home string) Rules {
+	place := func(rules []Rule) []Rule {
+		rules = slices.Clone(rules)
+		for i, rule := range rules {
+			if rest, ok := strings.CutPrefix(rule.pattern, "~/"); ok && rule.command == nil {
+				rules[i].pattern = escape(home, pathSpecials) + "/" + rest
+			}
+			rules[i].workspace = workspace
+		}
+		return rules
+	}
+	return Rules{place(r.Allow), place(r.Ask), place(r.Deny)}
+}
+
 // Decide applies the rules and the mode. Deny beats ask beats allow, and no
 // rule lets plan mode change anything.
 func (r Rules) Decide(mode Mode, a Access) Decision {
@@ -104,7 +120,7 @@ func (r Rules) Decide(mode Mode, a Access) Decision {
 // Hides reports whether a search must leave a file out, because reading it
 // would be refused or would need an answer first.
 func (r Rules) Hides(path string) bool {
-	_, ok := firstTouching(slices.Concat(r.Deny, r.Ask), Access{Kind: Read, Path: path, Written: path}, line{})
+	_, ok := firstTouching(slices.Concat(r.Deny, r.Ask), Access{Kind: Read, Tool: "read_file", Path: path, Written: path}, line{})
 	return ok
 }
 

@@ -240,3 +240,15 @@ func FuzzRuleForAllowsOnlyThatPath(f *testing.F) {
 		}
 	})
 }
+
+func TestPatternsFromTheRootAndFromHomeMeanWhatTheySay(t *testing.T) {
+	r := Rules{Deny: rules(t, "Read(~/.ssh/**)", "Read(/work/shop/.env)", "read_file(*.pem)")}.Within("/work/shop", "/home/[ada]")
+	for name, hidden := range map[string]bool{
+		"/home/[ada]/.ssh/id": true, ".env": true, "tls/key.pem": true,
+		".ssh/id": false, "/home/a/.ssh/id": false, "web/.env": false, "/work/blog/.env": false,
+	} {
+		if denied := r.Decide(ModeAuto, file(Read, name)).Verdict == Deny; denied != hidden || r.Hides(name) != hidden {
+			t.Errorf("%s: denied %v, hidden %v; want %v", name, denied, r.Hides(name), hidden)
+		}
+	}
+}

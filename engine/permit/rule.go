@@ -15,10 +15,11 @@ import (
 
 // A Rule is Tool, Tool(glob) or Bash(prefix:*).
 type Rule struct {
-	text    string
-	tool    string // in lower case
-	pattern string // empty for every call of the tool
-	command *regexp.Regexp
+	text      string
+	tool      string // in lower case
+	pattern   string // empty for every call of the tool
+	command   *regexp.Regexp
+	workspace string // see [Rules.Within]
 }
 
 // Characters that a pattern must escape to mean themselves.
@@ -113,7 +114,9 @@ func (r Rule) matchesPath(file string) bool {
 	if !strings.Contains(pattern, "/") {
 		pattern = "**/" + pattern
 	}
-	pattern = path.Clean(pattern)
+	if pattern = path.Clean(pattern); path.IsAbs(pattern) && !path.IsAbs(file) {
+		file = path.Join(r.workspace, file)
+	}
 	return doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(pattern+"/**", file)
 }
 

@@ -47,6 +47,7 @@ type Greeting struct {
 // Surroundings describe a workspace as a whole.
 type Surroundings struct {
 	Dir      string `json:"dir"`
+	Home     string `json:"home"`
 	Platform string `json:"platform"`
 	Git      bool   `json:"git"`
 	Branch   string `json:"branch,omitempty"`

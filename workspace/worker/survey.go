@@ -18,7 +18,7 @@ import (
 const maxConfigBytes = 256 << 10
 
 func survey(_ context.Context, c *call, _ wire.None) (wire.Surroundings, error) {
-	s := wire.Surroundings{Dir: c.dir, Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	s := wire.Surroundings{Dir: c.dir, Home: c.home, Platform: runtime.GOOS + "/" + runtime.GOARCH}
 	// Running git here would run whatever the repository's own config names.
 	if _, err := os.Stat(filepath.Join(c.dir, ".git")); err == nil {
 		s.Git = true
