@@ -4,9 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
+	"github.com/rogpeppe/go-internal/diff"
 
 	"hearth/workspace/wire"
 )
@@ -61,6 +62,10 @@ func commit(path, name string, doc document, text string, dryRun bool) (wire.Cha
 	if err != nil {
 		return wire.Change{}, fmt.Errorf("%s: %w; write it as an escape, or convert the file with iconv", name, err)
 	}
+	// Saving replaces the file, which its mode would not prevent.
+	if info, err := os.Stat(path); err == nil && info.Mode()&0o222 == 0 {
+		return wire.Change{}, fmt.Errorf("%s is read-only; if it is meant to change, make it writable with chmod first", name)
+	}
 	if !dryRun {
 		if err := Save(path, raw, 0o666); err != nil {
 			return wire.Change{}, fmt.Errorf("%w; the file is as it was", Explain(name, err))
@@ -71,12 +76,11 @@ func commit(path, name string, doc document, text string, dryRun bool) (wire.Cha
 
 // Diff returns the hunks of a unified diff between two texts.
 func Diff(before, after string) string {
-	readable := func(text string) string { return strings.ToValidUTF8(withLineEnd(text, "\n"), "\uFFFD") }
-	diff := udiff.Unified("a", "b", readable(before), readable(after))
-	diff = strings.TrimPrefix(diff, "--- a\n+++ b\n")
-	if len(diff) > maxDiffBytes {
-		end := strings.LastIndexByte(diff[:maxDiffBytes], '\n') + 1
-		return fmt.Sprintf("%s[%d more lines: the diff is over %d KB]\n", diff[:end], countLines(diff[end:]), maxDiffBytes>>10)
+	readable := func(text string) []byte { return []byte(strings.ToValidUTF8(withLineEnd(text, "\n"), "\uFFFD")) }
+	_, hunks, _ := strings.Cut(string(diff.Diff("a", readable(before), "b", readable(after))), "+++ b\n")
+	if len(hunks) > maxDiffBytes {
+		end := strings.LastIndexByte(hunks[:maxDiffBytes], '\n') + 1
+		return fmt.Sprintf("%s[%d more lines: the diff is over %d KB]\n", hunks[:end], countLines(hunks[end:]), maxDiffBytes>>10)
 	}
-	return diff
+	return hunks
 }

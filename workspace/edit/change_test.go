@@ -214,6 +214,22 @@ func TestLongDiffIsCutAndSaysSo(t *testing.T) {
 	}
 }
 
+func TestScatteredChangesGiveADiffOfOnlyThoseLines(t *testing.T) {
+	before := numbered(20000)
+	diff := edit.Diff(before, strings.ReplaceAll(before, "00\n", "00 changed\n"))
+	if removed, added := strings.Count(diff, "\n-"), strings.Count(diff, "\n+"); removed != 200 || added != 200 {
+		t.Errorf("%d lines removed and %d added, want 200 of each", removed, added)
+	}
+}
+
+func TestReadOnlyFileIsNotChanged(t *testing.T) {
+	path := file(t, "a")
+	must(t, os.Chmod(path, 0o444))
+	_, err := edit.Edit(path, wire.EditArgs{Path: "f", Old: "a", New: "b"})
+	wantError(t, err, "read-only")
+	wantContent(t, path, "a")
+}
+
 func TestChangeKeepsTheMode(t *testing.T) {
 	for _, mode := range []fs.FileMode{0o755, 0o600, 0o666} {
 		path := file(t, "a")
