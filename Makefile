@@ -1,9 +1,6 @@
 # make run ARGS="--listen :2222" passes flags to the server.
 ARGS ?=
 
-# The packages with goroutines that share anything run under the race detector.
-RACE = ./engine/... ./workspace/... ./keys/... ./tui/...
-
 .PHONY: build run test lint demo tour
 
 build:
@@ -12,9 +9,9 @@ build:
 run: build
 	@exec bin/hearth serve --enrol $(ARGS)
 
+# Results are not cached, since Go cannot see that sshd/e2e depends on the binary that it builds.
 test:
-	go test -race $(RACE)
-	go test -count=1 ./sshd/...
+	go test -race -count=1 ./...
 
 lint:
 	go vet ./...

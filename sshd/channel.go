@@ -62,6 +62,10 @@ func (s *Server) run(sess ssh.Session) {
 	env := command.Env{
 		Client: s.opts.Engine.Client(c.user.Name), Secrets: s.opts.Keys, User: c.user, Key: c.id.key, Login: sess.User(), SSH: c.id.ssh,
 		In: sess, Out: sess, Err: sess.Stderr(),
+		Ping: func() error {
+			_, err := sess.SendRequest("keepalive@openssh.com", true, nil) // a refusal is an answer too
+			return err
+		},
 	}
 	if pty, windows, ok := sess.Pty(); ok {
 		env.Terminal = &command.Terminal{

@@ -113,7 +113,7 @@ func (c *call) readInput(limit int) ([]byte, error) {
 		return nil, fmt.Errorf("standard input is over the limit of %d KB", limit>>10)
 	}
 	// Input also ends when a connection drops, and half of it must not pass for the whole.
-	return raw, cmp.Or(err, context.Cause(c.ctx))
+	return raw, cmp.Or(err, c.Ping())
 }
 
 // readLine reads what is typed on a terminal up to Enter, without echo.

@@ -41,6 +41,8 @@ type Env struct {
 	In       io.Reader
 	Out, Err io.Writer
 	Terminal *Terminal // nil if the client asked for none
+	// Ping returns once the client has answered, or with an error if it has gone.
+	Ping func() error
 }
 
 // A Terminal is the client's terminal.

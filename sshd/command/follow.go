@@ -53,7 +53,7 @@ func (p *pursuit) rest(s state.Summary) *result {
 	case p.prompt != 0 && !p.taken:
 		return ended(s.Seq, event.TurnEnd{Turn: s.Turn, Status: event.Paused, Reason: "the prompt stays queued, behind a turn that ended: " + s.Reason})
 	}
-	return ended(s.EndSeq, *p.end)
+	return ended(s.Seq, *p.end)
 }
 
 // follow prints a session's progress from a cursor on, then its result, and

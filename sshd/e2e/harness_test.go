@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,7 +18,7 @@ import (
 	"hearth/workspace/workspacetest"
 )
 
-// binary is hearth, built from this tree.
+// binary is hearth, built from this tree, and with the race detector if the tests are.
 var binary string
 
 func TestMain(m *testing.M) {
@@ -26,7 +28,9 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "hearth")
-	if out, err := exec.Command("go", "build", "-o", binary, "hearth").CombinedOutput(); err != nil { //nolint:noctx // go test bounds it
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", binary, "hearth").CombinedOutput(); err != nil { //nolint:noctx // go test bounds it
 		panic(fmt.Sprintf("build hearth: %v\n%s", err, out))
 	}
 	m.Run()
@@ -49,11 +53,12 @@ func newFolder(t *testing.T, script func(*sim.Request) sim.Reply) *host {
 	var err error
 	h.Rig, err = rig.New(binary, t.TempDir(), h.model.URL)
 	h.must(err)
+	h.Env = append(h.Env, "GORACE=atexit_sleep_ms=0")
 	t.Cleanup(func() {
 		if err := h.Stop(); err != nil {
 			t.Errorf("the daemon did not shut down cleanly: %v", err)
 		}
-		if log := h.DaemonLog(); t.Failed() || strings.Contains(log, "level=ERROR") || strings.Contains(log, rig.APIKey) {
+		if log := h.DaemonLog(); t.Failed() || strings.Contains(log, "level=ERROR") || strings.Contains(log, "DATA RACE") || strings.Contains(log, rig.APIKey) {
 			t.Errorf("the daemon's log:\n%s", log)
 		}
 	})

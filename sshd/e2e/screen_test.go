@@ -48,7 +48,7 @@ func (h *host) onScreen(cmd *exec.Cmd, columns, rows int) *screen {
 	h.Cleanup(func() {
 		_ = cmd.Process.Kill()
 		s.exit()
-		_ = s.emulator.Close()
+		_ = s.emulator.InputPipe().(io.Closer).Close() // its own Close races with Read
 		_ = s.pty.Close()
 	})
 	return s

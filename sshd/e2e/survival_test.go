@@ -88,3 +88,19 @@ func TestAGracefulShutdownTellsClientsHowToComeBack(t *testing.T) {
 	equal(h, "the answer", h.ssh("wait "+id), "After the restart.\n")
 	h.ssh("log "+id, "resumed after a restart")
 }
+
+func TestInputCutShortByADroppedConnectionIsNotTakenForTheWhole(t *testing.T) {
+	h := newHost(t, echo)
+	client, err := h.dial(h.ada.Signer)
+	h.must(err)
+	s, err := client.NewSession()
+	h.must(err)
+	in, err := s.StdinPipe()
+	h.must(err)
+	h.must(s.Start("config import"))
+	_, err = in.Write([]byte("[permissions]\nmode = \"auto\"\n"))
+	h.must(err)
+	h.must(client.Close())
+	workspacetest.Eventually(t, "the command has ended", func() bool { return strings.Contains(h.DaemonLog(), "name=config") })
+	equal(h, "the user's config", h.ssh("config export"), "")
+}

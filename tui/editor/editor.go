@@ -45,11 +45,14 @@ func (e *Editor) Resize(width, height int) {
 // blink a drawn cursor and use the clipboard, which here would be the server's.
 func (e *Editor) Key(msg tea.KeyPressMsg) { e.area, _ = e.area.Update(msg) }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+// tab stands for a pasted tab, which the text area would turn into spaces.
+const tab = "␉"
+
+var pasted = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\t", tab)
 
 // Insert adds text at the cursor. It reports false, and adds nothing, if the text has too many lines.
 func (e *Editor) Insert(text string) bool {
-	text = lineEnds.Replace(text)
+	text = pasted.Replace(text)
 	if e.area.LineCount()+strings.Count(text, "\n") > maxLines {
 		return false
 	}
@@ -58,7 +61,7 @@ func (e *Editor) Insert(text string) bool {
 }
 
 // Text returns what has been typed.
-func (e *Editor) Text() string { return e.area.Value() }
+func (e *Editor) Text() string { return strings.ReplaceAll(e.area.Value(), tab, "\t") }
 
 // Clear empties the editor.
 func (e *Editor) Clear() { e.area.Reset() }
