@@ -12,6 +12,7 @@ import (
 	"hearth/engine/state"
 	"hearth/tui/editor"
 	"hearth/tui/picker"
+	"hearth/tui/plain"
 	"hearth/tui/scrollback"
 	"hearth/tui/theme"
 	"hearth/tui/transcript"
@@ -96,6 +97,14 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 // settle draws the view, and starts whatever the new state calls for.
 func (a *app) settle() tea.Cmd {
 	now := time.Now()
+	if p := a.chat.approval; p != nil && !a.leaving {
+		a.choose(p.Settled(a.editor.Text(), now))
+	}
+	if draft := a.editor.Text(); a.leaving && draft != "" {
+		a.print("", theme.Warn.Render("Not sent:"))
+		a.print(theme.Fold("", theme.Plain, plain.Text(draft), a.width)...)
+		a.editor.Clear()
+	}
 	rows := a.draw(now)
 	cmds := []tea.Cmd{a.printer.Flush(a.height - rows - 1)}
 	if !a.working && len(a.jobs) > 0 {

@@ -67,7 +67,7 @@ func (c *chat) watch() tea.Cmd {
 // animated reports whether the view changes with time alone. If not, the
 // program sends nothing and uses no processor.
 func (c *chat) animated(now time.Time) bool {
-	return c.summary.Phase == state.Running || c.approval != nil && !c.approval.Armed(now)
+	return c.summary.Phase == state.Running || c.approval != nil && !c.approval.Resting(now)
 }
 
 func (a *app) updated(msg updateMsg) {
@@ -102,7 +102,7 @@ func (a *app) chatView(now time.Time) ([]string, *tea.Cursor) {
 	above := []string{""}
 	switch {
 	case c.approval != nil:
-		above = append(above, c.approval.View(now, a.editor.Text() != "", width)...)
+		above = append(above, c.approval.View(a.editor.Text(), now, width)...)
 	case c.summary.Phase == state.Running:
 		above = c.transcript.Live(now, width, a.height/2-len(queued))
 	case c.summary.Phase == state.Paused && c.summary.EndSeq == 0: // a pause that could not be stored
@@ -121,6 +121,9 @@ func (c *chat) placeholder() string {
 	case state.Running:
 		return "enter queues a follow-up · ctrl+s steers now"
 	case state.Paused:
+		if len(c.summary.Queued) > 0 {
+			return "the queue goes first; up takes a prompt back"
+		}
 		return "/resume goes on, or type what to do instead"
 	case state.Waiting:
 		return ""

@@ -10,6 +10,7 @@ import (
 	"hearth/engine"
 	"hearth/engine/permit"
 	"hearth/engine/state"
+	"hearth/tui/approval"
 )
 
 func (a *app) key(msg tea.KeyPressMsg) {
@@ -37,31 +38,43 @@ func (a *app) pickerKey(key string) {
 
 // approvalKey reports whether the pending approval took the key.
 func (a *app) approvalKey(key string) bool {
-	p, now := a.chat.approval, time.Now()
-	var answer *engine.Answer
-	handled := false
+	p := a.chat.approval
+	choice := p.Key(key, a.editor.Text(), time.Now())
 	switch {
 	case p.Explaining && key == "esc":
-		p.Explaining, handled = false, true
-	case p.Explaining && key == "enter":
-		answer, handled = &engine.Answer{N: p.N, Message: a.editor.Text()}, true
 		p.Explaining = false
+	case p.Explaining && key == "enter":
+		a.answer(engine.Answer{Message: a.editor.Text()})
+	case choice != "":
+		a.choose(choice)
+	default:
+		return false
+	}
+	return true
+}
+
+func (a *app) choose(choice approval.Choice) {
+	switch choice {
+	case "":
+	case approval.Explain:
+		a.chat.approval.Explaining = true
 		a.editor.Clear()
-	case !p.Explaining && p.Armed(now) && a.editor.Text() == "":
-		answer, handled = p.Key(key)
+	default:
+		a.answer(engine.Answer{Allow: choice != approval.No, Always: choice == approval.Always})
 	}
-	p.Typed(now)
-	if answer != nil {
-		p.Answered = true
-		a.enqueue(func(current state.Summary) func() {
-			_, err := a.Client.Decide(a.ctx, current.ID, *answer)
-			return func() {
-				a.report(err)
-				p.Answered = err == nil
-			}
-		})
-	}
-	return handled
+}
+
+func (a *app) answer(answer engine.Answer) {
+	p := a.chat.approval
+	answer.N, p.Answered, p.Explaining = p.N, true, false
+	a.editor.Clear()
+	a.enqueue(func(current state.Summary) func() {
+		_, err := a.Client.Decide(a.ctx, current.ID, answer)
+		return func() {
+			a.report(err)
+			p.Answered = err == nil
+		}
+	})
 }
 
 func (a *app) chatKey(key string, msg tea.KeyPressMsg) {

@@ -43,7 +43,7 @@ func (a *app) blank(workspace string) func() {
 	s := state.Summary{Workspace: workspace, Mode: permit.ModeAsk, Phase: state.Idle}
 	setup, err := a.Client.Setup(a.ctx, workspace)
 	if err == nil {
-		model, unready := a.Client.Ready(setup)
+		model, unready := a.Client.Ready(setup, "")
 		if s.Mode, err = setup.Config.Mode, unready; model.Name != "" {
 			s.Model = model.Ref()
 		}
