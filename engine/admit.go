@@ -29,6 +29,9 @@ func (t *turn) Admit(ctx context.Context, c state.Call) (loop.Step, error) {
 	case c.Decision != nil && !c.Decision.Allow:
 		return refusal(c.Ref(), "denied", strings.TrimSpace("The user denied this call. "+c.Decision.Message)), nil
 	}
+	if err := t.refreshRules(ctx); err != nil {
+		return loop.Step{}, err
+	}
 	action, err := t.prepare(ctx, c)
 	call := event.Call{ID: c.ID, Tool: c.Name, Subject: action.Subject}
 	if err != nil {
@@ -44,6 +47,21 @@ func (t *turn) Admit(ctx context.Context, c state.Call) (loop.Step, error) {
 		return t.ask(ctx, event.Approval{N: st.Approvals + 1, Call: call, Because: d.Rule}, action)
 	}
 	return loop.Step{Call: call, Run: func(ctx context.Context) event.ToolResult { return t.perform(ctx, call, action) }}, nil
+}
+
+// refreshRules makes a new rule hold at once, since a turn may last for hours.
+// If a file has become unreadable the last good rules stay, so that the agent
+// can mend what it has broken.
+func (t *turn) refreshRules(ctx context.Context) error {
+	setup, err := t.client.Setup(ctx, t.state().Workspace)
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		return t.notice("this turn keeps the permission rules that it had, because of: " + err.Error())
+	}
+	t.config = setup.Config
+	return nil
 }
 
 func (t *turn) prepare(ctx context.Context, c state.Call) (tool.Action, error) {

@@ -117,3 +117,59 @@ func TestAProjectWidensPermissionsOnlyWhileItsExactContentIsTrusted(t *testing.T
 	h.write("hearth.toml", "permissions.mode = \"auto\" # changed\n")
 	h.rest(h.submit("", "go", event.Options{}), state.Waiting)
 }
+
+func TestANewRuleOrASteeredModeBindsTheReplyThatIsOnItsWay(t *testing.T) {
+	for name, restrain := range map[string]func(h *harness, id string){
+		"rule": func(h *harness, _ string) { h.must(h.SetConfig("permissions.deny", "Bash(echo:*)")) },
+		"mode": func(h *harness, id string) {
+			_, err := h.Submit(h.ctx, engine.Submission{Session: id, Text: "wait", Steer: true, Options: event.Options{Mode: permit.ModePlan}})
+			h.must(err)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			release := make(chan struct{})
+			h := newHarness(t, sim.Steps(held(sim.Bash("echo ran > a"), release), sim.Say("Done.")))
+			id := h.submit("", "go", auto)
+			h.awaitDraft(id)
+			restrain(h, id)
+			close(release)
+			h.rest(id, state.Idle)
+			h.contains(h.last().Said("tool"), "Refused")
+			equal(h, "the file", h.read("a"), "")
+		})
+	}
+}
+
+func TestAModeGivenToAPausedSessionBindsItsQueue(t *testing.T) {
+	h := newHarness(t, sim.Attempts(held(sim.Bash("true"), nil), sim.Bash("echo ran > a"), sim.Say("Done.")))
+	id := h.submit("", "go", auto)
+	h.awaitDraft(id)
+	h.submit(id, "deploy", event.Options{})
+	h.must(h.Stop(h.ctx, id))
+	h.rest(h.submit(id, "change nothing", event.Options{Mode: permit.ModePlan}), state.Idle)
+	h.contains(h.last().Said("tool"), "plan mode")
+}
+
+func TestAnApprovalStaysPendingWhileItsTurnCouldNotRun(t *testing.T) {
+	h := newHarness(t, sim.Steps(sim.Bash("echo ran > a"), sim.Say("Done.")))
+	id := h.submit("", "go", event.Options{})
+	h.rest(id, state.Waiting)
+	h.contains(fmt.Sprint(h.Resume(h.ctx, id, event.Options{})), "waiting for an approval")
+	h.write("hearth.toml", "broken")
+	_, err := h.Decide(h.ctx, id, engine.Answer{Allow: true})
+	h.contains(fmt.Sprint(err), "hearth.toml:1", "approve it again")
+	h.write("hearth.toml", "")
+	_, err = h.Decide(h.ctx, id, engine.Answer{Allow: true})
+	h.must(err)
+	h.rest(id, state.Idle)
+	equal(h, "the file", h.read("a"), "ran\n")
+}
+
+func TestTheAgentCanMendAConfigThatItBrokeAndIsStillBoundMeanwhile(t *testing.T) {
+	h := newHarness(t, sim.Steps(sim.Bash("echo broken > hearth.toml"), sim.Bash("touch a"), sim.Bash("rm hearth.toml"), sim.Say("Done.")))
+	h.write("hearth.toml", `permissions.deny = ["Bash(touch:*)"]`)
+	id := h.turn("", "go")
+	h.contains(h.last().Said("tool"), "Refused by the permission rule")
+	h.contains(logged[event.Notice](h, id)[0].Text, "keeps the permission rules", "hearth.toml:1")
+	equal(h, "the file", h.read("hearth.toml"), "")
+}

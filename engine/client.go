@@ -52,7 +52,8 @@ func (c Client) Pick(ctx context.Context, login string) (string, error) {
 
 // Sessions lists the user's sessions, the most recently active first.
 func (c Client) Sessions(ctx context.Context) ([]state.Summary, error) {
-	return c.engine.opts.Store.Sessions(ctx, c.user)
+	stored, err := c.engine.opts.Store.Sessions(ctx, c.user)
+	return c.engine.freshen(stored), err
 }
 
 // Session returns the summary of one session.
@@ -66,7 +67,7 @@ func (c Client) Session(ctx context.Context, id string) (state.Summary, error) {
 	case len(found) > 1:
 		return state.Summary{}, fmt.Errorf("%q could be %s or %s; give more of the ID", id, found[0].ID, found[1].ID)
 	}
-	return found[0], nil
+	return c.engine.freshen(found)[0], nil
 }
 
 func (c Client) with(ctx context.Context, id string, f func(*session) error) error {
@@ -132,15 +133,15 @@ func (c Client) Submit(ctx context.Context, sub Submission) (r Receipt, err erro
 func (c Client) destination(ctx context.Context, sub Submission) (id string, first []event.Data, err error) {
 	if sub.Session != "" {
 		summary, err := c.Session(ctx, sub.Session)
-		if err == nil && sub.Model != "" {
-			err = c.checkModel(ctx, summary.Workspace, sub.Model)
+		if err == nil {
+			err = c.checkOptions(ctx, summary, sub.Options)
 		}
 		return summary.ID, nil, err
 	}
 	name := cmp.Or(sub.Workspace, workspace.Main)
 	setup, err := c.Setup(ctx, name)
 	if err == nil {
-		_, err = setup.Config.Model(sub.Model)
+		err = setup.check(sub.Model, sub.MaxCost)
 	}
 	for taken := true; taken && err == nil; {
 		id = newID()
@@ -152,12 +153,16 @@ func (c Client) destination(ctx context.Context, sub Submission) (id string, fir
 	return id, []event.Data{event.Created{User: c.user, Workspace: name, Mode: cmp.Or(sub.Mode, setup.Config.Mode)}}, nil
 }
 
-func (c Client) checkModel(ctx context.Context, workspace, ref string) error {
-	setup, err := c.Setup(ctx, workspace)
-	if err == nil {
-		_, err = setup.Config.Model(ref)
+// checkOptions refuses options that could only pause a session's turn.
+func (c Client) checkOptions(ctx context.Context, s state.Summary, o event.Options) error {
+	if o.Model == "" && o.MaxCost == 0 {
+		return nil
 	}
-	return err
+	setup, err := c.Setup(ctx, s.Workspace)
+	if err != nil {
+		return err
+	}
+	return setup.check(cmp.Or(o.Model, s.Model), o.MaxCost)
 }
 
 func newID() string {
@@ -205,45 +210,11 @@ func (c Client) Stop(ctx context.Context, id string) error {
 // Resume goes on with a turn that was stopped, paused or failed.
 func (c Client) Resume(ctx context.Context, id string, o event.Options) error {
 	summary, err := c.Session(ctx, id)
-	if err == nil && o.Model != "" {
-		err = c.checkModel(ctx, summary.Workspace, o.Model)
+	if err == nil {
+		err = c.checkOptions(ctx, summary, o)
 	}
 	if err != nil {
 		return err
 	}
 	return c.engine.with(summary.ID, func(s *session) error { return s.resume(o) })
-}
-
-// An Answer is a person's reply to an approval.
-type Answer struct {
-	N     int // of the approval; zero means whichever is pending
-	Allow bool
-	// Always adds the approval's rule to the user's own configuration.
-	Always bool
-	// Message goes to the model with a denial.
-	Message string
-}
-
-// Decide answers an approval, and returns it.
-func (c Client) Decide(ctx context.Context, id string, a Answer) (asked event.Approval, err error) {
-	if len(a.Message) > MaxPromptBytes {
-		return asked, fmt.Errorf("the message is over the limit of %d MB", MaxPromptBytes>>20)
-	}
-	err = c.with(ctx, id, func(s *session) (err error) {
-		if asked, err = s.pending(a.N); err != nil {
-			return err
-		}
-		d := event.Decision{N: asked.N, Allow: a.Allow, Message: a.Message, By: c.user}
-		if a.Allow && a.Always {
-			if asked.Always == "" {
-				return fmt.Errorf("the rule %s asks every time, and no allow rule can overrule it; approve this once instead", asked.Because)
-			}
-			if err := c.allow(asked.Always); err != nil {
-				return err
-			}
-			d.Rule = asked.Always
-		}
-		return s.proceed(d)
-	})
-	return asked, err
 }

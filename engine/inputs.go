@@ -23,8 +23,13 @@ func (s *session) submit(p event.Prompt, first ...event.Data) (int64, error) {
 	if len(s.state.Queue) >= maxQueued {
 		return 0, fmt.Errorf("session %s has %d prompts queued, which is the limit; wait for some to finish", s.id, maxQueued)
 	}
-	seq := s.state.Seq + int64(len(first)) + 1
-	events := append(slices.Clip(first), p)
+	events := slices.Clip(first)
+	if p.Mode != "" && p.Mode != s.state.Mode && (p.Steer && s.state.Open() || s.state.Phase == state.Paused) {
+		// The mode is meant for what happens next, which may not be this prompt.
+		events = append(events, event.ModeSet{Mode: p.Mode, By: p.By})
+	}
+	events = append(events, p)
+	seq := s.state.Seq + int64(len(events))
 	if !s.state.Open() {
 		events = append(events, s.nextTurn(append(slices.Clip(s.state.Queue), state.Prompt{Seq: seq, Prompt: p})))
 	}
@@ -41,7 +46,7 @@ func (s *session) proceed(events ...event.Data) error {
 		return err
 	}
 	if s.state.Phase == state.Running && s.turn == nil {
-		s.startTurn()
+		s.startTurn(nil)
 	}
 	return nil
 }
@@ -95,6 +100,8 @@ func (s *session) resume(o event.Options) error {
 		return s.proceed(event.Resumed{Cause: event.Asked, Options: o})
 	case s.state.Phase == state.Idle:
 		return fmt.Errorf("session %s has finished its turn, so there is nothing to resume; give it a new prompt", s.id)
+	case s.state.Pending != nil:
+		return fmt.Errorf("session %s is waiting for an approval; see it with `%s approve`", s.id, SSH)
 	case o != event.Options{}:
 		return fmt.Errorf("session %s is not paused; stop it first to resume it with other options", s.id)
 	}
@@ -103,15 +110,19 @@ func (s *session) resume(o event.Options) error {
 
 // recover takes up a turn that was running when the daemon last stopped.
 func (s *session) recover() error {
-	cause := event.Crash
+	resumed := event.Resumed{Cause: event.Crash}
 	switch {
 	case s.state.Suspended:
-		cause = event.Restart
+		resumed.Cause = event.Restart
 	case s.state.Crashes+1 >= maxCrashes:
-		return s.end(ending{event.Paused, fmt.Sprintf("the server died %d times while this turn got no further, so the turn may be the cause", maxCrashes)})
+		s.startTurn(paused("the server died %d times while this turn got no further, so the turn may be the cause", maxCrashes))
+		return nil
 	}
-	s.log.Info("resuming a turn", "cause", cause)
-	return s.proceed(event.Resumed{Cause: cause})
+	s.log.Info("resuming a turn", "cause", resumed.Cause)
+	if s.proceed(resumed) != nil {
+		s.startTurn(nil, resumed) // the turn keeps trying to store it, and shows why it cannot
+	}
+	return nil
 }
 
 // end closes the open turn. A turn that is done hands over to the queue.

@@ -127,7 +127,7 @@ func (u *meddler) pause() {
 // finish lets everything that is queued run.
 func (u *meddler) finish() {
 	u.submit(u.id, "the end", auto)
-	for {
+	for range 5 { // the model is calm now, so only what it said before can hold the session up
 		switch s := u.await(u.id, func(update engine.Update) bool { return update.Summary.Phase != state.Running }).Summary; s.Phase {
 		case state.Waiting:
 			_, err := u.Decide(u.ctx, u.id, engine.Answer{Allow: true})
@@ -138,6 +138,7 @@ func (u *meddler) finish() {
 			return
 		}
 	}
+	u.rest(u.id, state.Idle)
 }
 
 func (u *meddler) check() {

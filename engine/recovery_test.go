@@ -9,20 +9,25 @@ import (
 
 	"hearth/engine"
 	"hearth/engine/event"
+	"hearth/engine/permit"
 	"hearth/engine/provider/sim"
 	"hearth/engine/state"
 )
 
 func TestARequestInFlightIsSentAgainUnchangedWhateverHappenedMeanwhile(t *testing.T) {
-	for cause, stop := range map[event.Cause]func(*harness){event.Crash: (*harness).crash, event.Restart: (*harness).restart} {
+	for cause, stop := range map[event.Cause]func(*harness){
+		event.Crash: func(h *harness) { _ = h.store.Close() }, event.Restart: func(*harness) {},
+	} {
 		t.Run(string(cause), func(t *testing.T) {
 			h := newHarness(t, sim.Attempts(held(sim.Say("Lost half way."), nil), sim.Bash("true"), sim.Say("Done.")))
-			id := h.submit("", "go", auto)
+			id := h.submit("", "go", event.Options{Mode: permit.ModeAuto, Timeout: time.Hour})
 			h.awaitDraft(id)
 			h.write("AGENTS.md", "New rule.")
-			h.skew.Add(int64(24 * time.Hour))
 			h.config += "max_output_tokens = 1000\n"
 			stop(h)
+			h.shutDown()
+			h.skew.Add(int64(24 * time.Hour)) // which is not the turn's time
+			h.start()
 			h.rest(id, state.Idle)
 
 			r := h.model.Requests()
@@ -85,14 +90,43 @@ func TestATurnThatGetsNowhereInFiveUncleanStartsIsPaused(t *testing.T) {
 	h.rest(id, state.Idle)
 }
 
+const fillDisk = `CREATE TRIGGER fill BEFORE INSERT ON events BEGIN SELECT RAISE(FAIL, 'database or disk is full'); END`
+
+func TestATurnThatFindsTheDiskFullAtStartGoesOnByItself(t *testing.T) {
+	h := newHarness(t, sim.Attempts(held(sim.Say("Lost."), nil), sim.Say("Done.")))
+	id := h.submit("", "go", auto)
+	h.awaitDraft(id)
+	h.shutDown()
+	h.sql(fillDisk)
+	h.start()
+	h.rest(id, state.Paused, "disk is full")
+	h.sql(`DROP TRIGGER fill`)
+	h.await(id, func(u engine.Update) bool { return u.Summary.Phase == state.Idle })
+}
+
+func TestPromptsThatCouldNotBeDeliveredArriveOnceEachWithANote(t *testing.T) {
+	h := newHarness(t, sim.Steps(sim.Say("Yes.")))
+	id := h.turn("", "first")
+	h.write("hearth.toml", "broken")
+	for range 2 {
+		h.rest(h.submit(id, "deploy", auto), state.Paused, "hearth.toml:1")
+	}
+	h.write("hearth.toml", "")
+	h.turn(id, "no, wait")
+	h.contains(h.last().Last().Text(), "2 prompts follow", "</note>\n\ndeploy\n\nno, wait")
+}
+
 func TestAFullDiskPausesATurnAndLosesNothing(t *testing.T) {
 	h := newHarness(t, sim.Steps(sim.Bash("echo x >> ran; until [ -e finish ]; do sleep 0.01; done; echo precious"), sim.Say("Done.")))
 	id := h.submit("", "go", auto)
 	h.awaitFile("ran")
-	h.sql(`CREATE TRIGGER fill BEFORE INSERT ON events BEGIN SELECT RAISE(FAIL, 'database or disk is full'); END`)
+	h.sql(fillDisk)
 	h.write("finish", "")
 	h.rest(id, state.Paused, "disk is full", "free some space")
-	_, err := h.Submit(h.ctx, engine.Submission{Session: id, Text: "not accepted"})
+	listed, err := h.Sessions(h.ctx)
+	h.must(err)
+	equal(h, "the state that is listed", listed[0].Phase, state.Paused)
+	_, err = h.Submit(h.ctx, engine.Submission{Session: id, Text: "not accepted"})
 	h.contains(fmt.Sprint(err), "disk is full")
 
 	h.sql(`DROP TRIGGER fill`)

@@ -79,9 +79,18 @@ func reread[A, R any](ctx context.Context, w workspace.Workspace, op wire.Op[A, 
 	return result, err
 }
 
-// Ready returns the model that a new session would use, and what keeps it from working.
-func (c Client) Ready(s Setup) (config.Model, error) {
-	m, err := s.Config.Model("")
+// check reports whether ref names a model, and one whose cost can be limited if it must be.
+func (s Setup) check(ref string, maxCost float64) error {
+	m, err := s.Config.Model(ref)
+	if err == nil && maxCost > 0 && m.Price() == nil {
+		return fmt.Errorf("%s has no price, so --max-cost cannot be kept; give it one under [[providers]], or leave the flag out", m.Ref())
+	}
+	return err
+}
+
+// Ready returns the model that ref names, or the default one, and what keeps it from working.
+func (c Client) Ready(s Setup, ref string) (config.Model, error) {
+	m, err := s.Config.Model(ref)
 	if err == nil {
 		_, _, err = c.key(m.Provider)
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,8 +54,9 @@ type turn struct {
 	instructions wire.InstructionSet // as last fetched
 }
 
-// startTurn runs on the session's goroutine.
-func (s *session) startTurn() {
+// startTurn runs on the session's goroutine. The turn records first before
+// anything else. If end is not nil, all that it does is end that way.
+func (s *session) startTurn(end error, first ...event.Data) {
 	e, st := s.engine, s.state
 	ctx, cancel := context.WithCancelCause(e.ctx)
 	t := &turn{
@@ -69,7 +71,12 @@ func (s *session) startTurn() {
 		defer e.release(s)
 		defer close(t.done)
 		defer cancel(nil)
-		t.finish(ctx, s.contain(func() error { return t.run(ctx, st.Budget) }))
+		t.finish(ctx, s.contain(func() error {
+			if err := cmp.Or(end, t.Record(first...)); err != nil {
+				return err
+			}
+			return t.run(ctx, t.state().Budget)
+		}))
 	}()
 }
 

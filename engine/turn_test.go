@@ -213,7 +213,14 @@ func TestLimitsPauseATurnAndResumeGrantsThemAfresh(t *testing.T) {
 	})
 	t.Run("cost without a price", func(t *testing.T) {
 		h := newHarness(t, sim.Steps(sim.Say("Done.")))
-		id := h.submit("", "go", event.Options{Model: "deepseek/deepseek-v4-flash", MaxCost: 1})
+		unpriced := event.Options{Model: "deepseek/deepseek-v4-flash"}
+		_, err := h.Submit(h.ctx, engine.Submission{Text: "go", Options: event.Options{Model: unpriced.Model, MaxCost: 1}})
+		h.contains(fmt.Sprint(err), "has no price")
+
+		h.secrets.Store(user+"/DEEPSEEK_API_KEY", "wrong")
+		id := h.submit("", "go", event.Options{MaxCost: 1})
+		h.rest(id, state.Paused, "refused the API key")
+		h.must(h.Resume(h.ctx, id, unpriced))
 		equal(h, "requests", h.rest(id, state.Paused, "cost of deepseek/deepseek-v4-flash is unknown").Spent.Requests, 0)
 	})
 	t.Run("time", func(t *testing.T) {

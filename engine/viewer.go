@@ -36,6 +36,21 @@ func (f *feed) publish(summary state.Summary, draft Draft) {
 	}
 }
 
+// freshen replaces stored summaries by published ones that say more: that a
+// turn is stalled is the one thing that cannot be stored.
+func (e *Engine) freshen(summaries []state.Summary) []state.Summary {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for i, s := range summaries {
+		if feed := e.feeds[s.ID]; feed != nil {
+			if f := feed.latest.Load(); f != nil && f.summary.Seq == s.Seq {
+				summaries[i] = f.summary
+			}
+		}
+	}
+	return summaries
+}
+
 // holdFeed and releaseFeed are called with e.mu held.
 func (e *Engine) holdFeed(id string) *feed {
 	if e.feeds[id] == nil {

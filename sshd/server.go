@@ -27,7 +27,8 @@ const (
 	// maxKeysOffered is above the default of six, since agents hold many keys.
 	maxKeysOffered = 30
 	// farewell is how long clients have to read their last output at shutdown.
-	farewell = 2 * time.Second
+	// It is longer than a worker gives a command that ignores a hang-up.
+	farewell = 3 * time.Second
 )
 
 // Options are what a server is made of.

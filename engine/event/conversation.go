@@ -87,6 +87,7 @@ const (
 	NoteMode         NoteKind = "mode"
 	NoteDate         NoteKind = "date"
 	NoteInterrupted  NoteKind = "interrupted"
+	NoteBacklog      NoteKind = "backlog"
 	NoteCorrection   NoteKind = "correction"
 )
 

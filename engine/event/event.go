@@ -64,7 +64,9 @@ var decoders = []decoder{
 // what a person was told is accepted, and the end of a turn. All events survive
 // the death of the process.
 func Durable(data Data) bool {
-	switch data.(type) {
+	switch d := data.(type) {
+	case ToolStart:
+		return d.Approved // or the log could end at the approval, and the call run on it again
 	case Prompt, Withdrawn, ModeSet, Decision, TurnEnd:
 		return true
 	}

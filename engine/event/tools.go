@@ -31,7 +31,8 @@ type Decision struct {
 
 // ToolStart is stored before a call runs. A call that has it is never run again.
 type ToolStart struct {
-	Call Call `json:"call"`
+	Call     Call `json:"call"`
+	Approved bool `json:"approved,omitempty"` // by a person
 }
 
 // An Outcome is what became of a call.

@@ -33,7 +33,7 @@ func runNext(ctx context.Context, s Session, calls []state.Call) error {
 			return err
 		}
 		if steps[i].Run != nil {
-			starts = append(starts, event.ToolStart{Call: steps[i].Call})
+			starts = append(starts, event.ToolStart{Call: steps[i].Call, Approved: calls[i].Decision != nil})
 		}
 	}
 	if ctx.Err() != nil {

@@ -49,6 +49,9 @@ func (k *Knowledge) Tail(s state.State, now event.Told) (event.Message, bool) {
 	case len(prompts) == 0 && s.Reply != nil && Correction(*s.Reply) != "":
 		t.note(event.NoteCorrection, Correction(*s.Reply))
 	}
+	if len(s.Unsent) > 1 {
+		t.note(event.NoteBacklog, fmt.Sprintf("%d prompts follow, the oldest first, because the earlier ones could not be delivered. Where they disagree, the last wins.", len(prompts)))
+	}
 	t.Text = strings.Join(append(t.parts, prompts...), "\n\n")
 	return t.Message, t.Text != ""
 }

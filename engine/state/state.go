@@ -68,7 +68,7 @@ func (c Call) Ref() event.Call { return event.Call{ID: c.ID, Tool: c.Name, Subje
 type Budget struct {
 	Timeout time.Duration
 	MaxCost float64
-	Since   time.Time // moved on by the time spent waiting for people
+	Since   time.Time // moved on by the time spent waiting for people, or for the daemon
 	Spent   event.Totals
 }
 
@@ -91,11 +91,11 @@ func (s State) Steering() []event.Steering {
 
 // After returns the state that follows e.
 func (s State) After(e event.Event) State {
-	s.Seq, s.Updated = e.Seq, e.Time
 	s.input(e)
 	s.turn(e)
 	s.conversation(e)
 	s.tools(e)
+	s.Seq, s.Updated = e.Seq, e.Time
 	return s
 }
 
@@ -126,11 +126,13 @@ func (s *State) turn(e event.Event) {
 	switch d := e.Data.(type) {
 	case event.TurnStart:
 		s.Turn, s.TurnSpent, s.Budget = d.Turn, event.Totals{}, Budget{}
-		s.Unsent = append(slices.Clip(s.Unsent), d.Text)
+		if !slices.Contains(s.Unsent, d.Text) { // typing it again is a retry
+			s.Unsent = append(slices.Clip(s.Unsent), d.Text)
+		}
 		s.Resumed = false
 		s.open(s.dequeue(d.Prompt).Options, e.Time)
 	case event.Resumed:
-		s.Suspended = false
+		s.Suspended, s.Budget.Since = false, s.Budget.Since.Add(e.Time.Sub(s.Updated))
 		switch d.Cause {
 		case event.Asked:
 			s.Resumed = true
@@ -169,7 +171,7 @@ func (s *State) conversation(e event.Event) {
 		s.Model, s.Sent = d.Model.Ref(), nil
 	case event.Message:
 		for _, p := range d.Steering {
-			s.Mode = cmp.Or(s.dequeue(p.Prompt).Mode, s.Mode)
+			s.dequeue(p.Prompt)
 		}
 		if slices.Contains(d.Notes, event.NoteCorrection) {
 			s.Corrections++

@@ -22,7 +22,7 @@ func runCommands() []command {
 	return []command{
 		{name: "run", arguments: "[flags] TEXT…", summary: "give the agent a task, and print its answer", text: true, ownsInput: true, define: defineRun},
 		{name: "wait", arguments: "ID [--json]", summary: "wait until a session rests, and print its answer", words: 1, define: defineWait},
-		{name: "stop", arguments: "ID", summary: "interrupt a session's turn", words: 1, define: defineStop},
+		{name: "stop", arguments: "ID [--clear]", summary: "interrupt a session's turn", words: 1, define: defineStop},
 		{name: "resume", arguments: "ID [flags]", summary: "go on with a stopped or paused turn", words: 1, define: defineResume},
 	}
 }
@@ -145,7 +145,8 @@ func defineWait(flags *pflag.FlagSet) func(*call) error {
 	}
 }
 
-func defineStop(*pflag.FlagSet) func(*call) error {
+func defineStop(flags *pflag.FlagSet) func(*call) error {
+	clearQueue := flags.Bool("clear", false, "take the queued prompts back too, and print them")
 	return func(c *call) error {
 		s, err := c.session()
 		if err != nil {
@@ -159,8 +160,31 @@ func defineStop(*pflag.FlagSet) func(*call) error {
 		} else {
 			c.notef("stopped; go on with: %s", c.SSH.Command("resume %s", s.ID))
 		}
-		return nil
+		return c.reportQueue(s.ID, *clearQueue)
 	}
+}
+
+// reportQueue names the prompts that a stop has left, or takes them back.
+func (c *call) reportQueue(id string, takeBack bool) error {
+	s, err := c.Client.Session(c.ctx, id)
+	if err != nil || len(s.Queued) == 0 {
+		return err
+	}
+	for _, queued := range s.Queued {
+		if !takeBack {
+			c.notef("still queued: %s", queued.Title)
+			continue
+		}
+		text, err := c.Client.Withdraw(c.ctx, id)
+		if err != nil {
+			return err
+		}
+		c.printf("%s", text)
+	}
+	if !takeBack {
+		c.notef("they go before any new prompt; drop them with: %s", c.SSH.Command("stop %s --clear", id))
+	}
+	return nil
 }
 
 func defineResume(flags *pflag.FlagSet) func(*call) error {

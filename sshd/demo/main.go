@@ -100,8 +100,8 @@ func terminal(s *stage) error {
 	if started.Status != 0 {
 		return errors.New(started.Stderr)
 	}
-	fmt.Print("This is a demo. The model is scripted, and its token counts and costs are simulated.\n" +
-		"The server, ssh, the files and the tests are real. Press y to approve each step, and ctrl+d to leave.\n\n")
+	fmt.Print("This is a demo. The model is scripted; its tokens and costs are simulated.\n" +
+		"The server, ssh, the files and the tests are real.\nPress y to approve each step, and ctrl+d to leave.\n\n")
 	ssh := s.client.Command("attach "+strings.TrimSpace(started.Stdout), "-t")
 	ssh.Stdin, ssh.Stdout, ssh.Stderr = os.Stdin, os.Stdout, os.Stderr
 	err := ssh.Run()

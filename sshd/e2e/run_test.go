@@ -105,7 +105,7 @@ func TestStopResumeAndQueueing(t *testing.T) {
 	h.await(g)
 	id := h.sessions()[0].ID
 	h.ssh("run --detach -s "+id+" two", "will stop to ask")
-	h.ssh("stop " + id)
+	h.ssh("stop "+id, "still queued: two")
 	h.expect(first(), 4, "stopped by ada", "resume "+id)
 	h.expect(h.ada.Run("wait "+id), 4)
 	equal(h, "the state", h.sessions()[0].State, "paused")
@@ -115,6 +115,17 @@ func TestStopResumeAndQueueing(t *testing.T) {
 	equal(h, "a third turn", h.ssh("run -s "+id+" three"), "Re: three\n")
 	h.expect(h.ada.Run("resume "+id), 1, "nothing to resume")
 	h.must(h.model.Verify())
+}
+
+func TestStopCanTakeTheQueueBack(t *testing.T) {
+	g := newGate()
+	h := newHost(t, g.at(0, echo))
+	id := h.detach("one")
+	h.await(g)
+	h.detach("-s " + id + " deploy")
+	equal(h, "what was taken back", h.ssh("stop "+id+" --clear"), "deploy\n")
+	h.ssh("run -s " + id + " two")
+	equal(h, "the model got it", strings.Contains(h.ssh("log "+id), "deploy"), false)
 }
 
 func TestAFailedTurnExitsWithOne(t *testing.T) {

@@ -74,13 +74,15 @@ func TestAGracefulShutdownTellsClientsHowToComeBack(t *testing.T) {
 	id := h.sessions()[0].ID
 	term := h.terminal("attach "+id, 100, 24)
 	term.see("esc interrupts")
-	shell := rig.Begin(h.ada.Command("sh echo $$ > pids; exec sleep 600"))
+	term.press("a draft")
+	term.see("❯ a draft")
+	shell := rig.Begin(h.ada.Command("sh trap '' HUP; echo $$ > pids; exec sleep 600"))
 	pids := h.awaitPIDs("pids", 1)
 
 	h.must(h.Stop())
 	h.expect(run(), 75, "wait "+id, `"status":"restarting"`)
 	equal(h, "the terminal's status", term.exit(), 75)
-	term.see("the server is restarting", "attach "+id)
+	term.see("Not sent:", "a draft", "the server is restarting", "attach "+id)
 	h.expect(shell(), 75, "the server is restarting")
 	h.awaitDeath(pids)
 
