@@ -98,11 +98,11 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 func (a *app) settle() tea.Cmd {
 	now := time.Now()
 	if p := a.chat.approval; p != nil && !a.leaving {
-		a.choose(p.Settled(a.editor.Text(), now))
+		a.choose(p.Settled(a.editor.Draft(), now))
 	}
-	if draft := a.editor.Text(); a.leaving && draft != "" {
+	if a.leaving && a.editor.Draft() != "" {
 		a.print("", theme.Warn.Render("Not sent:"))
-		a.print(theme.Fold("", theme.Plain, plain.Text(draft), a.width)...)
+		a.print(theme.Fold("", theme.Plain, plain.Text(a.editor.Text()), a.width)...)
 		a.editor.Clear()
 	}
 	rows := a.draw(now)

@@ -102,7 +102,7 @@ func (a *app) chatView(now time.Time) ([]string, *tea.Cursor) {
 	above := []string{""}
 	switch {
 	case c.approval != nil:
-		above = append(above, c.approval.View(a.editor.Text(), now, width)...)
+		above = append(above, c.approval.View(a.editor.Draft(), now, width)...)
 	case c.summary.Phase == state.Running:
 		above = c.transcript.Live(now, width, a.height/2-len(queued))
 	case c.summary.Phase == state.Paused && c.summary.EndSeq == 0: // a pause that could not be stored

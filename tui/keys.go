@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -39,7 +40,7 @@ func (a *app) pickerKey(key string) {
 // approvalKey reports whether the pending approval took the key.
 func (a *app) approvalKey(key string) bool {
 	p := a.chat.approval
-	choice := p.Key(key, a.editor.Text(), time.Now())
+	choice := p.Key(key, a.editor.Draft(), time.Now())
 	switch {
 	case p.Explaining && key == "esc":
 		p.Explaining = false
@@ -78,11 +79,11 @@ func (a *app) answer(answer engine.Answer) {
 }
 
 func (a *app) chatKey(key string, msg tea.KeyPressMsg) {
-	s, text := a.chat.summary, a.editor.Text()
+	s, text := a.chat.summary, a.editor.Draft()
 	busy := s.Phase == state.Running || s.Phase == state.Waiting
 	switch {
 	case key == "enter" || key == "ctrl+s":
-		a.enter(strings.TrimSpace(text), key == "ctrl+s")
+		a.enter(strings.TrimSpace(a.editor.Text()), key == "ctrl+s")
 	case key == "ctrl+c" && text != "":
 		a.editor.Clear()
 	case key == "esc" || key == "ctrl+c" && busy:
@@ -117,7 +118,7 @@ func (a *app) enter(text string, steer bool) {
 
 func (a *app) paste(text string) {
 	if !a.editor.Insert(text) {
-		a.warn("that is over the editor's limit of 10,000 lines; send it with `" + engine.SSH + " run --stdin`")
+		a.warn(fmt.Sprintf("that would take the prompt over its limit of %d MB; put it in a file in the workspace, and name that", engine.MaxPromptBytes>>20))
 	}
 }
 

@@ -2,20 +2,33 @@
 package editor
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"charm.land/bubbles/v2/key"
 	"charm.land/bubbles/v2/textarea"
 	tea "charm.land/bubbletea/v2"
 
+	"hearth/engine"
 	"hearth/tui/theme"
 )
 
-// maxLines is the most that the text area holds; it drops what is pasted past that.
-const maxLines = 10000
+// A longer paste is folded into a label. The text area lays all its text out at
+// every key, which takes seconds for a few thousand lines.
+const (
+	maxInlineLines = 20
+	maxInlineBytes = 2000
+)
 
 // An Editor is a text area that grows with its text. Enter is not its key.
-type Editor struct{ area textarea.Model }
+type Editor struct {
+	area   textarea.Model
+	folds  []fold
+	pastes int
+}
+
+type fold struct{ label, text string }
 
 // New returns an empty editor.
 func New() *Editor {
@@ -32,7 +45,7 @@ func New() *Editor {
 	area.SetVirtualCursor(false) // the terminal's own blinks without traffic
 	area.KeyMap.InsertNewline = key.NewBinding(key.WithKeys("ctrl+j", "alt+enter", "shift+enter"))
 	area.Focus()
-	return &Editor{area}
+	return &Editor{area: area}
 }
 
 // Resize fits the editor to a terminal.
@@ -43,28 +56,62 @@ func (e *Editor) Resize(width, height int) {
 
 // Key handles a key. The text area's commands are dropped: all that they do is
 // blink a drawn cursor and use the clipboard, which here would be the server's.
-func (e *Editor) Key(msg tea.KeyPressMsg) { e.area, _ = e.area.Update(msg) }
+func (e *Editor) Key(msg tea.KeyPressMsg) {
+	times := 1
+	if msg.String() == "backspace" && len(e.folds) > 0 {
+		line := []rune(strings.Split(e.Draft(), "\n")[e.area.Line()])
+		before := string(line[:e.area.Column()])
+		for _, f := range e.folds {
+			if strings.HasSuffix(before, f.label) {
+				times = len(f.label) // a fold goes whole
+			}
+		}
+	}
+	for range times {
+		e.area, _ = e.area.Update(msg)
+	}
+}
 
 // tab stands for a pasted tab, which the text area would turn into spaces.
 const tab = "␉"
 
-var pasted = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\t", tab)
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// Insert adds text at the cursor. It reports false, and adds nothing, if the text has too many lines.
+// Insert adds text at the cursor, folded if it is long. It reports false, and
+// adds nothing, if that would make more than a prompt can hold.
 func (e *Editor) Insert(text string) bool {
-	text = pasted.Replace(text)
-	if e.area.LineCount()+strings.Count(text, "\n") > maxLines {
+	text = lineEnds.Replace(text)
+	if len(e.Text())+len(text) > engine.MaxPromptBytes {
 		return false
 	}
-	e.area, _ = e.area.Update(tea.PasteMsg{Content: text})
+	draft, lines := e.Draft(), strings.Count(strings.TrimRight(text, "\n"), "\n")+1
+	e.folds = slices.DeleteFunc(e.folds, func(f fold) bool { return !strings.Contains(draft, f.label) })
+	if lines > maxInlineLines || len(text) > maxInlineBytes {
+		e.pastes++
+		f := fold{fmt.Sprintf("[paste %d: %d lines, %d bytes]", e.pastes, lines, len(text)), text}
+		e.folds, text = append(e.folds, f), f.label
+	}
+	e.area, _ = e.area.Update(tea.PasteMsg{Content: strings.ReplaceAll(text, "\t", tab)})
 	return true
 }
 
-// Text returns what has been typed.
-func (e *Editor) Text() string { return strings.ReplaceAll(e.area.Value(), tab, "\t") }
+// Draft returns what the editor shows.
+func (e *Editor) Draft() string { return e.area.Value() }
+
+// Text returns what the draft stands for.
+func (e *Editor) Text() string {
+	pairs := []string{tab, "\t"}
+	for _, f := range e.folds {
+		pairs = append(pairs, f.label, f.text)
+	}
+	return strings.NewReplacer(pairs...).Replace(e.Draft())
+}
 
 // Clear empties the editor.
-func (e *Editor) Clear() { e.area.Reset() }
+func (e *Editor) Clear() {
+	e.area.Reset()
+	e.folds, e.pastes = nil, 0
+}
 
 // View returns the editor's lines, and its cursor within them.
 func (e *Editor) View(placeholder string) ([]string, *tea.Cursor) {
