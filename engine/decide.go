@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"hearth/engine/event"
-	"hearth/engine/state"
 )
 
 // An Answer is a person's reply to an approval.
@@ -18,30 +17,20 @@ type Answer struct {
 	Message string
 }
 
-// checkRunnable keeps an approval from being spent on a turn that would pause
-// before it ran the call.
-func (c Client) checkRunnable(ctx context.Context, s state.Summary) error {
-	setup, err := c.Setup(ctx, s.Workspace)
-	if err == nil {
-		_, err = c.Ready(setup, s.Model)
-	}
-	if err != nil {
-		return fmt.Errorf("%w; then approve it again", err)
-	}
-	return nil
-}
-
 // Decide answers an approval, and returns it.
 func (c Client) Decide(ctx context.Context, id string, a Answer) (asked event.Approval, err error) {
 	if len(a.Message) > MaxPromptBytes {
 		return asked, fmt.Errorf("the message is over the limit of %d MB", MaxPromptBytes>>20)
 	}
 	summary, err := c.Session(ctx, id)
-	if err == nil && a.Allow {
-		err = c.checkRunnable(ctx, summary)
-	}
 	if err != nil {
 		return asked, err
+	}
+	if a.Allow && summary.Pending != nil {
+		// An approval must not be spent on a turn that would pause before it ran the call.
+		if err := c.Runnable(ctx, summary.Workspace, summary.Model); err != nil {
+			return asked, fmt.Errorf("%w; then approve it again", err)
+		}
 	}
 	err = c.engine.with(summary.ID, func(s *session) (err error) {
 		if asked, err = s.pending(a.N); err != nil {

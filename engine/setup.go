@@ -97,6 +97,15 @@ func (c Client) Ready(s Setup, ref string) (config.Model, error) {
 	return m, err
 }
 
+// Runnable reports what would keep a turn from running in a workspace, on the model that ref names.
+func (c Client) Runnable(ctx context.Context, workspace, ref string) error {
+	s, err := c.Setup(ctx, workspace)
+	if err == nil {
+		_, err = c.Ready(s, ref)
+	}
+	return err
+}
+
 // Trust vouches for the content of a project's file that s was read from.
 func (c Client) Trust(ctx context.Context, name string, s Setup) error {
 	return c.engine.opts.Store.Trust(ctx, c.user, name, s.Digest)

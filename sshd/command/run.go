@@ -79,7 +79,7 @@ func defineRun(flags *pflag.FlagSet) func(*call) error {
 			return err
 		}
 		if *detach {
-			return c.detached(receipt, sub.Mode, *asJSON)
+			return c.detached(receipt, sub.Options, *asJSON)
 		}
 		c.heedInterrupt()
 		c.notef("session %s", receipt.Session)
@@ -121,10 +121,13 @@ func (c *call) destination(id, flag string) (string, error) {
 }
 
 // detached prints a session's ID, and warns of what will keep it from going on alone.
-func (c *call) detached(r engine.Receipt, mode permit.Mode, asJSON bool) error {
+func (c *call) detached(r engine.Receipt, o event.Options, asJSON bool) error {
 	if s, err := c.Client.Session(c.ctx, r.Session); err == nil {
-		if mode = cmp.Or(mode, s.Mode); mode == permit.ModeAsk || mode == permit.ModeEdit {
+		if mode := cmp.Or(o.Mode, s.Mode); mode == permit.ModeAsk || mode == permit.ModeEdit {
 			c.notef("warning: in %s mode the turn will stop to ask for approvals; --mode auto does not", mode)
+		}
+		if err := c.Client.Runnable(c.ctx, s.Workspace, cmp.Or(o.Model, s.Model)); err != nil {
+			c.warn([]string{"the turn will pause: " + err.Error()})
 		}
 	}
 	if asJSON {

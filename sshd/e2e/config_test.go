@@ -68,6 +68,7 @@ func TestWithoutAKeyEverythingSaysHowToAddOne(t *testing.T) {
 	withKey("")(h)
 	h.contains(h.start(), "no API key", "secret set DEEPSEEK_API_KEY")
 	h.terminal("", 200, 24).see("there is no API key for deepseek", "secret set DEEPSEEK_API_KEY")
+	h.expect(h.ada.Run("wait "+strings.TrimSpace(h.ssh("run --detach hi", "the turn will pause: there is no API key"))), 4)
 	h.expect(h.ada.Run("run hello"), 4, "there is no API key", "`ssh -t -p ", "secret set DEEPSEEK_API_KEY`")
 
 	typing := h.terminal("secret set DEEPSEEK_API_KEY", 80, 24)
