@@ -12,6 +12,7 @@ import (
 
 	"hearth/tui/plain"
 	"hearth/tui/theme"
+	"hearth/workspace/fence"
 )
 
 // maxRendered bounds a block that is worth rendering; a larger one is shown as it is.
@@ -108,9 +109,9 @@ var codeOrAngle = regexp.MustCompile("``.*?``|`[^`]*`|<")
 // keepAngles escapes < outside code. The renderer would drop "List<T>" as HTML.
 func keepAngles(block string) string {
 	var out strings.Builder
-	var f fence
+	var f fence.Fence
 	for line := range strings.Lines(block) {
-		if !f.holds(line) {
+		if !f.Holds(line) {
 			line = codeOrAngle.ReplaceAllStringFunc(line, func(match string) string {
 				if match == "<" {
 					return "&lt;"

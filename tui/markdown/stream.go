@@ -1,13 +1,17 @@
 package markdown
 
-import "strings"
+import (
+	"strings"
+
+	"hearth/workspace/fence"
+)
 
 // A Stream finds the finished blocks of a growing text. The zero value is ready
 // for a new one. Each line is looked at once, however often it is called.
 type Stream struct {
 	taken   int // the end of what has been returned
 	scanned int // the end of the whole lines seen
-	fence   fence
+	fence   fence.Fence
 	gap     bool // the last line seen was blank
 }
 
@@ -27,7 +31,7 @@ func (s *Stream) Blocks(text string) []string {
 		if !whole {
 			break
 		}
-		s.gap = !s.fence.holds(line) && strings.TrimSpace(line) == ""
+		s.gap = !s.fence.Holds(line) && strings.TrimSpace(line) == ""
 		s.scanned += len(line) + 1
 	}
 	return blocks
@@ -38,24 +42,3 @@ func (s *Stream) Open(text string) string { return text[min(s.taken, len(text)):
 
 // Started reports whether any block has been returned.
 func (s *Stream) Started() bool { return s.taken > 0 }
-
-// A fence is the marker that opened a code block, or "" outside one.
-type fence string
-
-// holds reports whether the next line is part of a code block.
-func (f *fence) holds(line string) bool {
-	line = strings.TrimSpace(line)
-	if *f != "" {
-		if strings.HasPrefix(line, string(*f)) && strings.Trim(line, string(*f)) == "" {
-			*f = ""
-		}
-		return true
-	}
-	for _, mark := range []string{"`", "~"} {
-		if info := strings.TrimLeft(line, mark); len(line)-len(info) >= 3 && !strings.Contains(info, "`") {
-			*f = fence(line[:len(line)-len(info)])
-			return true
-		}
-	}
-	return false
-}
