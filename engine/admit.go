@@ -38,7 +38,7 @@ func (t *turn) Admit(ctx context.Context, c state.Call) (loop.Step, error) {
 		return unprepared(ctx, call, err)
 	}
 	st := t.state()
-	switch d := t.config.Rules.Decide(st.Mode, action.Access); {
+	switch d := t.rules.Decide(st.Mode, action.Access); {
 	case d.Verdict == permit.Deny && d.Rule != "":
 		return refusal(call, "refused by "+d.Rule, "Refused by the permission rule "+d.Rule+". Do without it, or tell the user."), nil
 	case d.Verdict == permit.Deny:
@@ -60,7 +60,7 @@ func (t *turn) refreshRules(ctx context.Context) error {
 	case err != nil:
 		return t.notice("this turn keeps the permission rules that it had, because of: " + err.Error())
 	}
-	t.config = setup.Config
+	t.rules = setup.Config.Rules
 	return nil
 }
 
@@ -74,7 +74,7 @@ func (t *turn) prepare(ctx context.Context, c state.Call) (tool.Action, error) {
 	}
 	action, err := named.Prepare(ctx, tool.Env{
 		Workspace: t.workspace,
-		Hidden:    t.config.Rules.Hides,
+		Hidden:    t.rules.Hides,
 		Seen: func(path string) string {
 			return inspect(t, func(s *session) string { return s.conversation.Stamp(path) })
 		},
@@ -113,7 +113,7 @@ func (t *turn) perform(ctx context.Context, call event.Call, action tool.Action)
 	case err != nil && (ctx.Err() != nil || errors.Is(err, workspace.ErrLost)):
 		return interrupted(call, err.Error())
 	case err != nil:
-		r.Result = failure("failed", "Error: "+err.Error())
+		r.Result = failure(event.Errored, "Error: "+err.Error())
 	case r.Failed && ctx.Err() != nil:
 		r.Outcome = event.Interrupted
 	}
@@ -151,7 +151,7 @@ func unprepared(ctx context.Context, call event.Call, err error) (loop.Step, err
 	if ctx.Err() != nil {
 		return loop.Step{}, context.Cause(ctx)
 	}
-	return refusal(call, "failed", "Error: "+err.Error()), nil
+	return refusal(call, event.Errored, "Error: "+err.Error()), nil
 }
 
 func interrupted(call event.Call, cause string) event.ToolResult {

@@ -33,7 +33,7 @@ func (t *turn) connect(ctx context.Context) (_ loop.Model, hangUp func(), err er
 	if err != nil {
 		return nil, nil, pauseFor(ctx, err)
 	}
-	t.where, t.config = setup.where, setup.Config
+	t.where, t.rules, t.effort = setup.where, setup.Config.Rules, setup.Config.Effort
 	if err := t.notice(setup.Warnings...); err != nil {
 		return nil, nil, err
 	}
@@ -41,7 +41,7 @@ func (t *turn) connect(ctx context.Context) (_ loop.Model, hangUp func(), err er
 	if st.Settled {
 		ref = st.Model
 	}
-	if t.model, err = t.config.Model(ref); err != nil {
+	if t.model, err = setup.Config.Model(ref); err != nil {
 		return nil, nil, paused("%v; resume takes --model", err)
 	}
 	p := t.model.Provider

@@ -103,7 +103,7 @@ func (t *turn) observe(ctx context.Context) (event.Told, error) {
 // freezes the prefix of a new one, and declares a rewrite if the model changed.
 func (t *turn) adopt(ctx context.Context, st state.State, now event.Told) error {
 	p := t.model.Provider
-	want := event.Model{Provider: p.Name, Name: t.model.Name, Effort: t.config.Effort, Kind: p.Kind, Vendor: p.Vendor, Dialect: t.model.Dialect()}
+	want := event.Model{Provider: p.Name, Name: t.model.Name, Effort: t.effort, Kind: p.Kind, Vendor: p.Vendor, Dialect: t.model.Dialect()}
 	if st.Model == "" {
 		now.Mode = st.Mode
 		prefix, err := prompt.Freeze(want, tool.Specs(), t.where, now)

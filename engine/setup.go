@@ -24,10 +24,11 @@ type Setup struct {
 	Config *config.Config
 	// Warnings are about files that this user can mend.
 	Warnings []string
-	// ProjectFile is the workspace's own file, if it has one, and Digest identifies its content.
-	ProjectFile, Digest string
+	// ProjectFile is the workspace's own file, if it has one.
+	ProjectFile string
 
-	where wire.Surroundings
+	digest string // of that file's content
+	where  wire.Surroundings
 }
 
 // Setup reads the user's and the project's layers as they are now. A broken
@@ -54,8 +55,8 @@ func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
 		if layers.Project, err = config.Parse(config.Project, s.ProjectFile, where.Config); err != nil {
 			return Setup{}, err
 		}
-		s.Digest = fmt.Sprintf("%x", sha256.Sum256(slices.Concat([]byte(s.ProjectFile+"\n"), where.Config)))
-		if layers.Trusted, err = opts.Store.Trusted(ctx, c.user, name, s.Digest); err != nil {
+		s.digest = fmt.Sprintf("%x", sha256.Sum256(slices.Concat([]byte(s.ProjectFile+"\n"), where.Config)))
+		if layers.Trusted, err = opts.Store.Trusted(ctx, c.user, name, s.digest); err != nil {
 			return Setup{}, err
 		}
 	}
@@ -108,7 +109,7 @@ func (c Client) Runnable(ctx context.Context, workspace, ref string) error {
 
 // Trust vouches for the content of a project's file that s was read from.
 func (c Client) Trust(ctx context.Context, name string, s Setup) error {
-	return c.engine.opts.Store.Trust(ctx, c.user, name, s.Digest)
+	return c.engine.opts.Store.Trust(ctx, c.user, name, s.digest)
 }
 
 func (c Client) userConfigPath() string {

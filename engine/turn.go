@@ -10,6 +10,7 @@ import (
 	"hearth/engine/config"
 	"hearth/engine/event"
 	"hearth/engine/loop"
+	"hearth/engine/permit"
 	"hearth/engine/provider"
 	"hearth/engine/state"
 	"hearth/workspace"
@@ -47,7 +48,8 @@ type turn struct {
 	client    Client
 	workspace workspace.Workspace
 	where     wire.Surroundings
-	config    *config.Config
+	rules     permit.Rules
+	effort    string
 	model     config.Model
 	ownKey    bool // whether the model is reached with the user's key, not the server's
 

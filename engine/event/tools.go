@@ -45,6 +45,9 @@ const (
 	Interrupted Outcome = "interrupted" // it started, and what it did is unknown
 )
 
+// Errored is the Brief of a result whose Text is an error, and worth showing in its place.
+const Errored = "failed"
+
 // A ToolResult answers a call. Results are stored in the order of their calls.
 type ToolResult struct {
 	Call    Call    `json:"call"`

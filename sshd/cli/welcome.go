@@ -39,7 +39,11 @@ func (d *daemon) welcome(addr net.Addr) {
 	direct, remote := connectLines(addr.String(), d.config.PublicAddress, options, loginName(), os.Getenv("SSH_CONNECTION"))
 	say("\nConnect with:\n\n  %s\n", direct)
 	if remote != "" {
-		say("or from the machine that you came from%s:\n\n  %s\n", unless(options == nil, ", once you have copied that key file there"), remote)
+		first := ""
+		if options != nil {
+			first = ", once you have copied that key file there"
+		}
+		say("or from the machine that you came from%s:\n\n  %s\n", first, remote)
 	}
 
 	model, _ := d.config.Model("") // configure has checked it
@@ -48,13 +52,6 @@ func (d *daemon) welcome(addr net.Addr) {
 		say("The server has no API key for %s. Restart it with %s set, or let each user add their own:\n\n  %s\n",
 			model.Provider.Name, name, direct.Terminal("secret set %s", name))
 	}
-}
-
-func unless(condition bool, text string) string {
-	if condition {
-		return ""
-	}
-	return text
 }
 
 // connectLines returns the ssh line for a listening address. If the server was

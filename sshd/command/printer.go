@@ -89,7 +89,7 @@ func (p *printer) printProgress(data event.Data) {
 		if d.Outcome == event.NotRun {
 			p.notef("%s", theme.Fit(plain.Line(callLine(d.Call)), progressWidth))
 		}
-		if d.Brief == "failed" {
+		if d.Brief == event.Errored {
 			d.Brief = d.Text
 		}
 		if d.Failed {

@@ -37,7 +37,7 @@ func result(r event.ToolResult, width int) []string {
 	switch text := plain.Text(strings.TrimSpace(r.Text)); {
 	case r.Diff != "":
 		lines = append(lines, head(diff(plain.Text(r.Diff), width), diffLines, detail)...)
-	case r.Brief == "failed":
+	case r.Brief == event.Errored:
 		lines = append(lines, head(theme.Wrap(detail, theme.Dim, text, width), outputLines, detail)...)
 	case r.Call.Tool == "bash" && r.Outcome != event.NotRun:
 		output := strings.Split(text, "\n")
