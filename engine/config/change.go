@@ -14,15 +14,11 @@ import (
 // Set returns a user's file with one key changed, and all else as it was. The
 // value is plain text; for a list of rules it is one rule, or a TOML array.
 func Set(file string, raw []byte, key, value string) ([]byte, error) {
-	switch {
-	case strings.HasPrefix(key, "providers"):
-		return nil, errors.New("providers are set as a whole; write them in a file and use: config import < FILE")
-	case strings.HasPrefix(key, "server."):
-		return nil, fmt.Errorf("%s can be set only in the server's own config.toml", key)
-	case !slices.Contains(Keys(), key):
-		return nil, fmt.Errorf("there is no key %q; the nearest is %s", key, nearest(key, Keys()))
+	if err := settable(key); err != nil {
+		return nil, err
 	}
-	if !isTOML(value) {
+	// A variable is never a list, though its text may look like one.
+	if !isTOML(value) || strings.HasPrefix(key, envPrefix) && value[0] == '[' {
 		value = quote(value)
 	}
 	if slices.Contains(ruleKeys, key) && value[0] != '[' {
@@ -32,6 +28,26 @@ func Set(file string, raw []byte, key, value string) ([]byte, error) {
 		return nil, withoutPlace(err)
 	}
 	return assign(file, raw, key, func(string) string { return value })
+}
+
+// settable returns why [Set] cannot change key, or nil.
+func settable(key string) error {
+	_, serversOwn := serverTable(key)
+	name, isVariable := strings.CutPrefix(key, envPrefix)
+	switch {
+	case strings.HasPrefix(key, "providers"):
+		return errors.New("providers are set as a whole; write them in a file and use: config import < FILE")
+	case serversOwn:
+		return fmt.Errorf("%s can be set only in the server's own config.toml", key)
+	case key == keyEnv:
+		return errors.New("name the variable, as in: config set env.NAME VALUE")
+	case isVariable:
+		_, err := variable(name)
+		return err
+	case !slices.Contains(Keys(), key):
+		return fmt.Errorf("there is no key %q; the nearest is %s", key, nearest(key, append(Keys(), envPrefix+"NAME")))
+	}
+	return nil
 }
 
 // isTOML reports whether value is one TOML string or array, and nothing more.
@@ -82,7 +98,7 @@ func assign(file string, raw []byte, key string, change func(old string) string)
 			if current = own + "."; own == parent {
 				at, name = s.next, leaf
 			}
-		case current+own == key:
+		case current+own == strings.ToLower(key) && (parent != keyEnv || s.key[len(s.key)-1] == leaf): // a variable keeps its case
 			found = s
 		case current == "" && strings.HasPrefix(own, parent+"."):
 			at, name = s.next, key

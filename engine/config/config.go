@@ -9,27 +9,45 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"hearth/engine/permit"
 )
 
 // A Config is the layers merged.
 type Config struct {
-	DefaultModel  string
-	Effort        string
-	Mode          permit.Mode
-	Rules         permit.Rules
-	Providers     []Provider
-	Listen        string
-	PublicAddress string
+	DefaultModel string
+	Effort       string
+	Mode         permit.Mode
+	Rules        permit.Rules
+	Providers    []Provider
+	// Env is [env] as it was written. [Config.Environment] fills in the secrets.
+	Env map[string]string
+	Git Git
+
+	// Only the server's layer and its flags set these. A zero time or amount turns its feature off.
+	Listen          string
+	PublicAddress   string
+	TrustedUserCA   string
+	AgentForwarding bool
+	Keepalive       time.Duration
+	Sandbox         Sandbox
+	TotalMonthlyUSD float64
+	Reserve         int64 // the bytes of disk that are kept free for the database
+	Handshake       time.Duration
 
 	Warnings []string
 	// Withheld lists what the project's file asks for, but has not been trusted with.
 	Withheld []Value
 
-	chosen map[string]choice
-	rules  []Value
+	chosen    map[string]choice
+	rules     []Value
+	limits    Limits                      // before any override
+	overrides map[string]map[string]value // of limits, by user and then by key
 }
+
+// Git is the identity for commits made in the sandbox.
+type Git struct{ Name, Email string }
 
 // A choice is the value of a setting that holds.
 type choice struct {
@@ -50,12 +68,18 @@ type Layers struct {
 	// Trusted says that the user has vouched for the project's file as it is.
 	// Until then, since the agent can write it, it can only narrow permissions.
 	Trusted bool
+	// Confined says that commands run in a sandbox, where by default they need no approval.
+	Confined bool
+	// Account is the user whose limits [Config.Values] shows.
+	Account string
 }
 
 // Merge applies the layers in order.
 func (ls Layers) Merge() *Config {
-	c := &Config{chosen: map[string]choice{}}
-	c.add(presets())
+	c := merge(presets())
+	if ls.Confined {
+		c.add(confinedPresets())
+	}
 	c.add(ls.Server)
 	c.add(ls.User)
 	if !ls.Trusted {
@@ -63,16 +87,33 @@ func (ls Layers) Merge() *Config {
 	}
 	c.add(ls.Project)
 	c.add(ls.Flags)
+
+	c.overrides = ls.Server.overrides
+	for key, v := range c.overrides[ls.Account] {
+		c.chosen[key] = choice{v, Server}
+	}
+	// This is resolved apart, so that no user or project has a say in which preset gets the server's key.
+	if m, err := merge(presets(), ls.Server, ls.Flags).Model(""); err == nil {
+		for i, p := range c.Providers {
+			c.Providers[i].serversDefault = p.Source == Builtin && p.Name == m.Provider.Name
+		}
+	}
+	return c
+}
+
+func merge(layers ...Layer) *Config {
+	c := &Config{Env: map[string]string{}, chosen: map[string]choice{}}
+	for _, l := range layers {
+		c.add(l)
+	}
 	return c
 }
 
 func (c *Config) add(l Layer) {
 	c.Warnings = append(c.Warnings, l.Warnings...)
-	for _, s := range settings {
-		if v, ok := l.values[s.key]; ok {
-			s.apply(c, v.text)
-			c.chosen[s.key] = choice{v, l.Source}
-		}
+	for key, v := range l.values {
+		v.apply(c)
+		c.chosen[key] = choice{v, l.Source}
 	}
 	c.Rules.Allow = append(c.Rules.Allow, l.rules[keyAllow]...)
 	c.Rules.Ask = append(c.Rules.Ask, l.rules[keyAsk]...)
@@ -86,28 +127,6 @@ func (c *Config) add(l Layer) {
 		return slices.ContainsFunc(l.providers, func(q Provider) bool { return q.Name == p.Name })
 	})
 	c.Providers = slices.Concat(l.providers, c.Providers)
-}
-
-// narrow returns l without what needs trust, which it notes in c.
-func (c *Config) narrow(l Layer) Layer {
-	l.values, l.rules = maps.Clone(l.values), maps.Clone(l.rules)
-	withhold := func(key string) {
-		c.Withheld = append(c.Withheld, Value{key, l.values[key].text, l.Source})
-		delete(l.values, key)
-	}
-	if v, ok := l.values[keyMode]; ok && permit.Mode(v.text).Freer(c.Mode) {
-		withhold(keyMode)
-	}
-	if v, ok := l.values[keyModel]; ok && len(l.providers) > 0 && v.text != c.DefaultModel {
-		withhold(keyModel) // it may mean one of the providers below
-	}
-	c.Withheld = append(c.Withheld, l.ruleValues(keyAllow)...)
-	delete(l.rules, keyAllow)
-	for _, p := range l.providers {
-		c.Withheld = append(c.Withheld, p.values()...)
-	}
-	l.providers = nil
-	return l
 }
 
 func (l Layer) ruleValues(key string) []Value {
@@ -133,12 +152,13 @@ func (p Provider) values() []Value {
 	return values
 }
 
-// Values lists the whole configuration, with one entry for each rule.
+// Values lists the whole configuration, with one entry for each rule. Limits are
+// as they hold for [Layers.Account], and no other user's are shown.
 func (c *Config) Values() []Value {
 	var values []Value
-	for _, s := range settings {
-		values = append(values, Value{s.key, c.chosen[s.key].text, c.chosen[s.key].source})
-		if s.key == keyMode {
+	for _, key := range inOrder(c.chosen) {
+		values = append(values, Value{key, c.chosen[key].text, c.chosen[key].source})
+		if key == keyMode {
 			values = append(values, c.rules...)
 		}
 	}
@@ -150,15 +170,18 @@ func (c *Config) Values() []Value {
 
 // Get returns the values at a key, or below it.
 func (c *Config) Get(key string) ([]Value, error) {
-	found, known := []Value{}, Keys()
+	found, known := []Value{}, append(Keys(), keyEnv)
 	for _, v := range c.Values() {
 		known = append(known, v.Key)
 		if v.Key == key || strings.HasPrefix(v.Key, key+".") {
 			found = append(found, v)
 		}
 	}
-	if len(found) == 0 && !slices.Contains(known, key) {
-		return nil, fmt.Errorf("there is no key %q; the nearest is %s", key, nearest(key, known))
+	switch {
+	case len(found) > 0 || slices.Contains(known, key):
+		return found, nil
+	case strings.HasPrefix(key, envPrefix):
+		return nil, fmt.Errorf("%q is not set; list the variables with: config get env", key)
 	}
-	return found, nil
+	return nil, fmt.Errorf("there is no key %q; the nearest is %s", key, nearest(key, known))
 }

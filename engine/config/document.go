@@ -134,6 +134,27 @@ func (n node) text() (string, error) {
 	return text, nil
 }
 
+// literal returns text as it is, and an integer or a bool as its text.
+func (n node) literal() (string, bool) {
+	switch n.value.(type) {
+	case string, int64, bool:
+		return fmt.Sprint(n.value), true
+	}
+	return "", false
+}
+
+func (n node) boolean() (bool, error) {
+	v, ok := n.value.(bool)
+	if !ok {
+		return false, n.errorf("%s must be true or false, without quotes", n.name)
+	}
+	return v, nil
+}
+
+func (n node) notATable() error {
+	return n.errorf("%s must be a table; write [%s] on a line of its own, with its keys below", n.name, n.name)
+}
+
 // items returns a list's entries. A single value counts as a list of one.
 func (n node) items() []node {
 	if n.kind == list {

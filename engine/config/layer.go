@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -30,13 +29,11 @@ type Layer struct {
 	File     string
 	Warnings []string
 
-	values    map[string]value         // by key
-	rules     map[string][]permit.Rule // by key
+	values    map[string]value            // by key
+	rules     map[string][]permit.Rule    // by key
+	overrides map[string]map[string]value // of limits, by user and then by key
 	providers []Provider
 }
-
-// A value is a setting, and the place where it was made.
-type value struct{ text, place string }
 
 const reasonixFile = "reasonix.toml"
 
@@ -54,10 +51,13 @@ func ReadFile(source Source, path string) (Layer, error) {
 
 // Parse reads a layer. An unknown key is a warning, and a wrong value an [*Error].
 func Parse(source Source, file string, raw []byte) (Layer, error) {
-	l := Layer{Source: source, File: file, values: map[string]value{}, rules: map[string][]permit.Rule{}}
+	l := Layer{Source: source, File: file, values: map[string]value{}, rules: map[string][]permit.Rule{}, overrides: map[string]map[string]value{}}
 	root, err := parseDocument(file, raw)
 	if err == nil {
 		err = l.table(root)
+	}
+	if err == nil {
+		err = l.checkPassEnv()
 	}
 	return l, err
 }
@@ -65,37 +65,44 @@ func Parse(source Source, file string, raw []byte) (Layer, error) {
 // Flags returns the layer of a command line. Empty values set nothing.
 func Flags(listen, model string) (Layer, error) {
 	l := Layer{Source: Flag, values: map[string]value{}}
-	if model != "" {
-		l.values[keyModel] = value{model, "--model"}
+	if err := l.setText(keyModel, "--model", model); err != nil {
+		return l, err
 	}
-	if listen != "" {
-		address, err := listenAddress(listen)
-		if err != nil {
-			return l, fmt.Errorf("--listen: %w", err)
-		}
-		l.values[keyListen] = value{address, "--listen"}
+	return l, l.setText(keyListen, "--listen", listen)
+}
+
+// setText makes a setting that comes from origin and not from a file, unless text is empty.
+func (l *Layer) setText(key, origin, text string) error {
+	if text == "" {
+		return nil
 	}
-	return l, nil
+	s, _ := settingFor(key)
+	return l.set(s, node{file: origin, name: key, value: text})
 }
 
 func (l *Layer) table(t node) error {
 	for _, n := range t.nodes {
 		var err error
 		s, isSetting := settingFor(n.name)
+		section, serversOwn := serverTable(n.name)
 		switch {
 		case filepath.Base(l.File) == reasonixFile && slices.Contains(foreign, n.name):
-		case strings.HasPrefix(n.name+".", "server.") && l.Source != Server && l.Source != Builtin:
-			l.warn(n.errorf("[server] is ignored here; only the server's own config.toml can set it"))
+		case serversOwn && l.Source != Server && l.Source != Builtin:
+			l.warn(n.errorf("[%s] is ignored here; only the server's own config.toml can set it", section))
 		case isSetting:
 			err = l.set(s, n)
 		case slices.Contains(ruleKeys, n.name):
 			err = l.addRules(n)
 		case n.name == "providers":
 			err = l.addProviders(n)
+		case n.name == keyEnv:
+			err = l.addEnv(n)
+		case n.name == keyUsers:
+			err = l.addOverrides(n)
 		case !slices.Contains(tables, n.name):
-			l.unknown(n, slices.Concat(Keys(), tables, []string{"providers"}))
+			l.unknown(n, slices.Concat(Keys(), tables, []string{"providers", keyEnv, keyUsers}))
 		case n.kind != table:
-			err = n.errorf("%s must be a table; write [%s] on a line of its own, with its keys below", n.name, n.name)
+			err = n.notATable()
 		default:
 			err = l.table(n)
 		}
@@ -107,19 +114,17 @@ func (l *Layer) table(t node) error {
 }
 
 func (l *Layer) set(s setting, n node) error {
-	text, err := n.text()
-	if err != nil {
-		return err
+	if s.key == keyMode && filepath.Base(l.File) == reasonixFile {
+		word, _ := n.literal()
+		if mode, ok := reasonixModes[strings.TrimSpace(word)]; ok {
+			n.value = string(mode)
+		}
 	}
-	text = strings.TrimSpace(text)
-	if mode, ok := reasonixModes[text]; ok && s.key == keyMode && filepath.Base(l.File) == reasonixFile {
-		text = string(mode)
+	v, err := s.read(n)
+	if err == nil {
+		l.values[s.key] = v
 	}
-	if text, err = s.check(text); err != nil {
-		return n.errorf("%s: %v", n.name, err)
-	}
-	l.values[s.key] = value{text, fmt.Sprintf("%s:%d", n.file, n.line)}
-	return nil
+	return err
 }
 
 func (l *Layer) addRules(n node) error {

@@ -133,7 +133,7 @@ func TestAFileReadsTheSameFromAnyEditor(t *testing.T) {
 		"letter case": strings.NewReplacer("default_model", "Default_Model", "permissions", "PERMISSIONS", `"edit"`, `" Edit"`).Replace(plain),
 	} {
 		c := Layers{User: layer(t, User, text)}.Merge()
-		if c.DefaultModel != "modèle" || c.Mode != "edit" || len(c.Rules.Deny) != 1 || c.chosen[keyMode].place != "user.toml:3" || len(c.Warnings) > 0 {
+		if c.DefaultModel != "modèle" || c.Mode != "edit" || len(c.Rules.Deny) != 1 || c.chosen[keyMode].node.line != 3 || len(c.Warnings) > 0 {
 			t.Errorf("%s: got %+v, %q", name, c.chosen, c.Warnings)
 		}
 	}

@@ -37,7 +37,7 @@ func (c *Config) Model(ref string) (Model, error) {
 	}
 	m, err := c.find(c.DefaultModel)
 	if err != nil {
-		return m, fmt.Errorf("%s: %w", c.chosen[keyModel].place, err)
+		return m, c.chosen[keyModel].node.errorf("%v", err)
 	}
 	return m, nil
 }

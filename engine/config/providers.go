@@ -28,11 +28,14 @@ type Provider struct {
 	Price     *Price
 	Prices    map[string]Price
 	Source    Source
+
+	serversDefault bool // a preset that serves the server's own default model
 }
 
-// ServerOwned reports whether the server's operator named this endpoint. Only
-// then may it have the server's key, and be dialled by the daemon.
-func (p Provider) ServerOwned() bool { return p.Source == Builtin || p.Source == Server }
+// ServerOwned reports whether the server's operator named this endpoint, under
+// [[providers]] or by the default model. Only then may it have the server's key,
+// and be dialled by the daemon. Any other preset is as if the user had written it.
+func (p Provider) ServerOwned() bool { return p.Source == Server || p.serversDefault }
 
 // A providerField is a key of a [[providers]] entry.
 type providerField struct {

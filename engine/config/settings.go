@@ -3,11 +3,14 @@ package config
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+	"unicode"
 
 	"hearth/engine/permit"
 	"hearth/engine/tool"
@@ -16,6 +19,7 @@ import (
 // The keys that the code refers to.
 const (
 	keyModel  = "default_model"
+	keyEffort = "agent.effort"
 	keyMode   = "permissions.mode"
 	keyListen = "server.listen"
 	keyAllow  = "permissions.allow"
@@ -25,29 +29,50 @@ const (
 
 // A setting is a key with a single value, of which the highest layer's holds.
 type setting struct {
-	key   string
-	check func(string) (string, error) // returns the value in its usual form
-	apply func(*Config, string)
+	key  string
+	read func(node) (value, error)
 }
 
-var settings = []setting{
-	{keyModel, modelRef, func(c *Config, v string) { c.DefaultModel = v }},
-	{"agent.effort", effort, func(c *Config, v string) { c.Effort = v }},
-	{keyMode, mode, func(c *Config, v string) { c.Mode = permit.Mode(v) }},
-	{keyListen, listenAddress, func(c *Config, v string) { c.Listen = v }},
-	{"server.public_address", publicAddress, func(c *Config, v string) { c.PublicAddress = v }},
+// A value is a setting as one layer makes it.
+type value struct {
+	text  string // as a person is shown it
+	node  node   // as it was written
+	apply func(*Config)
 }
+
+// define returns the setting that is written in a form and kept in a field.
+func define[T any](key string, read form[T], field func(*Config) *T) setting {
+	return setting{key, func(n node) (value, error) {
+		v, shown, err := read(n)
+		return value{shown, n, func(c *Config) { *field(c) = v }}, err
+	}}
+}
+
+// settings are in the order that they are shown. Each has its default in presets.toml.
+var settings = slices.Concat([]setting{
+	define(keyModel, asText[string](modelRef), func(c *Config) *string { return &c.DefaultModel }),
+	define(keyEffort, asText[string](effort), func(c *Config) *string { return &c.Effort }),
+	define(keyMode, asText[permit.Mode](mode), func(c *Config) *permit.Mode { return &c.Mode }),
+	define("git.name", asText[string](oneLine), func(c *Config) *string { return &c.Git.Name }),
+	define("git.email", asText[string](oneLine), func(c *Config) *string { return &c.Git.Email }),
+	define(keyListen, asText[string](listenAddress), func(c *Config) *string { return &c.Listen }),
+	define("server.public_address", asText[string](publicAddress), func(c *Config) *string { return &c.PublicAddress }),
+	define("server.trusted_user_ca", asText[string](anyText), func(c *Config) *string { return &c.TrustedUserCA }),
+	define("server.agent_forwarding", asBool, func(c *Config) *bool { return &c.AgentForwarding }),
+	define("server.keepalive", asDuration, func(c *Config) *time.Duration { return &c.Keepalive }),
+}, sandboxSettings, userLimitSettings, serverLimitSettings)
 
 var (
-	tables   = []string{"agent", "permissions", "server"}
-	ruleKeys = []string{keyAllow, keyAsk, keyDeny} // these add up across layers
+	serverTables = []string{"server", "sandbox", "limits"} // no other layer can set what is in these
+	tables       = append([]string{"agent", "permissions", "git"}, serverTables...)
+	ruleKeys     = []string{keyAllow, keyAsk, keyDeny} // these add up across layers
 
 	efforts       = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max", "ultra"}
 	reasonixModes = map[string]permit.Mode{"allow": permit.ModeAuto, "deny": permit.ModePlan}
 	hostAndPort   = regexp.MustCompile(`^(\w[\w.-]*|\[[0-9a-fA-F:.]+\])(:\d{1,5})?$`)
 )
 
-// Keys lists the keys outside [[providers]].
+// Keys lists the keys outside [[providers]], [env] and [limits.users].
 func Keys() []string {
 	var keys []string
 	for _, s := range settings {
@@ -63,6 +88,28 @@ func settingFor(key string) (setting, bool) {
 	return setting{}, false
 }
 
+// serverTable returns the table that key is in, and whether it is the server's alone.
+func serverTable(key string) (string, bool) {
+	name, _, _ := strings.Cut(key, ".")
+	return name, slices.Contains(serverTables, name)
+}
+
+// inOrder returns the keys of values: the settings, then the variables of [env].
+func inOrder[V any](values map[string]V) []string {
+	var keys []string
+	for _, s := range settings {
+		if _, ok := values[s.key]; ok {
+			keys = append(keys, s.key)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if strings.HasPrefix(key, envPrefix) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
 // ruleTools lists what a permission rule can name.
 func ruleTools() []string {
 	names := []string{"bash", "read", "edit"}
@@ -71,6 +118,8 @@ func ruleTools() []string {
 	}
 	return names
 }
+
+func anyText(text string) (string, error) { return text, nil }
 
 func modelRef(text string) (string, error) {
 	if text == "" {
@@ -106,30 +155,9 @@ func publicAddress(text string) (string, error) {
 	return text, nil
 }
 
-// nearest returns the known name that name was most likely meant to be. One
-// with the same last part wins: the key is then merely in the wrong table.
-func nearest(name string, known []string) string {
-	last := func(key string) string { return key[strings.LastIndexByte(key, '.')+1:] }
-	cost := func(key string) int { return min(2*distance(name, key), 2*distance(last(name), last(key))+1) }
-	return slices.MinFunc(known, func(a, b string) int { return cost(a) - cost(b) })
-}
-
-// distance counts the characters to add, drop or change to turn a into b.
-func distance(a, b string) int {
-	a = a[:min(len(a), 100)]
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
+func oneLine(text string) (string, error) {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return "", errors.New("it must be one line, without control characters")
 	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal = 1 + min(diagonal, row[j], row[j+1])
-			}
-			row[j+1], diagonal = diagonal, row[j+1]
-		}
-	}
-	return row[len(b)]
+	return text, nil
 }

@@ -1,0 +1,155 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	keyEnv    = "env"
+	envPrefix = keyEnv + "." // then the variable's name, in its own case
+
+	// maxEnvironment bounds [env] with its secrets filled in. Linux starts no
+	// program that is given a longer variable.
+	maxEnvironment = 128 << 10
+)
+
+// An Environment is [env], with a user's secrets filled in.
+type Environment struct {
+	Variables []string          // NAME=value, sorted
+	Secrets   map[string]string // the values of the secrets in Variables, by name
+	Missing   []string          // the secrets that are not set, sorted; their variables are left out
+}
+
+// Environment fills in [env]. secret returns one of the user's secrets, or ""
+// if it is not set. Nothing comes from the daemon's own environment.
+func (c *Config) Environment(secret func(name string) (string, error)) (Environment, error) {
+	env, size := Environment{Secrets: map[string]string{}}, 0
+	secrets := map[string]string{} // so that each is fetched once
+	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
+		parts, err := parseTemplate(c.Env[name])
+		if err == nil {
+			err = parts.fetch(secrets, secret)
+		}
+		if err != nil {
+			return Environment{}, fmt.Errorf("%s%s: %w", envPrefix, name, err)
+		}
+		if missing := parts.missing(secrets); len(missing) > 0 {
+			env.Missing = append(env.Missing, missing...)
+			continue
+		}
+		pieces := []string{name, "="}
+		size += len(name) + len("=\x00")
+		for _, p := range parts {
+			if p.secret != "" {
+				p.text = secrets[p.secret]
+				env.Secrets[p.secret] = p.text
+			}
+			pieces, size = append(pieces, p.text), size+len(p.text)
+		}
+		if size > maxEnvironment {
+			return Environment{}, fmt.Errorf("[env] passes the limit of %d KB at %s; keep long values in files", maxEnvironment>>10, name)
+		}
+		env.Variables = append(env.Variables, strings.Join(pieces, ""))
+	}
+	slices.Sort(env.Variables)
+	slices.Sort(env.Missing)
+	env.Missing = slices.Compact(env.Missing)
+	return env, nil
+}
+
+// addEnv reads [env]. Its errors quote no value, since one may be a token.
+func (l *Layer) addEnv(t node) error {
+	if t.kind != table {
+		return t.notATable()
+	}
+	for _, n := range t.nodes {
+		if _, err := variable(n.key); err != nil {
+			return n.errorf("%s: %v", keyEnv, err)
+		}
+		key := envPrefix + n.key
+		text, ok := n.literal()
+		if !ok {
+			return n.errorf(`%s must be text in quotes, as in %s = "…"`, key, n.key)
+		}
+		if _, err := parseTemplate(text); err != nil {
+			return n.errorf("%s: %v", key, err)
+		}
+		l.values[key] = value{text, n, func(c *Config) { c.Env[n.key] = text }}
+	}
+	return nil
+}
+
+// variable checks the name of a variable that is to be set in sandboxes.
+func variable(name string) (string, error) {
+	switch {
+	case !variableName.MatchString(name):
+		return "", errors.New("a variable's name is up to 64 letters, digits and _, and starts with no digit, as in GH_TOKEN")
+	case name == "HOME" || name == "USER" || name == "LOGNAME" || strings.HasPrefix(name, "HEARTH_"):
+		return "", fmt.Errorf("%s is Hearth's to set, like all of HOME, USER, LOGNAME and HEARTH_*; remove it", name)
+	}
+	return name, nil
+}
+
+// A template is the value of a variable, in parts.
+type template []part
+
+// A part is either plain text or the name of a secret.
+type part struct{ text, secret string }
+
+// marker matches an escape, or a reference whether or not it is well formed.
+var marker = regexp.MustCompile(`\$\$\{|\$\{[^}]*\}?`)
+
+func parseTemplate(text string) (template, error) {
+	if strings.ContainsRune(text, 0) {
+		return nil, errors.New("a variable cannot hold a NUL character; remove it")
+	}
+	var parts template
+	done := 0
+	for _, at := range marker.FindAllStringIndex(text, -1) {
+		parts = append(parts, part{text: text[done:at[0]]})
+		found := text[at[0]:at[1]]
+		switch name, closed := strings.CutSuffix(found[len("${"):], "}"); {
+		case found == "$${":
+			parts = append(parts, part{text: "${"})
+		case closed && variableName.MatchString(name):
+			parts = append(parts, part{secret: name})
+		default:
+			return nil, errors.New("${ must be followed by a secret's name and }, as in ${GH_TOKEN}; for a plain ${, write $${")
+		}
+		done = at[1]
+	}
+	return append(parts, part{text: text[done:]}), nil
+}
+
+// fetch adds to secrets those that t names and it lacks.
+func (t template) fetch(secrets map[string]string, secret func(string) (string, error)) error {
+	for _, p := range t {
+		if _, known := secrets[p.secret]; known || p.secret == "" {
+			continue
+		}
+		text, err := secret(p.secret)
+		if err != nil {
+			return fmt.Errorf("read the secret %s: %w", p.secret, err)
+		}
+		if strings.ContainsRune(text, 0) {
+			return fmt.Errorf("the secret %s holds a NUL character, which a variable cannot; set it again without one", p.secret)
+		}
+		secrets[p.secret] = text
+	}
+	return nil
+}
+
+func (t template) missing(secrets map[string]string) []string {
+	var names []string
+	for _, p := range t {
+		if p.secret != "" && secrets[p.secret] == "" {
+			names = append(names, p.secret)
+		}
+	}
+	return names
+}
