@@ -29,6 +29,9 @@ func (t *turn) Admit(ctx context.Context, c state.Call) (loop.Step, error) {
 	case c.Decision != nil && !c.Decision.Allow:
 		return refusal(c.Ref(), "denied", strings.TrimSpace("The user denied this call. "+c.Decision.Message)), nil
 	}
+	if err := t.ownerActive(); err != nil {
+		return loop.Step{}, err
+	}
 	if err := t.refreshRules(ctx); err != nil {
 		return loop.Step{}, err
 	}

@@ -26,8 +26,10 @@ const (
 	idAlphabet = "23456789abcdefghjkmnpqrstuvwxyz"
 )
 
-// A Client is one user's handle on the engine. It reaches that user's sessions
-// and no others. Where it takes a session's ID, any unique prefix serves.
+// A Client is one user's handle on the engine. It reaches that user's sessions,
+// and those shared with them as far as their owners allow. Where it takes a
+// session's ID, any unique prefix serves. A workspace's name always means one of
+// the user's own, so that of a shared session must not be passed to it.
 type Client struct {
 	engine *Engine
 	user   string
@@ -35,6 +37,9 @@ type Client struct {
 
 // Client returns the handle of a user, whom the caller has authenticated.
 func (e *Engine) Client(user string) Client { return Client{e, user} }
+
+// User returns whose handle this is.
+func (c Client) User() string { return c.user }
 
 // Workspace returns one of the user's workspaces.
 func (c Client) Workspace(name string) workspace.Workspace {
@@ -50,32 +55,10 @@ func (c Client) Pick(ctx context.Context, login string) (string, error) {
 	return login, nil
 }
 
-// Sessions lists the user's sessions, the most recently active first.
+// Sessions lists the user's sessions and those shared with them, the most recently active first.
 func (c Client) Sessions(ctx context.Context) ([]state.Summary, error) {
 	stored, err := c.engine.opts.Store.Sessions(ctx, c.user)
 	return c.engine.freshen(stored), err
-}
-
-// Session returns the summary of one session.
-func (c Client) Session(ctx context.Context, id string) (state.Summary, error) {
-	found, err := c.engine.opts.Store.Matching(ctx, c.user, strings.ToLower(id))
-	switch {
-	case err != nil:
-		return state.Summary{}, err
-	case len(found) == 0 || id == "":
-		return state.Summary{}, fmt.Errorf("you have no session %q; list yours with `%s sessions`", id, SSH)
-	case len(found) > 1:
-		return state.Summary{}, fmt.Errorf("%q could be %s or %s; give more of the ID", id, found[0].ID, found[1].ID)
-	}
-	return c.engine.freshen(found)[0], nil
-}
-
-func (c Client) with(ctx context.Context, id string, f func(*session) error) error {
-	summary, err := c.Session(ctx, id)
-	if err != nil {
-		return err
-	}
-	return c.engine.with(summary.ID, f)
 }
 
 // A Submission is a prompt, and where it goes.
@@ -107,32 +90,58 @@ func (c Client) Submit(ctx context.Context, sub Submission) (r Receipt, err erro
 	case len(sub.Key) > maxKeyBytes:
 		return r, fmt.Errorf("the request ID is over the limit of %d bytes", maxKeyBytes)
 	}
-	var first []event.Data
-	if r.Session, first, err = c.destination(ctx, sub); err != nil {
+	var created *event.Created
+	if r.Session, created, err = c.destination(ctx, sub); err != nil {
 		return r, err
 	}
 	if sub.Key != "" {
 		c.engine.keyed.Lock()
 		defer c.engine.keyed.Unlock()
-		if session, seq, err := c.engine.opts.Store.Submission(ctx, c.user, sub.Key); session != "" || err != nil {
-			return Receipt{session, seq}, err
+		if first, err := c.receipt(ctx, sub.Key); first.Session != "" || err != nil {
+			return first, err
 		}
 	}
 	p := event.Prompt{Text: strings.ToValidUTF8(sub.Text, "\uFFFD"), By: c.user, Steer: sub.Steer, Key: sub.Key, Options: sub.Options}
-	err = c.engine.with(r.Session, func(s *session) (err error) {
-		if first != nil && s.state.Seq > 0 {
-			return errors.New("two new sessions drew the same ID; try again")
-		}
-		r.Prompt, err = s.submit(p, first...)
+	if created != nil {
+		r.Prompt, err = c.create(r.Session, *created, p)
+		return r, err
+	}
+	err = c.enter(r.Session, prompting.with(sub.Options), func(s *session) (err error) {
+		r.Prompt, err = s.submit(p)
 		return err
 	})
 	return r, err
 }
 
+// create starts a session with its first prompt, and returns that prompt's number.
+func (c Client) create(id string, created event.Created, p event.Prompt) (seq int64, err error) {
+	err = c.whileActive(func() error {
+		return c.engine.with(id, func(s *session) (err error) {
+			if s.state.Seq > 0 {
+				return errors.New("two new sessions drew the same ID; try again")
+			}
+			seq, err = s.submit(p, created)
+			return err
+		})
+	})
+	return seq, err
+}
+
+// receipt returns what the user first submitted under key, if anything.
+func (c Client) receipt(ctx context.Context, key string) (r Receipt, err error) {
+	if r.Session, r.Prompt, err = c.engine.opts.Store.Submission(ctx, c.user, key); r.Session == "" {
+		return r, err
+	}
+	if _, err := c.Session(ctx, r.Session); err != nil { // it may have been unshared since
+		return Receipt{}, fmt.Errorf("the request ID has been used before: %w", err)
+	}
+	return r, nil
+}
+
 // destination returns the session for a submission and, if it is new, its first event.
-func (c Client) destination(ctx context.Context, sub Submission) (id string, first []event.Data, err error) {
+func (c Client) destination(ctx context.Context, sub Submission) (id string, _ *event.Created, err error) {
 	if sub.Session != "" {
-		summary, err := c.Session(ctx, sub.Session)
+		summary, err := c.reach(ctx, sub.Session, prompting.with(sub.Options))
 		if err == nil {
 			err = c.checkOptions(ctx, summary, sub.Options)
 		}
@@ -141,7 +150,7 @@ func (c Client) destination(ctx context.Context, sub Submission) (id string, fir
 	name := cmp.Or(sub.Workspace, workspace.Main)
 	setup, err := c.Setup(ctx, name)
 	if err == nil {
-		err = setup.check(sub.Model, sub.MaxCost)
+		err = c.check(setup, sub.Model, sub.MaxCost)
 	}
 	for taken := true; taken && err == nil; {
 		id = newID()
@@ -150,7 +159,7 @@ func (c Client) destination(ctx context.Context, sub Submission) (id string, fir
 	if err != nil {
 		return "", nil, err
 	}
-	return id, []event.Data{event.Created{User: c.user, Workspace: name, Mode: cmp.Or(sub.Mode, setup.Config.Mode)}}, nil
+	return id, &event.Created{User: c.user, Workspace: name, Mode: cmp.Or(sub.Mode, setup.Config.Mode)}, nil
 }
 
 // checkOptions refuses options that could only pause a session's turn.
@@ -158,11 +167,7 @@ func (c Client) checkOptions(ctx context.Context, s state.Summary, o event.Optio
 	if o.Model == "" && o.MaxCost == 0 {
 		return nil
 	}
-	setup, err := c.Setup(ctx, s.Workspace)
-	if err != nil {
-		return err
-	}
-	return setup.check(cmp.Or(o.Model, s.Model), o.MaxCost)
+	return c.asOwner(ctx, s, func(owner Client, setup Setup) error { return owner.check(setup, cmp.Or(o.Model, s.Model), o.MaxCost) })
 }
 
 func newID() string {
@@ -175,9 +180,10 @@ func newID() string {
 }
 
 // Withdraw takes the last prompt out of a session's queue, and returns its text.
+// For a guest, that is the last of their own.
 func (c Client) Withdraw(ctx context.Context, id string) (text string, err error) {
-	err = c.with(ctx, id, func(s *session) (err error) {
-		text, err = s.withdraw()
+	err = c.with(ctx, id, withdrawing, func(s *session) (err error) {
+		text, err = s.withdraw(c.user)
 		return err
 	})
 	return text, err
@@ -185,19 +191,27 @@ func (c Client) Withdraw(ctx context.Context, id string) (text string, err error
 
 // SetMode changes a session's permission mode at once.
 func (c Client) SetMode(ctx context.Context, id string, mode permit.Mode) error {
-	return c.with(ctx, id, func(s *session) error { return s.append(event.ModeSet{Mode: mode, By: c.user}) })
+	return c.with(ctx, id, configuring, func(s *session) error { return s.append(event.ModeSet{Mode: mode, By: c.user}) })
 }
 
 // Stop ends a session's turn, if it has one, and returns once that is stored.
 // Queued prompts stay, and move on with the next resume or prompt.
 func (c Client) Stop(ctx context.Context, id string) error {
 	var ended <-chan struct{}
-	err := c.with(ctx, id, func(s *session) (err error) {
+	err := c.with(ctx, id, stopping, func(s *session) (err error) {
 		ended, err = s.stop(c.user)
 		return err
 	})
-	if err != nil || ended == nil {
+	if err != nil {
 		return err
+	}
+	return await(ctx, ended)
+}
+
+// await waits for what [session.stop] returned.
+func await(ctx context.Context, ended <-chan struct{}) error {
+	if ended == nil {
+		return nil
 	}
 	select {
 	case <-ended:
@@ -209,12 +223,19 @@ func (c Client) Stop(ctx context.Context, id string) error {
 
 // Resume goes on with a turn that was stopped, paused or failed.
 func (c Client) Resume(ctx context.Context, id string, o event.Options) error {
-	summary, err := c.Session(ctx, id)
+	summary, err := c.reach(ctx, id, resuming.with(o))
 	if err == nil {
 		err = c.checkOptions(ctx, summary, o)
 	}
 	if err != nil {
 		return err
 	}
-	return c.engine.with(summary.ID, func(s *session) error { return s.resume(o) })
+	return c.enter(summary.ID, resuming.with(o), func(s *session) error {
+		if s.state.Budget.RaisedBy(o) {
+			if err := c.may(s.state.Summary, raising); err != nil {
+				return err
+			}
+		}
+		return s.resume(c.user, o)
+	})
 }

@@ -61,7 +61,10 @@ func (t *turn) connect(ctx context.Context) (_ loop.Model, hangUp func(), err er
 	model, err := provider.Open(p.Kind, provider.Endpoint{
 		BaseURL: p.BaseURL, Key: key, Dialect: t.model.Dialect(), Silence: e.opts.Timing.Silence, Deadline: e.opts.Timing.Deadline,
 		// A redirect could take the key and the conversation anywhere.
-		Client: &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		Client: &http.Client{
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+			Transport:     meter{transport, &t.heard.events},
+		},
 	})
 	return model, hangUp, err
 }
@@ -95,8 +98,12 @@ func (c Client) keyAdvice(p config.Provider, verb string, own bool) string {
 		return "name the secret that holds its key with api_key_env, in the " + string(p.Source) + " config"
 	}
 	advice := fmt.Sprintf("%s with `%s -t secret set %s`", verb, SSH, p.KeyName)
-	if p.ServerOwned() && !own {
+	switch {
+	case own:
+	case p.ServerOwned():
 		advice += ", or restart the server with " + p.KeyName + " set"
+	case p.Source == config.Builtin:
+		advice += ", or have an admin name " + p.Name + " under [[providers]] in the server's config, to use the server's key"
 	}
 	return advice
 }
@@ -112,7 +119,7 @@ func (t *turn) explain(err error) ending {
 	}
 	failure, ok := errors.AsType[*provider.Error](err)
 	if !ok {
-		return ending{event.Failed, err.Error()}
+		return failed("%v", err)
 	}
 	p := t.model.Provider
 	switch failure.Fault {
@@ -129,8 +136,8 @@ func (t *turn) explain(err error) ending {
 	case provider.Transient:
 		return paused("%s is not available within the retry limit of %s (%v)", p.Name, t.session.engine.opts.Timing.Retry.Patience, failure)
 	case provider.Empty:
-		return ending{event.Failed, t.model.Ref() + " gave only empty replies"}
+		return failed("%s gave only empty replies", t.model.Ref())
 	default:
-		return ending{event.Failed, fmt.Sprintf("%s refused the request (%v)", p.Name, failure)}
+		return failed("%s refused the request (%v)", p.Name, failure)
 	}
 }

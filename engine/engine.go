@@ -14,12 +14,14 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
 	"hearth/engine/config"
 	"hearth/engine/loop"
 	_ "hearth/engine/provider/openai" // registers itself
+	"hearth/engine/state"
 	"hearth/engine/store"
 	_ "hearth/engine/tool/builtin" // register themselves
 	"hearth/workspace"
@@ -37,11 +39,20 @@ type Secrets interface {
 	Secret(user, name string) (string, error)
 }
 
+// Accounts says whether a user exists and is not disabled. It is asked before
+// every input, request and tool call.
+type Accounts interface {
+	Active(user string) bool
+}
+
 // Options are what an engine is made of. All but Timing are required.
 type Options struct {
-	Store   *store.Store
-	Workers *workspace.Pool
-	Secrets Secrets
+	Store    *store.Store
+	Workers  *workspace.Pool
+	Secrets  Secrets
+	Accounts Accounts
+	// Confined says that workers run in a sandbox, which makes the default mode freer.
+	Confined bool
 	// Getenv reads the daemon's environment, which holds the server's API keys.
 	Getenv func(string) string
 	// Server and Flags are the configuration layers that are the same for all.
@@ -49,7 +60,9 @@ type Options struct {
 	// UsersDir holds each user's own layer, as NAME/config.toml.
 	UsersDir string
 	Log      *slog.Logger
-	Timing   Timing
+	// Audit gets a record of each approval, share and grant of trust.
+	Audit  *slog.Logger
+	Timing Timing
 }
 
 // Timing holds the engine's clock and waits. Zero fields take their defaults.
@@ -78,7 +91,9 @@ func (t Timing) withDefaults() Timing {
 // An Engine holds the sessions of all users.
 type Engine struct {
 	opts      Options
+	server    *config.Config  // without any user's layer, for the limits
 	transport *http.Transport // for the server's own providers
+	slots     slots
 
 	ctx     context.Context // ends, with ErrShutdown, when Close is called
 	cancel  context.CancelCauseFunc
@@ -90,21 +105,38 @@ type Engine struct {
 	loaded map[string]*session
 	feeds  map[string]*feed
 
+	// roster is read-held from the check that an account is active to the write that
+	// depends on it. It is taken after keyed, and never on a session's goroutine.
+	roster sync.RWMutex
+
 	keyed      sync.Mutex // held through a submission with a request key, so that two cannot both be first
 	userConfig sync.Mutex // held while a user's file is rewritten
+}
+
+// New returns an engine that resumes nothing by itself, for an admin's acts
+// while the daemon is down. The caller closes it.
+func New(opts Options) *Engine {
+	opts.Timing = opts.Timing.withDefaults()
+	e := &Engine{
+		opts: opts, server: config.Layers{Server: opts.Server, Flags: opts.Flags, Confined: opts.Confined}.Merge(),
+		transport: newTransport(), slots: slots{lines: map[string][]*ticket{}},
+		drained: make(chan struct{}), loaded: map[string]*session{}, feeds: map[string]*feed{},
+	}
+	e.transport.Proxy = http.ProxyFromEnvironment
+	e.ctx, e.cancel = context.WithCancelCause(context.Background())
+	return e
 }
 
 // Start returns an engine, having taken up the turns that were running when the
 // daemon last stopped.
 func Start(ctx context.Context, opts Options) (*Engine, error) {
-	opts.Timing = opts.Timing.withDefaults()
 	running, err := opts.Store.Running(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("find the turns to resume: %w", err)
 	}
-	e := &Engine{opts: opts, transport: newTransport(), drained: make(chan struct{}), loaded: map[string]*session{}, feeds: map[string]*feed{}}
-	e.transport.Proxy = http.ProxyFromEnvironment
-	e.ctx, e.cancel = context.WithCancelCause(context.WithoutCancel(ctx))
+	// Turns that had a slot get theirs back, and the rest keep their order.
+	slices.SortFunc(running, func(a, b state.Summary) int { return a.Held.Compare(b.Held) })
+	e := New(opts)
 	for _, summary := range running {
 		if err := e.with(summary.ID, (*session).recover); err != nil {
 			opts.Log.Error("cannot resume a session", "session", summary.ID, "err", err)
@@ -129,6 +161,16 @@ func (e *Engine) Close() {
 
 // with runs f on the goroutine that owns a session, loading the session if need be.
 func (e *Engine) with(id string, f func(*session) error) error {
+	return e.visit(id, func(s *session) error {
+		if err := s.load(); err != nil {
+			return err
+		}
+		return f(s)
+	})
+}
+
+// visit is with, but leaves the log unread.
+func (e *Engine) visit(id string, f func(*session) error) error {
 	e.mu.Lock()
 	if e.ctx.Err() != nil {
 		e.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -37,13 +38,15 @@ var auto = event.Options{Mode: permit.ModeAuto}
 type harness struct {
 	*testing.T
 	engine.Client
-	ctx     context.Context
-	dir     string
-	model   *sim.Server
-	config  string // the server's, read at each start
-	timing  engine.Timing
-	secrets secrets
-	skew    atomic.Int64 // of the engine's clock
+	ctx      context.Context
+	dir      string
+	model    *sim.Server
+	config   string // the server's, read at each start
+	timing   engine.Timing
+	secrets  secrets
+	accounts accounts
+	audit    auditLog
+	skew     atomic.Int64 // of the engine's clock
 
 	engine  *engine.Engine
 	store   *store.Store
@@ -56,6 +59,34 @@ func (s *secrets) Secret(user, name string) (string, error) {
 	value, _ := s.Load(user + "/" + name)
 	text, _ := value.(string)
 	return text, nil
+}
+
+// accounts has ada, bob, cy and dee, until they are disabled.
+type accounts struct{ disabled sync.Map }
+
+func (a *accounts) Active(user string) bool {
+	_, disabled := a.disabled.Load(user)
+	return !disabled && slices.Contains([]string{"ada", "bob", "cy", "dee"}, user)
+}
+
+func (h *harness) disable(user string) { h.accounts.disabled.Store(user, true) }
+func (h *harness) enable(user string)  { h.accounts.disabled.Delete(user) }
+
+type auditLog struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (a *auditLog) Write(p []byte) (int, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.text.Write(p)
+}
+
+func (a *auditLog) String() string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.text.String()
 }
 
 func newHarness(t *testing.T, script func(*sim.Request) sim.Reply, adjust ...func(*harness)) *harness {
@@ -97,20 +128,44 @@ func (h *harness) must(err error) {
 	}
 }
 
+// refused checks that err is an error, and what it says.
+func (h *harness) refused(err error, parts ...string) {
+	h.Helper()
+	if err == nil {
+		h.Fatalf("it was not refused with %q", parts)
+	}
+	h.contains(err.Error(), parts...)
+}
+
 func (h *harness) start() {
+	h.Helper()
+	var err error
+	h.engine, err = engine.Start(h.ctx, h.options())
+	h.must(err)
+	h.Client = h.engine.Client(user)
+}
+
+// offline is the server down, and the engine that an admin's command makes.
+func (h *harness) offline() {
+	h.shutDown()
+	h.engine = engine.New(h.options())
+	h.Client = h.engine.Client(user)
+}
+
+// options opens the store and the workers.
+func (h *harness) options() engine.Options {
 	h.Helper()
 	server, err := config.Parse(config.Server, "config.toml", []byte(h.config))
 	h.must(err)
 	h.store, err = store.Open(h.ctx, filepath.Join(h.dir, "hearth.db"))
 	h.must(err)
 	h.workers = workspacetest.NewPool(h, filepath.Join(h.dir, "users"))
-	h.engine, err = engine.Start(h.ctx, engine.Options{
+	return engine.Options{
 		Store: h.store, Workers: h.workers, Secrets: &h.secrets, Server: server, UsersDir: filepath.Join(h.dir, "users"),
 		Getenv: func(name string) string { return map[string]string{"DEEPSEEK_API_KEY": serverKey}[name] },
 		Log:    slog.New(slog.DiscardHandler), Timing: h.timing,
-	})
-	h.must(err)
-	h.Client = h.engine.Client(user)
+		Accounts: &h.accounts, Audit: slog.New(slog.NewTextHandler(&h.audit, nil)),
+	}
 }
 
 func (h *harness) shutDown() {

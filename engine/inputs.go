@@ -37,7 +37,7 @@ func (s *session) submit(p event.Prompt, first ...event.Data) (int64, error) {
 }
 
 func (s *session) nextTurn(queue []state.Prompt) event.TurnStart {
-	return event.TurnStart{Turn: s.state.Turn + 1, Prompt: queue[0].Seq, Text: queue[0].Text}
+	return event.TurnStart{Turn: s.state.Turn + 1, Prompt: queue[0].Seq, Text: queue[0].Text, By: queue[0].By}
 }
 
 // proceed appends events, and runs the turn if they leave one to run.
@@ -51,13 +51,14 @@ func (s *session) proceed(events ...event.Data) error {
 	return nil
 }
 
-// withdraw takes back the last prompt in the queue.
-func (s *session) withdraw() (string, error) {
-	if len(s.state.Queue) == 0 {
-		return "", errors.New("no prompt is queued")
+// withdraw takes back the last prompt in the queue that is a user's to take.
+func (s *session) withdraw(by string) (string, error) {
+	for _, p := range slices.Backward(s.state.Queue) {
+		if p.By == by || s.state.User == by {
+			return p.Text, s.append(event.Withdrawn{Prompt: p.Seq, By: by})
+		}
 	}
-	last := s.state.Queue[len(s.state.Queue)-1]
-	return last.Text, s.append(event.Withdrawn{Prompt: last.Seq})
+	return "", errors.New("no prompt of yours is queued")
 }
 
 // pending returns the approval numbered n. Zero means whichever is pending.
@@ -75,7 +76,7 @@ func (s *session) pending(n int) (event.Approval, error) {
 
 // stop ends the open turn. If that takes a moment, it returns what to wait on.
 func (s *session) stop(by string) (ended <-chan struct{}, err error) {
-	why := ending{event.Stopped, "stopped by " + by}
+	why := ending{status: event.Stopped, reason: "stopped by " + by, by: by}
 	switch {
 	case !s.state.Open():
 		return nil, nil
@@ -87,7 +88,7 @@ func (s *session) stop(by string) (ended <-chan struct{}, err error) {
 }
 
 // resume takes up a turn that did not finish.
-func (s *session) resume(o event.Options) error {
+func (s *session) resume(by string, o event.Options) error {
 	switch {
 	case s.stalled != nil:
 		// Viewers must not go on seeing a pause while the turn tries again.
@@ -97,7 +98,7 @@ func (s *session) resume(o event.Options) error {
 		s.turn.nudge()
 		return nil
 	case s.state.Phase == state.Paused:
-		return s.proceed(event.Resumed{Cause: event.Asked, Options: o})
+		return s.proceed(event.Resumed{Cause: event.Asked, By: by, Options: o})
 	case s.state.Phase == state.Idle:
 		return fmt.Errorf("session %s has finished its turn, so there is nothing to resume; give it a new prompt", s.id)
 	case s.state.Pending != nil:
@@ -114,7 +115,7 @@ func (s *session) recover() error {
 	switch {
 	case s.state.Suspended:
 		resumed.Cause = event.Restart
-	case s.state.Crashes+1 >= maxCrashes:
+	case s.state.Crashes+1 >= maxCrashes && s.state.Held.IsZero():
 		s.startTurn(paused("the server died %d times while this turn got no further, so the turn may be the cause", maxCrashes))
 		return nil
 	}
@@ -136,7 +137,7 @@ func (s *session) end(why ending) error {
 	for _, call := range s.state.Calls {
 		events = append(events, abandoned(call))
 	}
-	end := event.TurnEnd{Turn: s.state.Turn, Status: why.status, Reason: why.reason, Spent: s.state.TurnSpent}
+	end := event.TurnEnd{Turn: s.state.Turn, Status: why.status, Reason: why.reason, By: why.by, Spent: s.state.TurnSpent}
 	if why.status == event.Done {
 		end.Text = s.state.Reply.Text
 	}

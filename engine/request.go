@@ -24,7 +24,7 @@ func (t *turn) Request(ctx context.Context) (request provider.Request, err error
 	if err := t.judge(st); err != nil {
 		return request, err
 	}
-	if err := t.afford(st.Budget); err != nil {
+	if err := t.Afford(ctx); err != nil {
 		return request, err
 	}
 	now, err := t.observe(ctx)
@@ -47,14 +47,14 @@ func (t *turn) judge(st state.State) error {
 	case !lastWord(st):
 		return nil
 	case reply.Finish == provider.Filtered:
-		return ending{event.Failed, "the provider's content filter stopped the reply"}
+		return failed("the provider's content filter stopped the reply")
 	case answered(st) && reply.Finish == provider.Truncated:
 		notice := fmt.Sprintf("the answer of turn %d was cut off at the model's limit on output; ask it to go on, or raise max_output_tokens", st.Turn)
 		return cmp.Or(t.notice(notice), loop.ErrAnswered)
 	case answered(st):
 		return loop.ErrAnswered
 	case st.Corrections >= maxCorrections:
-		return ending{event.Failed, fmt.Sprintf("the model gave neither an answer nor a usable tool call, even after %d corrections", maxCorrections)}
+		return failed("the model gave neither an answer nor a usable tool call, even after %d corrections", maxCorrections)
 	}
 	return nil
 }
@@ -66,9 +66,15 @@ func lastWord(st state.State) bool {
 
 func answered(st state.State) bool { return lastWord(st) && prompt.Correction(*st.Reply) == "" }
 
-// afford holds a turn to its --max-cost.
-func (t *turn) afford(b state.Budget) error {
-	switch {
+// Afford implements [loop.Session]. It holds a turn to the caps, and to its --max-cost.
+func (t *turn) Afford(ctx context.Context) error {
+	if err := t.ownerActive(); err != nil {
+		return err
+	}
+	if err := t.client.withinCaps(ctx, t.model, t.payer()); err != nil {
+		return pauseFor(ctx, err)
+	}
+	switch b := t.state().Budget; {
 	case b.MaxCost == 0:
 	case t.model.Price() == nil || b.Spent.Unpriced > 0:
 		return paused("the cost of %s is unknown, so the limit of %g cannot be kept; give the model a price, or send a prompt without --max-cost", t.model.Ref(), b.MaxCost)

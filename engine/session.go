@@ -56,14 +56,7 @@ func (s *session) own() {
 // do runs f on the session's goroutine, and waits for it. The caller holds the session.
 func (s *session) do(f func() error) error {
 	done := make(chan error)
-	s.inbox <- func() {
-		done <- s.contain(func() error {
-			if err := s.load(); err != nil {
-				return err
-			}
-			return f()
-		})
-	}
+	s.inbox <- func() { done <- s.contain(f) }
 	return <-done
 }
 
@@ -127,11 +120,14 @@ func (e storeError) Error() string {
 	return fmt.Sprintf("the session cannot be saved: %v; free some space on the server's disk", e.error)
 }
 
+// now returns the time as the store keeps it.
+func (s *session) now() time.Time { return s.engine.opts.Timing.Now().UTC().Truncate(time.Millisecond) }
+
 func (s *session) commit(events ...event.Event) error {
 	if len(events) == 0 {
 		return nil
 	}
-	next, now := s.state, s.engine.opts.Timing.Now().UTC().Truncate(time.Millisecond)
+	next, now := s.state, s.now()
 	for i := range events {
 		events[i].Seq, events[i].Time = next.Seq+1, now
 		next = next.After(events[i])

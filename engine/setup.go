@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"slices"
 
 	"hearth/engine/config"
+	"hearth/engine/event"
 	"hearth/workspace"
 	"hearth/workspace/edit"
 	"hearth/workspace/wire"
@@ -35,7 +37,7 @@ type Setup struct {
 // file is an error, not skipped: it may hold a rule that denies something.
 func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
 	opts := c.engine.opts
-	layers := config.Layers{Server: opts.Server, Flags: opts.Flags}
+	layers := config.Layers{Server: opts.Server, Flags: opts.Flags, Confined: opts.Confined, Account: c.user}
 	raw, err := c.UserConfig()
 	if err != nil {
 		return Setup{}, err
@@ -81,35 +83,60 @@ func reread[A, R any](ctx context.Context, w workspace.Workspace, op wire.Op[A, 
 }
 
 // check reports whether ref names a model, and one whose cost can be limited if it must be.
-func (s Setup) check(ref string, maxCost float64) error {
+func (c Client) check(s Setup, ref string, maxCost float64) error {
 	m, err := s.Config.Model(ref)
-	if err == nil && maxCost > 0 && m.Price() == nil {
+	if err != nil {
+		return err
+	}
+	if maxCost > 0 && m.Price() == nil {
 		return fmt.Errorf("%s has no price, so --max-cost cannot be kept; give it one under [[providers]], or leave the flag out", m.Ref())
+	}
+	// Without a key the prompt is still stored: its turn pauses, and goes on once there is one.
+	if _, own, missing := c.key(m.Provider); missing == nil {
+		_, err = c.capped(m, payer(m.Provider, own))
 	}
 	return err
 }
 
-// Ready returns the model that ref names, or the default one, and what keeps it from working.
-func (c Client) Ready(s Setup, ref string) (config.Model, error) {
+// reachable returns the model that ref names and who would pay for it, or why it has no key.
+func (c Client) reachable(s Setup, ref string) (config.Model, event.Payer, error) {
 	m, err := s.Config.Model(ref)
+	if err != nil {
+		return m, "", err
+	}
+	_, own, err := c.key(m.Provider)
+	return m, payer(m.Provider, own), err
+}
+
+// Ready returns the model that ref names, or the default one, and what keeps it from working.
+func (c Client) Ready(ctx context.Context, s Setup, ref string) (config.Model, error) {
+	m, who, err := c.reachable(s, ref)
 	if err == nil {
-		_, _, err = c.key(m.Provider)
+		err = c.withinCaps(ctx, m, who)
 	}
 	return m, err
 }
 
-// Runnable reports what would keep a turn from running in a workspace, on the model that ref names.
-func (c Client) Runnable(ctx context.Context, workspace, ref string) error {
-	s, err := c.Setup(ctx, workspace)
-	if err == nil {
-		_, err = c.Ready(s, ref)
+// Runnable reports what would keep a session's turn from making a request, on
+// the model that ref names or else on the session's own.
+func (c Client) Runnable(ctx context.Context, id, ref string) error {
+	summary, err := c.reach(ctx, id, prompting.with(event.Options{Model: ref}))
+	if err != nil {
+		return err
 	}
-	return err
+	return c.asOwner(ctx, summary, func(owner Client, s Setup) error {
+		_, err := owner.Ready(ctx, s, cmp.Or(ref, summary.Model))
+		return err
+	})
 }
 
 // Trust vouches for the content of a project's file that s was read from.
 func (c Client) Trust(ctx context.Context, name string, s Setup) error {
-	return c.engine.opts.Store.Trust(ctx, c.user, name, s.digest)
+	err := c.whileActive(func() error { return c.engine.opts.Store.Trust(ctx, c.user, name, s.digest) })
+	if err == nil {
+		c.engine.opts.Audit.Info("trust", "user", c.user, "workspace", name)
+	}
+	return err
 }
 
 func (c Client) userConfigPath() string {

@@ -28,12 +28,17 @@ var errWaiting = errors.New("waiting for an approval")
 type ending struct {
 	status event.Status
 	reason string
+	by     string // who stopped it
 }
 
 func (e ending) Error() string { return e.reason }
 
 func paused(format string, args ...any) ending {
-	return ending{event.Paused, fmt.Sprintf(format, args...)}
+	return ending{status: event.Paused, reason: fmt.Sprintf(format, args...)}
+}
+
+func failed(format string, args ...any) ending {
+	return ending{status: event.Failed, reason: fmt.Sprintf(format, args...)}
 }
 
 // A turn is one run of the loop over a session, on a goroutine of its own. It
@@ -45,7 +50,8 @@ type turn struct {
 	done    chan struct{}
 
 	// The rest belongs to the turn's goroutine.
-	client    Client
+	client    Client // the owner's, whoever prompted
+	ticket    *ticket
 	workspace workspace.Workspace
 	where     wire.Surroundings
 	rules     permit.Rules
@@ -54,6 +60,7 @@ type turn struct {
 	ownKey    bool // whether the model is reached with the user's key, not the server's
 
 	instructions wire.InstructionSet // as last fetched
+	heard        progress            // in the attempt under way
 }
 
 // startTurn runs on the session's goroutine. The turn records first before
@@ -64,6 +71,7 @@ func (s *session) startTurn(end error, first ...event.Data) {
 	t := &turn{
 		session: s, cancel: cancel, nudged: make(chan struct{}, 1), done: make(chan struct{}),
 		client: e.Client(st.User), workspace: e.opts.Workers.Workspace(st.User, st.Workspace),
+		ticket: e.slots.take(st.User, e.server.Limits(st.User).RunningTurns, e.opts.Timing.Now()),
 	}
 	s.turn = t
 	e.mu.Lock()
@@ -73,17 +81,25 @@ func (s *session) startTurn(end error, first ...event.Data) {
 		defer e.release(s)
 		defer close(t.done)
 		defer cancel(nil)
-		t.finish(ctx, s.contain(func() error {
+		result := s.contain(func() error {
 			if err := cmp.Or(end, t.Record(first...)); err != nil {
 				return err
 			}
-			return t.run(ctx, t.state().Budget)
-		}))
+			return t.run(ctx)
+		})
+		e.slots.leave(t.ticket) // before the end shows, so that the next prompt finds the slot free
+		t.finish(ctx, result)
 	}()
 }
 
-func (t *turn) run(ctx context.Context, budget state.Budget) error {
-	timing := t.session.engine.opts.Timing
+func (t *turn) run(ctx context.Context) error {
+	if err := t.awaitSlot(ctx); err != nil {
+		return err
+	}
+	if err := t.ownerActive(); err != nil { // before connect, which would start their worker
+		return err
+	}
+	timing, budget := t.session.engine.opts.Timing, t.state().Budget
 	if budget.Timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, budget.Since.Add(budget.Timeout).Sub(timing.Now()),
@@ -96,6 +112,14 @@ func (t *turn) run(ctx context.Context, budget state.Budget) error {
 	}
 	defer hangUp()
 	return loop.Run(ctx, t, model, timing.Retry)
+}
+
+// ownerActive pauses the turn of a user who has been disabled or removed.
+func (t *turn) ownerActive() error {
+	if user := t.client.user; !t.session.engine.opts.Accounts.Active(user) {
+		return paused("%v", disabled(user))
+	}
+	return nil
 }
 
 // finish records how the run ended and hands the session back, in one message,
@@ -195,6 +219,7 @@ func (t *turn) Calls() []state.Call { return t.state().Calls }
 // Draft implements [loop.Session].
 func (t *turn) Draft(d provider.Delta) {
 	s := t.session
+	t.heard.bytes += len(d.Text) + len(d.Reasoning)
 	_ = s.do(func() error { // a delta that is not shown is still in the reply
 		s.text.WriteString(d.Text)
 		s.reasoning.WriteString(d.Reasoning)
@@ -207,13 +232,4 @@ func (t *turn) Draft(d provider.Delta) {
 func (t *turn) Reply(r provider.Reply) event.Reply {
 	r.Calls = inspect(t, func(s *session) []provider.Call { return s.conversation.Identify(r.Calls) })
 	return event.Reply{Reply: r, Provider: t.model.Provider.Name}
-}
-
-// Bill implements [loop.Session].
-func (t *turn) Bill(u *provider.Usage) event.Usage {
-	bill := event.Usage{Model: t.model.Ref(), Tokens: u}
-	if price := t.model.Price(); price != nil && u != nil {
-		bill.Cost = &event.Money{Amount: price.Cost(*u), Currency: price.Currency}
-	}
-	return bill
 }

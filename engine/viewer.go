@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -79,6 +80,9 @@ type Update struct {
 // A Viewer follows one session. It does not keep the session in memory.
 type Viewer struct {
 	engine *Engine
+	user   string
+	access event.Access // as last seen
+	since  int64        // the last event when it began
 	feed   *feed
 	cursor int64
 	seen   *frame
@@ -94,7 +98,7 @@ func (c Client) Watch(ctx context.Context, id string, after int64) (*Viewer, err
 		return nil, err
 	}
 	e.mu.Lock()
-	v := &Viewer{engine: e, feed: e.holdFeed(summary.ID), cursor: max(after, 0)}
+	v := &Viewer{engine: e, user: c.user, feed: e.holdFeed(summary.ID), cursor: max(after, 0)}
 	e.mu.Unlock()
 	v.close = sync.OnceFunc(func() {
 		e.mu.Lock()
@@ -107,12 +111,14 @@ func (c Client) Watch(ctx context.Context, id string, after int64) (*Viewer, err
 		v.Close()
 		return nil, err
 	}
+	v.access, v.since = current.Access(c.user), current.Seq
 	v.feed.latest.CompareAndSwap(nil, &frame{summary: current, outdated: make(chan struct{})})
 	return v, nil
 }
 
 // Next returns the next update, waiting for one except on the first call. Once
-// the engine has closed and all is delivered, it returns ErrShutdown.
+// the engine has closed and all is delivered, it returns ErrShutdown. It fails
+// once the user has less access than they had, and delivers nothing more.
 func (v *Viewer) Next(ctx context.Context) (Update, error) {
 	if v.seen != nil {
 		select {
@@ -126,6 +132,9 @@ func (v *Viewer) Next(ctx context.Context) (Update, error) {
 		}
 	}
 	f := v.feed.latest.Load()
+	if err := v.admit(f.summary); err != nil {
+		return Update{}, err
+	}
 	upTo := min(f.summary.Seq, v.cursor+maxBatch)
 	u := Update{Summary: f.summary, Behind: upTo < f.summary.Seq}
 	if upTo > v.cursor {
@@ -140,6 +149,21 @@ func (v *Viewer) Next(ctx context.Context) (Update, error) {
 		v.seen, u.Draft = f, f.draft
 	}
 	return u, nil
+}
+
+// admit checks the viewer's access against the summary that bounds what it is about to read.
+func (v *Viewer) admit(s state.Summary) error {
+	switch access := s.Access(v.user); {
+	case s.Seq < v.since && s.User != "": // a frame from before the share that let it in
+		return nil
+	case access == event.NoAccess:
+		return fmt.Errorf("session %s is no longer shared with you", s.ID)
+	case !access.Includes(v.access):
+		return fmt.Errorf("session %s is now read-only for you; go on watching with `%s -t attach %s`", s.ID, SSH, s.ID)
+	default:
+		v.access = access
+		return nil
+	}
 }
 
 // Close ends the viewer. It may be called more than once, and while Next waits.

@@ -60,7 +60,7 @@ func (s *Server) run(sess ssh.Session) {
 	}
 	defer s.commands.Done()
 	env := command.Env{
-		Client: s.opts.Engine.Client(c.user.Name), Secrets: s.opts.Keys, User: c.user, Key: c.id.key, Login: sess.User(), SSH: c.id.ssh,
+		Client: s.opts.Engine.Client(c.user.Name), Engine: s.opts.Engine, Secrets: s.opts.Keys, User: c.user, Key: c.id.key, Login: sess.User(), SSH: c.id.ssh,
 		In: sess, Out: sess, Err: sess.Stderr(),
 		Ping: func() error {
 			_, err := sess.SendRequest("keepalive@openssh.com", true, nil) // a refusal is an answer too

@@ -52,7 +52,7 @@ type (
 )
 
 func newApp(ctx context.Context, opts Options, profile colorprofile.Profile) *app {
-	a := &app{Options: opts, ctx: ctx, printer: scrollback.Printer{Profile: profile}, editor: editor.New(), chat: newChat(ctx, state.Summary{}, nil, opts.SSH)}
+	a := &app{Options: opts, ctx: ctx, printer: scrollback.Printer{Profile: profile}, editor: editor.New(), chat: newChat(ctx, opts, state.Summary{}, nil)}
 	a.width, a.height = size(opts.Window)
 	a.editor.Resize(a.width, a.height)
 	return a
@@ -152,6 +152,8 @@ func (a *app) warn(message string) {
 }
 
 func (a *app) workspace() string { return cmp.Or(a.Workspace, workspace.Main) }
+
+func (a *app) owns(s state.Summary) bool { return s.User == a.Client.User() }
 
 func (a *app) enqueue(j job) { a.jobs = append(a.jobs, j) }
 

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"hearth/engine"
+	"hearth/engine/event"
 	"hearth/engine/state"
 	"hearth/tui/approval"
 	"hearth/tui/footer"
@@ -23,6 +24,7 @@ const coalesce = 40 * time.Millisecond
 
 // A chat is the session on the screen. Its ID is empty until the first prompt.
 type chat struct {
+	user       string // who is looking
 	summary    state.Summary
 	transcript transcript.Transcript
 	approval   *approval.Prompt
@@ -39,8 +41,8 @@ type updateMsg struct {
 	err    error
 }
 
-func newChat(ctx context.Context, s state.Summary, viewer *engine.Viewer, ssh format.SSH) *chat {
-	c := &chat{summary: s, transcript: transcript.Transcript{SSH: ssh}, close: func() {}}
+func newChat(ctx context.Context, opts Options, s state.Summary, viewer *engine.Viewer) *chat {
+	c := &chat{user: opts.Client.User(), summary: s, transcript: transcript.Transcript{SSH: opts.SSH}, close: func() {}}
 	if viewer != nil {
 		ctx, cancel := context.WithCancel(ctx)
 		c.close = cancel
@@ -49,6 +51,8 @@ func newChat(ctx context.Context, s state.Summary, viewer *engine.Viewer, ssh fo
 	}
 	return c
 }
+
+func (c *chat) readOnly() bool { return c.summary.Access(c.user) == event.Read }
 
 // watch returns the command that waits for the next update, unless one is waiting.
 func (c *chat) watch() tea.Cmd {
@@ -81,14 +85,18 @@ func (a *app) updated(msg updateMsg) {
 	}
 	a.print(c.transcript.Add(u, a.width)...)
 	c.summary, c.watching = u.Summary, false
+	c.transcript.ReadOnly = c.readOnly()
 	if !u.Behind {
 		c.notUntil = now.Add(coalesce)
 	}
 	switch pending := u.Summary.Pending; {
-	case pending == nil || u.Behind:
+	case pending == nil || u.Behind || c.readOnly():
 		c.approval = nil
 	case c.approval == nil || c.approval.N != pending.N:
 		c.approval = approval.New(*pending, now)
+		if !a.owns(u.Summary) {
+			c.approval.Always = "" // the rule would go into the owner's config
+		}
 	}
 }
 
@@ -97,12 +105,14 @@ func (a *app) chatView(now time.Time) ([]string, *tea.Cursor) {
 	c, width := a.chat, a.width
 	input, cursor := a.editor.View(c.placeholder())
 	rule := theme.Dim.Render(strings.Repeat("─", width))
-	queued := queue(c.summary.Queued, width)
+	queued := queue(c.summary, width)
 
 	above := []string{""}
 	switch {
 	case c.approval != nil:
 		above = append(above, c.approval.View(a.editor.Draft(), now, width)...)
+	case c.summary.Phase == state.Waiting && c.readOnly():
+		above = append(above, theme.Wrap("  ", theme.Dim, "Waiting for "+plain.Line(c.summary.User)+" to answer.", width)...)
 	case c.summary.Phase == state.Running:
 		above = c.transcript.Live(now, width, a.height/2-len(queued))
 	case c.summary.Phase == state.Paused && c.summary.EndSeq == 0: // a pause that could not be stored
@@ -113,10 +123,13 @@ func (a *app) chatView(now time.Time) ([]string, *tea.Cursor) {
 	if cursor != nil {
 		cursor.Y += len(above)
 	}
-	return append(append(above, input...), rule, footer.Render(c.summary, width)), cursor
+	return append(append(above, input...), rule, footer.Render(c.summary, c.user, width)), cursor
 }
 
 func (c *chat) placeholder() string {
+	if c.readOnly() {
+		return "read-only: you are watching " + plain.Line(c.summary.User) + "'s session"
+	}
 	switch c.summary.Phase {
 	case state.Running:
 		return "enter queues a follow-up · ctrl+s steers now"
@@ -132,16 +145,17 @@ func (c *chat) placeholder() string {
 	}
 }
 
-func queue(prompts []state.Queued, width int) []string {
+func queue(s state.Summary, width int) []string {
 	const most = 3
 	var lines []string
-	for i, p := range prompts {
-		label := "queued: " + plain.Line(p.Title)
+	for i, p := range s.Queued {
+		title := format.Signed(plain.Line(p.Title), p.By, s.User)
+		label := "queued: " + title
 		switch {
 		case i == most:
-			return append(lines, theme.Dim.Render(fmt.Sprintf("  and %d more", len(prompts)-most)))
+			return append(lines, theme.Dim.Render(fmt.Sprintf("  and %d more", len(s.Queued)-most)))
 		case p.Steer:
-			label = "steering: " + plain.Line(p.Title)
+			label = "steering: " + title
 		}
 		lines = append(lines, theme.Dim.Render(theme.Fit("  "+label, width)))
 	}

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -36,7 +35,11 @@ func (a *app) command(text string) {
 	name, argument := strings.ToLower(words[0]), words[1]
 	switch name {
 	case "/new":
-		a.start(cmp.Or(a.chat.summary.Workspace, a.workspace()))
+		if s := a.chat.summary; a.owns(s) {
+			a.start(s.Workspace)
+		} else {
+			a.start(a.workspace())
+		}
 	case "/sessions":
 		a.pick()
 	case "/mode":

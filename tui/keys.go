@@ -80,19 +80,19 @@ func (a *app) answer(answer engine.Answer) {
 
 func (a *app) chatKey(key string, msg tea.KeyPressMsg) {
 	s, text := a.chat.summary, a.editor.Draft()
-	busy := s.Phase == state.Running || s.Phase == state.Waiting
+	busy := s.Open() && !a.chat.readOnly()
 	switch {
 	case key == "enter" || key == "ctrl+s":
 		a.enter(strings.TrimSpace(a.editor.Text()), key == "ctrl+s")
 	case key == "ctrl+c" && text != "":
 		a.editor.Clear()
-	case key == "esc" || key == "ctrl+c" && busy:
+	case key == "esc" && !a.chat.readOnly() || key == "ctrl+c" && busy:
 		a.send(func(id string) error { return a.Client.Stop(a.ctx, id) })
 	case key == "ctrl+c" || key == "ctrl+d" && text == "":
 		a.leaving = true
 	case key == "shift+tab":
 		a.setMode(nextMode)
-	case key == "up" && text == "" && len(s.Queued) > 0:
+	case key == "up" && text == "" && len(s.Queued) > 0 && !a.chat.readOnly():
 		a.enqueue(func(current state.Summary) func() {
 			text, err := a.Client.Withdraw(a.ctx, current.ID)
 			return func() {

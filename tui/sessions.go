@@ -20,14 +20,16 @@ const recent = 400
 func (a *app) pick() {
 	a.enqueue(func(state.Summary) func() {
 		sessions, err := a.Client.Sessions(a.ctx)
-		sessions = slices.DeleteFunc(sessions, func(s state.Summary) bool { return a.Workspace != "" && s.Workspace != a.Workspace })
+		if a.Workspace != "" { // another user's workspace of the same name is not this one
+			sessions = slices.DeleteFunc(sessions, func(s state.Summary) bool { return !a.owns(s) || s.Workspace != a.Workspace })
+		}
 		if len(sessions) == 0 && err == nil {
 			return a.blank(a.workspace())
 		}
 		return func() {
 			a.report(err)
 			a.switchTo(state.Summary{}, nil)
-			a.picker = picker.New(sessions)
+			a.picker = picker.New(a.Client.User(), sessions)
 		}
 	})
 }
@@ -40,10 +42,10 @@ func (a *app) start(workspace string) {
 
 // blank is the job that starts a chat. It says at once if no model would work.
 func (a *app) blank(workspace string) func() {
-	s := state.Summary{Workspace: workspace, Mode: permit.ModeAsk, Phase: state.Idle}
+	s := state.Summary{User: a.Client.User(), Workspace: workspace, Mode: permit.ModeAsk, Phase: state.Idle}
 	setup, err := a.Client.Setup(a.ctx, workspace)
 	if err == nil {
-		model, unready := a.Client.Ready(setup, "")
+		model, unready := a.Client.Ready(a.ctx, setup, "")
 		if s.Mode, err = setup.Config.Mode, unready; model.Name != "" {
 			s.Model = model.Ref()
 		}
@@ -85,9 +87,9 @@ func (a *app) open(id string) {
 // submit sends a prompt. If that fails, the text goes back to the editor.
 func (a *app) submit(text string, steer bool) {
 	a.enqueue(func(current state.Summary) func() {
-		sub := engine.Submission{Session: current.ID, Workspace: current.Workspace, Text: text, Steer: steer}
+		sub := engine.Submission{Session: current.ID, Text: text, Steer: steer}
 		if current.ID == "" {
-			sub.Mode = current.Mode
+			sub.Workspace, sub.Mode = current.Workspace, current.Mode
 		}
 		// Once Enter is pressed, not even a dropped connection takes the prompt back.
 		receipt, err := a.Client.Submit(context.WithoutCancel(a.ctx), sub)
@@ -111,5 +113,5 @@ func (a *app) submit(text string, steer bool) {
 
 func (a *app) switchTo(s state.Summary, viewer *engine.Viewer) {
 	a.chat.close()
-	a.picker, a.chat = nil, newChat(a.ctx, s, viewer, a.SSH)
+	a.picker, a.chat = nil, newChat(a.ctx, a.Options, s, viewer)
 }

@@ -76,6 +76,7 @@ type Message struct {
 type Steering struct {
 	Prompt int64  `json:"prompt"`
 	Text   string `json:"text"`
+	By     string `json:"by,omitempty"`
 }
 
 // A NoteKind says what a note is about.

@@ -58,6 +58,7 @@ var decoders = []decoder{
 	decoderOf[TurnStart](), decoderOf[TurnEnd](), decoderOf[Suspended](), decoderOf[Resumed](), decoderOf[Notice](),
 	decoderOf[Prefix](), decoderOf[Rewrite](), decoderOf[Message](), decoderOf[Request](), decoderOf[Retry](),
 	decoderOf[Usage](), decoderOf[Reply](), decoderOf[Approval](), decoderOf[ToolStart](), decoderOf[ToolResult](),
+	decoderOf[Held](), decoderOf[Released](), decoderOf[Shared](), decoderOf[Archived](),
 }
 
 // Durable reports whether data must survive a power cut once it is stored:
@@ -67,7 +68,7 @@ func Durable(data Data) bool {
 	switch d := data.(type) {
 	case ToolStart:
 		return d.Approved // or the log could end at the approval, and the call run on it again
-	case Prompt, Withdrawn, ModeSet, Decision, TurnEnd:
+	case Prompt, Withdrawn, ModeSet, Decision, TurnEnd, Shared, Archived:
 		return true
 	}
 	return false

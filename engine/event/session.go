@@ -37,7 +37,8 @@ type Options struct {
 
 // Withdrawn takes a prompt out of the queue.
 type Withdrawn struct {
-	Prompt int64 `json:"prompt"`
+	Prompt int64  `json:"prompt"`
+	By     string `json:"by,omitempty"` // empty if its author lost the right to prompt
 }
 
 // ModeSet changes the permission mode, from the next tool call on.
@@ -50,7 +51,8 @@ type ModeSet struct {
 type TurnStart struct {
 	Turn   int    `json:"turn"` // from 1
 	Prompt int64  `json:"prompt"`
-	Text   string `json:"text"` // the prompt's, so that a viewer can start reading here
+	Text   string `json:"text"`         // the prompt's, so that a viewer can start reading here
+	By     string `json:"by,omitempty"` // likewise
 }
 
 // A Status is how a turn ended.
@@ -70,6 +72,7 @@ type TurnEnd struct {
 	Status Status `json:"status"`
 	Text   string `json:"text,omitempty"`   // the answer, if Done
 	Reason string `json:"reason,omitempty"` // otherwise, why and what to do
+	By     string `json:"by,omitempty"`     // who stopped it
 	Spent  Totals `json:"spent"`            // in this turn
 }
 
@@ -88,9 +91,18 @@ const (
 
 // Resumed takes the last turn up again.
 type Resumed struct {
-	Cause Cause `json:"cause"`
+	Cause Cause  `json:"cause"`
+	By    string `json:"by,omitempty"` // who Asked
 	Options
 }
+
+// Held marks a turn that waits for a slot, since its owner is running as many as they may.
+type Held struct {
+	Since time.Time `json:"since"` // its place in the line, finer than an event's time
+}
+
+// Released gives a Held turn its slot.
+type Released struct{}
 
 // A Notice is for people. The model does not see it.
 type Notice struct {
@@ -105,4 +117,6 @@ func (TurnStart) Type() string { return "turn_start" }
 func (TurnEnd) Type() string   { return "turn_end" }
 func (Suspended) Type() string { return "suspended" }
 func (Resumed) Type() string   { return "resumed" }
+func (Held) Type() string      { return "held" }
+func (Released) Type() string  { return "released" }
 func (Notice) Type() string    { return "notice" }

@@ -6,8 +6,25 @@ import "hearth/engine/provider"
 type Usage struct {
 	Model  string          `json:"model"`
 	Tokens *provider.Usage `json:"tokens,omitempty"` // nil if the server did not say
-	Cost   *Money          `json:"cost,omitempty"`   // nil without tokens or a price
+	Cost   *Money          `json:"cost,omitempty"`   // nil without a price
+	// Estimated means that Cost is reckoned from byte counts, for want of Tokens.
+	Estimated bool  `json:"estimated,omitempty"`
+	Payer     Payer `json:"payer"`
+	// Day is the date in the server's calendar, which a later change of time zone must not move.
+	Day string `json:"day"`
 }
+
+// A Payer is whose account a request was charged to.
+type Payer string
+
+// The payers.
+const (
+	ServerPays Payer = "server" // one of its own providers, unless reached with the user's key
+	UserPays   Payer = "user"
+)
+
+// USD is the currency that caps are in.
+const USD = "USD"
 
 func (Usage) Type() string { return "usage" }
 
@@ -28,6 +45,8 @@ type Totals struct {
 	// Cost leaves out the Unpriced requests, and any in a second currency.
 	Cost     Money `json:"cost"`
 	Unpriced int   `json:"unpriced,omitempty"`
+	// Estimated counts the requests whose part of Cost is an estimate.
+	Estimated int `json:"estimated,omitempty"`
 }
 
 // Add counts one more request.
@@ -44,6 +63,9 @@ func (t *Totals) Add(u Usage) {
 		return
 	}
 	t.Cost = Money{t.Cost.Amount + u.Cost.Amount, u.Cost.Currency}
+	if u.Estimated {
+		t.Estimated++
+	}
 }
 
 // CacheRate returns the share of prompt tokens that were cached, if it is known.

@@ -35,10 +35,11 @@ func exchange(ctx context.Context, s Session, m Model, request provider.Request,
 	for attempt := 1; ; attempt++ {
 		reply, usage, err := m.Stream(ctx, request, s.Draft)
 		if err == nil {
-			return s.Record(s.Bill(usage), s.Reply(reply))
+			bill, _ := s.Bill(Attempt{request, &reply, usage})
+			return s.Record(bill, s.Reply(reply))
 		}
-		if usage != nil {
-			if err := s.Record(s.Bill(usage)); err != nil {
+		if bill, billed := s.Bill(Attempt{request, nil, usage}); billed {
+			if err := s.Record(bill); err != nil {
 				return err
 			}
 		}
@@ -60,6 +61,9 @@ func exchange(ctx context.Context, s Session, m Model, request provider.Request,
 		case <-time.After(wait):
 		case <-ctx.Done():
 			return context.Cause(ctx)
+		}
+		if err := s.Afford(ctx); err != nil {
+			return err
 		}
 	}
 }

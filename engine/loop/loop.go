@@ -28,12 +28,21 @@ type Session interface {
 	Request(context.Context) (provider.Request, error)
 	// Draft shows viewers a piece of the reply that is being written.
 	Draft(provider.Delta)
-	// Bill returns the event for an attempt's usage, which may be nil.
-	Bill(*provider.Usage) event.Usage
+	// Afford reports why a request, which Request has allowed once, may not be tried again.
+	Afford(context.Context) error
+	// Bill returns the event for what an attempt cost. One with a reply is always billed.
+	Bill(Attempt) (_ event.Usage, billed bool)
 	// Reply returns the event for a reply, ready to be recorded.
 	Reply(provider.Reply) event.Reply
 	// Record stores events, all or none.
 	Record(...event.Data) error
+}
+
+// An Attempt is one sending of a request.
+type Attempt struct {
+	Request provider.Request
+	Reply   *provider.Reply // nil if it failed
+	Usage   *provider.Usage // nil if the server reported none
 }
 
 // A Model makes one attempt at a request, as [provider.Provider] does.

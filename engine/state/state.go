@@ -5,6 +5,7 @@ package state
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -28,6 +29,8 @@ type State struct {
 
 	// Sent is the request that has no reply yet.
 	Sent *event.Request
+	// Covered is how many messages the last request with a reply had, which the provider has likely cached.
+	Covered int
 	// Calls are those of the last reply that have no result yet.
 	Calls []Call
 	// Reply is the conversation's last message, if that is a reply without calls.
@@ -68,22 +71,24 @@ func (c Call) Ref() event.Call { return event.Call{ID: c.ID, Tool: c.Name, Subje
 type Budget struct {
 	Timeout time.Duration
 	MaxCost float64
-	Since   time.Time // moved on by the time spent waiting for people, or for the daemon
+	Since   time.Time // moved on by the time spent waiting for people, for a slot, or for the daemon
 	Spent   event.Totals
+}
+
+// RaisedBy reports whether o would loosen a limit that b has.
+func (b Budget) RaisedBy(o event.Options) bool {
+	return b.Timeout > 0 && (o.Timeout > b.Timeout || o.Timeout < 0) || b.MaxCost > 0 && o.MaxCost > b.MaxCost
 }
 
 // New returns the state of a session that has no events yet.
 func New(id string) State { return State{Summary: Summary{ID: id, Phase: Idle}} }
-
-// Open reports whether a turn has started and not ended.
-func (s State) Open() bool { return s.Phase == Running || s.Phase == Waiting }
 
 // Steering returns the queued prompts that a running turn should take up.
 func (s State) Steering() []event.Steering {
 	var steering []event.Steering
 	for _, p := range s.Queue {
 		if p.Steer {
-			steering = append(steering, event.Steering{Prompt: p.Seq, Text: p.Text})
+			steering = append(steering, event.Steering{Prompt: p.Seq, Text: p.Text, By: p.By})
 		}
 	}
 	return steering
@@ -91,12 +96,27 @@ func (s State) Steering() []event.Steering {
 
 // After returns the state that follows e.
 func (s State) After(e event.Event) State {
+	s.access(e)
 	s.input(e)
 	s.turn(e)
 	s.conversation(e)
 	s.tools(e)
 	s.Seq, s.Updated = e.Seq, e.Time
 	return s
+}
+
+func (s *State) access(e event.Event) {
+	switch d := e.Data.(type) {
+	case event.Shared:
+		guests := map[string]event.Access{}
+		maps.Copy(guests, s.Guests)
+		if guests[d.Guest] = d.Access; d.Access == event.NoAccess {
+			delete(guests, d.Guest)
+		}
+		s.Guests = guests
+	case event.Archived:
+		s.User, s.Guests = d.User, nil
+	}
 }
 
 func (s *State) input(e event.Event) {
@@ -106,7 +126,7 @@ func (s *State) input(e event.Event) {
 	case event.Prompt:
 		s.Title = cmp.Or(s.Title, title(d.Text))
 		s.Queue = append(slices.Clip(s.Queue), Prompt{e.Seq, d})
-		s.Queued = append(slices.Clip(s.Queued), Queued{e.Seq, title(d.Text), d.Steer})
+		s.Queued = append(slices.Clip(s.Queued), Queued{e.Seq, title(d.Text), d.Steer, d.By})
 	case event.Withdrawn:
 		s.dequeue(d.Prompt)
 	case event.ModeSet:
@@ -123,6 +143,9 @@ func (s *State) dequeue(seq int64) (p Prompt) {
 }
 
 func (s *State) turn(e event.Event) {
+	if _, resumed := e.Data.(event.Resumed); resumed || !s.Held.IsZero() {
+		s.Budget.Since = s.Budget.Since.Add(e.Time.Sub(s.Updated))
+	}
 	switch d := e.Data.(type) {
 	case event.TurnStart:
 		s.Turn, s.TurnSpent, s.Budget = d.Turn, event.Totals{}, Budget{}
@@ -132,15 +155,21 @@ func (s *State) turn(e event.Event) {
 		s.Resumed = false
 		s.open(s.dequeue(d.Prompt).Options, e.Time)
 	case event.Resumed:
-		s.Suspended, s.Budget.Since = false, s.Budget.Since.Add(e.Time.Sub(s.Updated))
+		s.Suspended = false
 		switch d.Cause {
 		case event.Asked:
 			s.Resumed = true
 			s.open(d.Options, e.Time)
 		case event.Crash:
-			s.Crashes++
+			if s.Held.IsZero() { // a turn that only waited cannot be the cause
+				s.Crashes++
+			}
 		case event.Restart:
 		}
+	case event.Held:
+		s.Held = d.Since
+	case event.Released:
+		s.Held = time.Time{}
 	case event.Suspended:
 		s.Suspended = true
 	case event.TurnEnd:
@@ -148,7 +177,7 @@ func (s *State) turn(e event.Event) {
 		if d.Status == event.Done {
 			s.Phase = Idle
 		}
-		s.Sent, s.Pending, s.Suspended = nil, nil, false
+		s.Sent, s.Pending, s.Suspended, s.Held = nil, nil, false, time.Time{}
 		s.Stopped = s.Stopped || d.Status == event.Stopped
 	}
 }
@@ -168,7 +197,7 @@ func (s *State) conversation(e event.Event) {
 	case event.Prefix:
 		s.Model = d.Model.Ref()
 	case event.Rewrite:
-		s.Model, s.Sent = d.Model.Ref(), nil
+		s.Model, s.Sent, s.Covered = d.Model.Ref(), nil, 0
 	case event.Message:
 		for _, p := range d.Steering {
 			s.dequeue(p.Prompt)
@@ -187,6 +216,9 @@ func (s *State) conversation(e event.Event) {
 			s.Context = d.Tokens.Prompt + d.Tokens.Output
 		}
 	case event.Reply:
+		if s.Sent != nil {
+			s.Covered = s.Sent.Messages
+		}
 		s.Sent, s.Settled, s.Reply, s.Calls = nil, true, &d.Reply, nil
 		for _, c := range d.Calls {
 			s.Calls = append(s.Calls, Call{Call: c})

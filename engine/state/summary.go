@@ -33,7 +33,12 @@ type Summary struct {
 	Mode      permit.Mode `json:"mode"`
 	Model     string      `json:"model,omitempty"`
 
+	// Guests are the other users who have the session. The map is replaced, never changed.
+	Guests map[string]event.Access `json:"guests,omitempty"`
+
 	Turn int `json:"turn"`
+	// Held is when the running turn began to wait for a slot, if it still does.
+	Held time.Time `json:"held,omitzero"`
 	// EndSeq, Status and Reason are those of the last turn's end, unless a turn is open.
 	EndSeq int64        `json:"end_seq,omitempty"`
 	Status event.Status `json:"status,omitempty"`
@@ -48,11 +53,23 @@ type Summary struct {
 	Window  int          `json:"window,omitempty"`
 }
 
+// Open reports whether a turn has started and not ended.
+func (s Summary) Open() bool { return s.Phase == Running || s.Phase == Waiting }
+
+// Access returns how much of the session a user has.
+func (s Summary) Access(user string) event.Access {
+	if user != "" && user == s.User {
+		return event.Owner
+	}
+	return s.Guests[user]
+}
+
 // Queued is a prompt that no turn has taken up yet.
 type Queued struct {
 	Seq   int64  `json:"seq"`
 	Title string `json:"title"`
 	Steer bool   `json:"steer,omitempty"`
+	By    string `json:"by"`
 }
 
 // title returns the start of a prompt, on one line. Titles cost no request.

@@ -54,19 +54,18 @@ func derive(ctx context.Context, tx *sql.Tx, s state.Summary, e event.Event) (er
 			_, err = tx.ExecContext(ctx, `INSERT INTO submissions VALUES (?, ?, ?, ?)`, d.By, d.Key, s.ID, e.Seq)
 		}
 	case event.Usage:
-		var (
-			prompt, hit, output *int
-			cost                *float64
-			currency            *string
-		)
-		if t := d.Tokens; t != nil {
-			prompt, hit, output = &t.Prompt, t.Hit, &t.Output
+		err = charge(ctx, tx, s, e, d)
+	case event.Shared:
+		statement := `INSERT OR IGNORE INTO shares VALUES (?, ?)`
+		if d.Access == event.NoAccess {
+			statement = `DELETE FROM shares WHERE session = ? AND guest = ?`
 		}
-		if c := d.Cost; c != nil {
-			cost, currency = &c.Amount, &c.Currency
+		_, err = tx.ExecContext(ctx, statement, s.ID, d.Guest)
+	case event.Archived:
+		_, err = tx.ExecContext(ctx, `DELETE FROM shares WHERE session = ?`, s.ID)
+		if err == nil {
+			_, err = tx.ExecContext(ctx, `UPDATE sessions SET user = ? WHERE id = ?`, d.User, s.ID)
 		}
-		_, err = tx.ExecContext(ctx, `INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			s.ID, e.Seq, s.User, e.Time.UnixMilli(), d.Model, prompt, hit, output, cost, currency)
 	}
 	return err
 }

@@ -10,15 +10,17 @@ import (
 	"hearth/engine/state"
 )
 
-// Sessions returns a user's sessions, the most recently active first.
+// Sessions returns the sessions that a user owns or is a guest of, the most recently active first.
 func (s *Store) Sessions(ctx context.Context, user string) ([]state.Summary, error) {
-	return s.summaries(ctx, `SELECT summary FROM sessions WHERE user = ? ORDER BY updated DESC, rowid DESC`, user)
+	return s.summaries(ctx, `SELECT summary FROM sessions WHERE user = ?1 OR id IN (SELECT session FROM shares WHERE guest = ?1)
+		ORDER BY updated DESC, rowid DESC`, user)
 }
 
-// Matching returns a few of a user's sessions whose IDs start with prefix.
+// Matching returns a few of those sessions, whose IDs start with prefix.
 func (s *Store) Matching(ctx context.Context, user, prefix string) ([]state.Summary, error) {
 	// The + keeps SQLite on the index of IDs, which is the narrower one.
-	return s.summaries(ctx, `SELECT summary FROM sessions WHERE id >= ? AND id < ? AND +user = ? ORDER BY id LIMIT 5`, prefix, prefix+"\x7f", user)
+	return s.summaries(ctx, `SELECT summary FROM sessions WHERE id >= ?1 AND id < ?2
+		AND (+user = ?3 OR EXISTS (SELECT 1 FROM shares WHERE session = id AND guest = ?3)) ORDER BY id LIMIT 5`, prefix, prefix+"\x7f", user)
 }
 
 // Running returns the sessions whose logs end in a running turn.

@@ -21,20 +21,41 @@ CREATE TABLE events (
 	PRIMARY KEY (session, seq)
 ) STRICT;
 
+-- The guests of each session. Their levels are in its summary.
+CREATE TABLE shares (
+	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+	guest   TEXT NOT NULL,
+	PRIMARY KEY (session, guest)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX shares_by_guest ON shares (guest);
+
 -- One row for each attempt that was billed. It outlives its session.
 CREATE TABLE usage (
-	session  TEXT NOT NULL,
-	seq      INTEGER NOT NULL,
-	user     TEXT NOT NULL,
-	time     INTEGER NOT NULL,
-	model    TEXT NOT NULL,
-	prompt   INTEGER, -- NULL is unknown
-	hit      INTEGER,
-	output   INTEGER,
-	cost     REAL,
-	currency TEXT
+	session   TEXT NOT NULL,
+	seq       INTEGER NOT NULL,
+	user      TEXT NOT NULL,    -- the session's owner
+	time      INTEGER NOT NULL,
+	day       TEXT NOT NULL,    -- YYYY-MM-DD, in the server's calendar
+	model     TEXT NOT NULL,
+	payer     TEXT NOT NULL,    -- server or user
+	prompt    INTEGER,          -- NULL is unknown
+	hit       INTEGER,
+	output    INTEGER,
+	cost      REAL,
+	currency  TEXT,
+	estimated INTEGER NOT NULL  -- whether cost is reckoned from byte counts
 ) STRICT;
-CREATE INDEX usage_by_user ON usage (user, time);
+CREATE INDEX usage_by_user ON usage (user, day);
+CREATE INDEX usage_by_day ON usage (day);
+
+-- What the server paid in USD: all that caps count. It is summed here so that
+-- the check before a request reads one month's rows, however long usage is.
+CREATE TABLE spend (
+	day  TEXT NOT NULL,
+	user TEXT NOT NULL,
+	usd  REAL NOT NULL,
+	PRIMARY KEY (day, user)
+) STRICT, WITHOUT ROWID;
 
 -- The prompt that each --request-id first submitted.
 CREATE TABLE submissions (

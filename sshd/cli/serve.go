@@ -108,6 +108,7 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	defer workers.Close()
 	e, err := engine.Start(ctx, engine.Options{
 		Store: db, Workers: workers, Secrets: d.keys, Getenv: os.Getenv, Server: d.layers.Server, Flags: d.layers.Flags, UsersDir: users, Log: d.log,
+		Accounts: d.keys, Audit: slog.New(slog.DiscardHandler),
 	})
 	if err != nil {
 		return err

@@ -70,7 +70,7 @@ func (c *call) listPending(asJSON bool) error {
 	}
 	pending := []*approval{}
 	for _, s := range sessions {
-		if s.Pending != nil {
+		if s.Pending != nil && c.canAct(s) {
 			pending = append(pending, approvalOf(s.ID, *s.Pending))
 		}
 	}
@@ -81,13 +81,16 @@ func (c *call) listPending(asJSON bool) error {
 		c.notef("nothing is waiting for an approval")
 	}
 	for _, a := range pending {
-		c.printf("%s", c.question(*a))
+		c.printf("%s", c.question(*a, true))
 	}
 	return nil
 }
 
-// question shows all of what an approval is for, and the commands that answer it.
-func (c *call) question(a approval) string {
-	return fmt.Sprintf("%s is waiting: %s\n%s\nallow it with: %s\nrefuse it with: %s", a.ID, format.Question(a.asked),
-		indent("    ", plain.Escaped(a.Subject+"\n"+a.Diff)), c.SSH.Command("approve %s", a.ID), c.SSH.Command("deny %s [REASON]", a.ID))
+// question shows all of what an approval is for, and the commands that answer it if the user may.
+func (c *call) question(a approval, canAnswer bool) string {
+	text := fmt.Sprintf("%s is waiting: %s\n%s", a.ID, format.Question(a.asked), indent("    ", plain.Escaped(a.Subject+"\n"+a.Diff)))
+	if canAnswer {
+		text += fmt.Sprintf("\nallow it with: %s\nrefuse it with: %s", c.SSH.Command("approve %s", a.ID), c.SSH.Command("deny %s [REASON]", a.ID))
+	}
+	return text
 }

@@ -32,6 +32,7 @@ const (
 // Env is who runs a command, and where its streams lead.
 type Env struct {
 	Client  engine.Client
+	Engine  *engine.Engine // for what only admins may do
 	Secrets Secrets
 	User    keys.User
 	Key     keys.Key
@@ -67,7 +68,7 @@ type command struct {
 }
 
 func commands() []command {
-	return slices.Concat(runCommands(), sessionCommands(), approvalCommands(), shellCommands(), configCommands(), accountCommands(), helpCommands())
+	return slices.Concat(runCommands(), sessionCommands(), approvalCommands(), shareCommands(), usageCommands(), shellCommands(), configCommands(), accountCommands(), helpCommands())
 }
 
 func find(name string) (command, bool) {

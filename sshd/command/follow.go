@@ -31,7 +31,7 @@ func (p *pursuit) see(e event.Event) *result {
 		p.taken = p.taken || slices.ContainsFunc(d.Steering, func(s event.Steering) bool { return s.Prompt == p.prompt })
 	case event.Withdrawn:
 		if d.Prompt == p.prompt {
-			return ended(e.Seq, event.TurnEnd{Status: event.Stopped, Reason: "the prompt was taken back"})
+			return ended(e.Seq, event.TurnEnd{Status: event.Stopped, Reason: "the prompt was taken back", By: d.By})
 		}
 	case event.TurnEnd:
 		if p.end = &d; p.taken && d.Status == event.Done {
@@ -70,7 +70,7 @@ func (c *call) follow(id string, after int64, p *pursuit, asJSON bool) error {
 	if asJSON {
 		err = out.printResult(*r)
 	}
-	return cmp.Or(err, c.conclude(id, *r, asJSON))
+	return cmp.Or(err, c.conclude(id, *r, asJSON, c.canAct(out.summary)))
 }
 
 func (c *call) pursue(out *printer, p *pursuit) (*result, error) {
@@ -84,6 +84,7 @@ func (c *call) pursue(out *printer, p *pursuit) (*result, error) {
 		if err != nil {
 			return nil, err
 		}
+		out.summary = u.Summary
 		for _, e := range u.Events {
 			if r := p.see(e); r != nil {
 				return r, nil
@@ -99,7 +100,7 @@ func (c *call) pursue(out *printer, p *pursuit) (*result, error) {
 }
 
 // conclude gives the answer to standard output, and all else to standard error.
-func (c *call) conclude(id string, r result, asJSON bool) error {
+func (c *call) conclude(id string, r result, asJSON, canAct bool) error {
 	switch r.Status {
 	case string(event.Done):
 		if !asJSON {
@@ -108,14 +109,17 @@ func (c *call) conclude(id string, r result, asJSON bool) error {
 		}
 		return nil
 	case statusWaiting:
-		c.notef("%s", c.question(*r.Approval))
+		c.notef("%s", c.question(*r.Approval, canAct))
 		c.notef("then follow it with: %s", c.SSH.Command("wait %s", id))
 		return exit(ExitWaiting)
 	case statusRestarting:
 		c.notef("%v, and the turn will go on by itself; follow it with: %s", engine.ErrShutdown, c.SSH.Command("wait %s", id))
 		return exit(ExitRestarting)
 	}
-	c.notef("%s\ngo on with: %s", c.SSH.Ending(event.Status(r.Status), r.Reason), c.SSH.Command("resume %s", id))
+	c.notef("%s", c.SSH.Ending(event.Status(r.Status), r.Reason))
+	if canAct {
+		c.notef("go on with: %s", c.SSH.Command("resume %s", id))
+	}
 	if r.Status == string(event.Failed) {
 		return exit(ExitFailed)
 	}

@@ -25,6 +25,8 @@ type line struct {
 	Mode      string    `json:"mode,omitempty"`
 	Model     string    `json:"model,omitempty"`
 	By        string    `json:"by,omitempty"`
+	Guest     string    `json:"guest,omitempty"`
+	Access    string    `json:"access,omitempty"`
 	Text      string    `json:"text,omitempty"`
 	Reasoning string    `json:"reasoning,omitempty"`
 	Calls     []request `json:"calls,omitempty"`
@@ -54,6 +56,7 @@ type bill struct {
 	OutputTokens *int     `json:"output_tokens"`
 	Cost         *float64 `json:"cost"`
 	Currency     string   `json:"currency,omitempty"`
+	Estimated    bool     `json:"estimated,omitempty"` // some of the cost is
 }
 
 func billOf(t event.Totals) bill {
@@ -65,7 +68,7 @@ func billOf(t event.Totals) bill {
 		b.HitTokens = &t.Hit
 	}
 	if t.Priced() {
-		b.Cost, b.Currency = &t.Cost.Amount, t.Cost.Currency
+		b.Cost, b.Currency, b.Estimated = &t.Cost.Amount, t.Cost.Currency, t.Estimated > 0
 	}
 	return b
 }
@@ -95,7 +98,7 @@ type result struct {
 
 func ended(seq int64, end event.TurnEnd) *result {
 	return &result{
-		line: line{Seq: seq, Type: "result", Turn: end.Turn}, Status: string(end.Status), Text: end.Text, Reason: end.Reason,
+		line: line{Seq: seq, Type: "result", Turn: end.Turn, By: end.By}, Status: string(end.Status), Text: end.Text, Reason: end.Reason,
 		bill: billOf(end.Spent), spent: end.Spent,
 	}
 }
@@ -124,9 +127,9 @@ func lineOf(session string, data event.Data) line {
 	case event.Prompt:
 		return line{Type: "prompt", Text: d.Text, By: d.By}
 	case event.Withdrawn:
-		return line{Type: "withdrawn", Prompts: []int64{d.Prompt}}
+		return line{Type: "withdrawn", Prompts: []int64{d.Prompt}, By: d.By}
 	case event.TurnStart:
-		return line{Type: "turn", Turn: d.Turn, Prompts: []int64{d.Prompt}}
+		return line{Type: "turn", Turn: d.Turn, Prompts: []int64{d.Prompt}, By: d.By}
 	case event.Message:
 		var l line
 		for _, p := range d.Steering {
@@ -150,9 +153,14 @@ func lineOf(session string, data event.Data) line {
 	case event.Retry:
 		return line{Type: "retry", Cause: d.Cause, WaitSeconds: d.Wait.Seconds()}
 	case event.Resumed:
-		return line{Type: "resumed", Cause: string(d.Cause)}
+		return line{Type: "resumed", Cause: string(d.Cause), By: d.By}
 	case event.ModeSet:
 		return line{Type: "mode", Mode: string(d.Mode), By: d.By}
+	case event.Shared:
+		if d.Access == event.NoAccess {
+			return line{Type: "unshared", Guest: d.Guest}
+		}
+		return line{Type: "shared", Guest: d.Guest, Access: string(d.Access)}
 	case event.Rewrite:
 		return line{Type: "rewrite", Cause: string(d.Reason), Model: d.Model.Ref()}
 	case event.Notice:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"hearth/engine/event"
+	"hearth/engine/state"
 	"hearth/tui/format"
 	"hearth/tui/plain"
 	"hearth/tui/theme"
@@ -23,6 +24,7 @@ type printer struct {
 	// progress leaves out the ends of turns: the caller prints the one that matters.
 	progress bool
 
+	summary state.Summary // as of the events being printed, or later
 	started bool
 }
 
@@ -96,7 +98,7 @@ func (p *printer) printProgress(data event.Data) {
 			p.notef("  %s", theme.Fit(plain.Line(d.Brief), progressWidth))
 		}
 	}
-	if remark := p.SSH.Remark(data); remark != "" {
+	if remark := p.SSH.Remark(data, p.summary.User); remark != "" {
 		p.notef("%s", remark)
 	}
 }
@@ -104,10 +106,10 @@ func (p *printer) printProgress(data event.Data) {
 func (p *printer) printWhole(data event.Data) {
 	switch d := data.(type) {
 	case event.TurnStart:
-		p.printf("── turn %d\n%s", d.Turn, indent("❯ ", d.Text))
+		p.printf("── turn %d\n%s", d.Turn, indent("❯ ", format.Signed(d.Text, d.By, p.summary.User)))
 	case event.Message:
 		for _, s := range d.Steering {
-			p.printf("%s", indent("❯ ", s.Text))
+			p.printf("%s", indent("❯ ", format.Signed(s.Text, s.By, p.summary.User)))
 		}
 	case event.Reply:
 		if text := strings.TrimSpace(d.Text); text != "" {
@@ -121,7 +123,7 @@ func (p *printer) printWhole(data event.Data) {
 		}
 		p.printf("%s", indent("  │ ", cmp.Or(d.Diff, d.Text)))
 	case event.Approval:
-		p.printf("%s", p.question(*approvalOf(p.id, d)))
+		p.printf("%s", p.question(*approvalOf(p.id, d), p.canAct(p.summary)))
 	case event.TurnEnd:
 		if d.Status == event.Done {
 			p.printf("done · %s", format.Spent(d.Spent))
@@ -129,7 +131,7 @@ func (p *printer) printWhole(data event.Data) {
 			p.printf("%s", p.SSH.Ending(d.Status, d.Reason))
 		}
 	}
-	if remark := p.SSH.Remark(data); remark != "" {
+	if remark := p.SSH.Remark(data, p.summary.User); remark != "" {
 		p.printf("%s", remark)
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"hearth/engine"
 	"hearth/engine/event"
 	"hearth/engine/permit"
-	"hearth/engine/state"
+	"hearth/tui/format"
 	"hearth/workspace/charset"
 )
 
@@ -117,16 +117,20 @@ func (c *call) destination(id, flag string) (string, error) {
 	if err == nil && flag != "" && flag != s.Workspace {
 		err = usagef("session %s is in the workspace %s, not %s", s.ID, s.Workspace, flag)
 	}
-	return s.Workspace, err
+	return "", err
 }
 
 // detached prints a session's ID, and warns of what will keep it from going on alone.
 func (c *call) detached(r engine.Receipt, o event.Options, asJSON bool) error {
 	if s, err := c.Client.Session(c.ctx, r.Session); err == nil {
 		if mode := cmp.Or(o.Mode, s.Mode); mode == permit.ModeAsk || mode == permit.ModeEdit {
-			c.notef("warning: in %s mode the turn will stop to ask for approvals; --mode auto does not", mode)
+			advice := "; --mode auto does not"
+			if !c.owns(s) {
+				advice = ""
+			}
+			c.notef("warning: in %s mode the turn will stop to ask for approvals%s", mode, advice)
 		}
-		if err := c.Client.Runnable(c.ctx, s.Workspace, cmp.Or(o.Model, s.Model)); err != nil {
+		if err := c.Client.Runnable(c.ctx, s.ID, o.Model); err != nil {
 			c.warn([]string{"the turn will pause: " + err.Error()})
 		}
 	}
@@ -158,7 +162,7 @@ func defineStop(flags *pflag.FlagSet) func(*call) error {
 		if err := c.Client.Stop(c.ctx, s.ID); err != nil {
 			return err
 		}
-		if s.Phase == state.Idle || s.Phase == state.Paused {
+		if !s.Open() {
 			c.notef("session %s was not running", s.ID)
 		} else {
 			c.notef("stopped; go on with: %s", c.SSH.Command("resume %s", s.ID))
@@ -174,8 +178,8 @@ func (c *call) reportQueue(id string, takeBack bool) error {
 		return err
 	}
 	for _, queued := range s.Queued {
-		if !takeBack {
-			c.notef("still queued: %s", queued.Title)
+		if !takeBack || !c.owns(s) && queued.By != c.User.Name {
+			c.notef("still queued: %s", format.Signed(queued.Title, queued.By, s.User))
 			continue
 		}
 		text, err := c.Client.Withdraw(c.ctx, id)

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"hearth/engine"
+	"hearth/engine/event"
 	"hearth/engine/state"
 	"hearth/tui"
 	"hearth/tui/format"
@@ -13,7 +14,7 @@ import (
 
 func sessionCommands() []command {
 	return []command{
-		{name: "sessions", arguments: "[--json]", summary: "list your sessions", define: defineSessions},
+		{name: "sessions", arguments: "[--json]", summary: "list your sessions, and those shared with you", define: defineSessions},
 		{name: "attach", arguments: "ID", summary: "open a session in the terminal (needs ssh -t)", words: 1, ownsInput: true, define: defineAttach},
 		{name: "log", arguments: "ID [-f] [--json]", summary: "print a session's whole transcript", words: 1, define: defineLog},
 	}
@@ -21,16 +22,18 @@ func sessionCommands() []command {
 
 // A listed session is an entry of sessions --json.
 type listed struct {
-	ID        string      `json:"id"`
-	Workspace string      `json:"workspace"`
-	Title     string      `json:"title"`
-	State     state.Phase `json:"state"`
-	Reason    string      `json:"reason,omitempty"`
-	Mode      string      `json:"mode"`
-	Model     string      `json:"model"`
-	Turns     int         `json:"turns"`
-	Queued    int         `json:"queued"`
-	Requests  int         `json:"requests"`
+	ID        string       `json:"id"`
+	Owner     string       `json:"owner"`
+	Access    event.Access `json:"access"`
+	Workspace string       `json:"workspace"`
+	Title     string       `json:"title"`
+	State     state.Phase  `json:"state"`
+	Reason    string       `json:"reason,omitempty"`
+	Mode      string       `json:"mode"`
+	Model     string       `json:"model"`
+	Turns     int          `json:"turns"`
+	Queued    int          `json:"queued"`
+	Requests  int          `json:"requests"`
 	bill
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
@@ -47,7 +50,7 @@ func defineSessions(flags *pflag.FlagSet) func(*call) error {
 			list := []listed{}
 			for _, s := range sessions {
 				list = append(list, listed{
-					s.ID, s.Workspace, s.Title, s.Phase, c.SSH.Advice(s.Reason), string(s.Mode), s.Model,
+					s.ID, s.User, s.Access(c.User.Name), s.Workspace, s.Title, s.Phase, c.SSH.Advice(s.Reason), string(s.Mode), s.Model,
 					s.Turn, len(s.Queued), s.Spent.Requests, billOf(s.Spent), s.Created, s.Updated,
 				})
 			}
@@ -58,7 +61,11 @@ func defineSessions(flags *pflag.FlagSet) func(*call) error {
 		}
 		rows := [][]string{{"ID", "STATE", "AGE", "WORKSPACE", "CACHE", "COST", "TITLE"}}
 		for _, s := range sessions {
-			rows = append(rows, []string{s.ID, string(s.Phase), format.Age(time.Since(s.Updated)), s.Workspace, format.Cache(s.Spent), format.Cost(s.Spent), s.Title})
+			where := format.Workspace(s, c.User.Name)
+			if !c.owns(s) {
+				where += " (" + string(s.Access(c.User.Name)) + ")"
+			}
+			rows = append(rows, []string{s.ID, string(s.Phase), format.Age(time.Since(s.Updated)), where, format.Cache(s.Spent), format.Cost(s.Spent), s.Title})
 		}
 		c.printTable(rows)
 		return nil
@@ -124,6 +131,7 @@ func (c *call) log(out *printer, follow bool) error {
 		if err != nil {
 			return err
 		}
+		out.summary = u.Summary
 		for _, e := range u.Events {
 			if err := out.print(e); err != nil {
 				return err

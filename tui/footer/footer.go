@@ -7,6 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"hearth/engine/event"
 	"hearth/engine/permit"
 	"hearth/engine/state"
 	"hearth/tui/format"
@@ -14,14 +15,17 @@ import (
 	"hearth/tui/theme"
 )
 
-// Render returns the fullest footer that fits: the session's name goes first,
+// Render returns the fullest footer that fits, as a user sees it: the session's name goes first,
 // then detail, and the figures last.
-func Render(s state.Summary, width int) string {
+func Render(s state.Summary, user string, width int) string {
 	mode := theme.Accent.Render(string(s.Mode))
 	if s.Mode == permit.ModeAuto {
 		mode = theme.Warn.Render(string(s.Mode))
 	}
-	model, workspace := plain.Line(s.Model), plain.Line(s.Workspace)
+	if s.Access(user) == event.Read {
+		mode = theme.Warn.Render("read-only") + " " + mode
+	}
+	model, workspace := plain.Line(s.Model), format.Workspace(s, user)
 	_, bare, _ := strings.Cut(model, "/")
 	var cache, context, gauge, cost, shortCost string
 	if s.Spent.Requests > 0 {

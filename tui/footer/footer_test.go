@@ -30,7 +30,7 @@ func TestTheFooterKeepsItsFiguresAsItNarrowsAndNeverShowsUnknownAsZero(t *testin
 		{unknown, 80, "  auto · local/tiny · cache ? · ctx ? · cost ?"},
 		{partly, 45, "  ask  cache 94%  ctx 12.3k  12.50+ CNY"},
 	} {
-		if got := ansi.Strip(Render(c.s, c.width)); got != c.want {
+		if got := ansi.Strip(Render(c.s, "", c.width)); got != c.want {
 			t.Errorf("at %d columns:\n got %q\nwant %q", c.width, got, c.want)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"hearth/engine"
 	"hearth/engine/event"
+	"hearth/engine/state"
 	"hearth/tui/plain"
 )
 
@@ -44,7 +45,8 @@ func Tokens(n int) string {
 	return trimmed(float64(n)/1e6, "M")
 }
 
-// Cost returns what was spent: "?" if that is unknown, and with a "+" if part is.
+// Cost returns what was spent: "?" if that is unknown, with a "+" if part is,
+// and after a "~" if part is an estimate.
 func Cost(t event.Totals) string {
 	if !t.Priced() {
 		return "?"
@@ -56,10 +58,15 @@ func Cost(t event.Totals) string {
 	if t.Unpriced > 0 {
 		text += "+"
 	}
-	if t.Cost.Currency == "" || t.Cost.Currency == "USD" {
-		return "$" + text
+	if t.Cost.Currency == "" || t.Cost.Currency == event.USD {
+		text = "$" + text
+	} else {
+		text += " " + plain.Line(t.Cost.Currency)
 	}
-	return text + " " + plain.Line(t.Cost.Currency)
+	if t.Estimated > 0 {
+		return "~" + text
+	}
+	return text
 }
 
 // Cache returns the share of prompt tokens that were cached, or "?".
@@ -113,8 +120,24 @@ func Question(a event.Approval) string {
 	return question
 }
 
-// Remark returns the one line that tells of a minor event, or "" for any other.
-func (s SSH) Remark(data event.Data) string {
+// Signed returns a prompt's text, after its author's name if that is not the session's owner.
+func Signed(text, by, owner string) string {
+	if by == "" || by == owner {
+		return text
+	}
+	return plain.Line(by) + ": " + text
+}
+
+// Workspace names a session's workspace for a user, with its owner if that is someone else.
+func Workspace(s state.Summary, user string) string {
+	if s.User == user {
+		return plain.Line(s.Workspace)
+	}
+	return plain.Line(s.User + "'s " + s.Workspace)
+}
+
+// Remark returns the one line that tells of a minor event in one of owner's sessions, or "" for any other.
+func (s SSH) Remark(data event.Data, owner string) string {
 	switch d := data.(type) {
 	case event.Notice:
 		return s.Advice(d.Text)
@@ -126,7 +149,16 @@ func (s SSH) Remark(data event.Data) string {
 		return fmt.Sprintf("the %s changed, so %s starts with a cold cache", d.Reason, plain.Line(d.Model.Ref()))
 	case event.Decision:
 		return decision(d)
+	case event.Shared:
+		return fmt.Sprintf(map[event.Access]string{
+			event.NoAccess: "no longer shared with %s",
+			event.Read:     "shared with %s, read-only",
+			event.Write:    "shared with %s, who can take part",
+		}[d.Access], plain.Line(d.Guest))
 	case event.Resumed:
+		if d.By != "" && d.By != owner {
+			return "resumed by " + plain.Line(d.By)
+		}
 		return map[event.Cause]string{
 			event.Asked:   "resumed",
 			event.Restart: "resumed after a restart of the server",

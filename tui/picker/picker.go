@@ -17,15 +17,16 @@ import (
 
 // A Picker is a list of sessions, under a row for a new one.
 type Picker struct {
+	user     string
 	sessions []state.Summary
 	row      int // 0 is the new session
 }
 
-// New lists sessions in their order, but those that need a person first, then those running.
-func New(sessions []state.Summary) *Picker {
+// New lists a user's sessions in their order, but those that need a person first, then those running.
+func New(user string, sessions []state.Summary) *Picker {
 	rank := map[state.Phase]int{state.Waiting: -2, state.Running: -1}
 	slices.SortStableFunc(sessions, func(a, b state.Summary) int { return cmp.Compare(rank[a.Phase], rank[b.Phase]) })
-	p := &Picker{sessions: sessions}
+	p := &Picker{user: user, sessions: sessions}
 	if len(sessions) > 0 && rank[sessions[0].Phase] < 0 {
 		p.row = 1
 	}
@@ -62,18 +63,20 @@ func (p *Picker) View(now time.Time, width, height int) []string {
 		}
 		text := style.Render("New session")
 		if i > 0 {
-			text = row(p.sessions[i-1], style, now, width)
+			text = p.line(p.sessions[i-1], style, now, width)
 		}
 		lines = append(lines, theme.Fit(lead+text, width))
 	}
 	return append(lines, "", theme.Fit(theme.Dim.Render("  ↑↓ choose · enter open · n new · q quit"), width))
 }
 
-func row(s state.Summary, style lipgloss.Style, now time.Time, width int) string {
+func (p *Picker) line(s state.Summary, style lipgloss.Style, now time.Time, width int) string {
 	colour := map[state.Phase]lipgloss.Style{state.Waiting: theme.Warn, state.Running: theme.Good, state.Paused: theme.Plain, state.Idle: theme.Dim}[s.Phase]
 	facts := fmt.Sprintf(" %3s  ", format.Age(now.Sub(s.Updated)))
 	if width >= 70 {
-		facts += fmt.Sprintf("%s  %-7s  %s  ", s.ID, format.Cost(s.Spent), plain.Line(s.Workspace))
+		facts += fmt.Sprintf("%s  %-7s  %s  ", s.ID, format.Cost(s.Spent), format.Workspace(s, p.user))
+	} else if s.User != p.user {
+		facts += plain.Line(s.User) + "'s  "
 	}
 	return colour.Render(fmt.Sprintf("%-7s", s.Phase)) + theme.Dim.Render(facts) + style.Render(plain.Line(s.Title))
 }

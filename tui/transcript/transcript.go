@@ -21,7 +21,11 @@ const margin = "  "
 // A Transcript is the state of drawing one session.
 type Transcript struct {
 	SSH format.SSH
+	// ReadOnly leaves out the keys that a watcher cannot use.
+	ReadOnly bool
 
+	owner   string
+	held    bool
 	stream  markdown.Stream
 	draft   engine.Draft
 	running []event.Call
@@ -33,7 +37,7 @@ type Transcript struct {
 
 // Add returns the lines that an update finishes.
 func (t *Transcript) Add(u engine.Update, width int) []string {
-	t.out = nil
+	t.out, t.owner, t.held = nil, u.Summary.User, !u.Summary.Held.IsZero()
 	for _, e := range u.Events {
 		t.event(e, width)
 	}
@@ -52,10 +56,10 @@ func (t *Transcript) event(e event.Event, width int) {
 	switch d := e.Data.(type) {
 	case event.TurnStart:
 		t.since = e.Time
-		t.prompt(d.Text, width)
+		t.prompt(d.Text, d.By, width)
 	case event.Message:
 		for _, p := range d.Steering {
-			t.prompt(p.Text, width)
+			t.prompt(p.Text, p.By, width)
 		}
 	case event.Reply:
 		t.blocks(append(t.stream.Blocks(d.Text), t.stream.Open(d.Text)), width)
@@ -63,7 +67,7 @@ func (t *Transcript) event(e event.Event, width int) {
 	case event.Retry:
 		t.void(width)
 		t.retryAt = e.Time.Add(d.Wait)
-	case event.Resumed:
+	case event.Resumed, event.Released:
 		t.since = e.Time
 	case event.ToolStart:
 		t.running = append(t.running, d.Call)
@@ -83,14 +87,14 @@ func (t *Transcript) event(e event.Event, width int) {
 			t.paragraph(theme.Wrap(theme.Warn.Render("■ "), theme.Warn, t.SSH.Ending(d.Status, d.Reason), width)...)
 		}
 	}
-	if remark := t.SSH.Remark(e.Data); remark != "" {
+	if remark := t.SSH.Remark(e.Data, t.owner); remark != "" {
 		t.out = append(t.out, theme.Wrap(margin, theme.Dim, remark, width)...)
 	}
 }
 
-func (t *Transcript) prompt(text string, width int) {
+func (t *Transcript) prompt(text, by string, width int) {
 	const most = 20
-	lines := theme.Wrap(theme.Accent.Render("❯ "), theme.Bold, plain.Text(strings.TrimSpace(text)), width)
+	lines := theme.Wrap(theme.Accent.Render("❯ "), theme.Bold, format.Signed(plain.Text(strings.TrimSpace(text)), by, t.owner), width)
 	t.paragraph(head(lines, most, margin)...)
 }
 
@@ -124,6 +128,8 @@ func (t *Transcript) Live(now time.Time, width, height int) []string {
 	var lines []string
 	doing := "Working"
 	switch open := t.stream.Open(t.draft.Text); {
+	case t.held:
+		doing = "Waiting for another turn to end"
 	case len(t.running) > 0:
 		for _, c := range t.running {
 			lines = append(lines, heading(theme.Dim, c, "", width))
@@ -141,7 +147,11 @@ func (t *Transcript) Live(now time.Time, width, height int) []string {
 	}
 	elapsed := max(now.Sub(t.since), 0)
 	mark := theme.Accent.Render(string(spinner[int(elapsed/Beat)%len(spinner)]))
-	status := mark + " " + doing + theme.Dim.Render(" · "+elapsed.Truncate(time.Second).String()+" · esc interrupts")
+	aside := " · " + elapsed.Truncate(time.Second).String()
+	if !t.ReadOnly {
+		aside += " · esc interrupts"
+	}
+	status := mark + " " + doing + theme.Dim.Render(aside)
 	return append(lines, "", theme.Fit(status, width))
 }
 
