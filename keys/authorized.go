@@ -1,53 +1,85 @@
 package keys
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
+	"golang.org/x/text/encoding/unicode"
 )
 
-// A Key is a public key that may log in.
-type Key struct {
-	Public  ssh.PublicKey
-	Comment string
-}
-
-// Fingerprint returns the key's SHA-256 fingerprint, as ssh-keygen -l prints it.
-func (k Key) Fingerprint() string { return ssh.FingerprintSHA256(k.Public) }
-
-func (k Key) is(other ssh.PublicKey) bool { return bytes.Equal(k.Public.Marshal(), other.Marshal()) }
-
-func (k Key) line() string {
-	fields := append(strings.Fields(string(ssh.MarshalAuthorizedKey(k.Public))), strings.Fields(k.Comment)...)
-	return strings.Join(fields, " ") + "\n"
-}
-
-// These match only at the start of a line: the same words in a comment must not lock a user out.
+// These match only at the start of a line: the same words in a comment are harmless.
 var (
 	privateHeader = regexp.MustCompile(`(?m)^\s*(-+ ?BEGIN .*PRIVATE KEY|PuTTY-User-Key-File)`)
 	ssh2Header    = regexp.MustCompile(`(?m)^\s*-+ ?BEGIN SSH2 PUBLIC KEY`)
 )
 
 // Parse reads text in the format of authorized_keys, and says which lines it
-// refused. A key with options is refused: to accept it without enforcing them
-// would grant more than its owner meant to.
+// refused. A key with an option that Hearth does not enforce is refused: to
+// accept it would grant more than its owner meant to.
 func Parse(text string) (keys []Key, refused []error) {
-	text = strings.TrimPrefix(text, "\uFEFF")
-	if privateHeader.MatchString(text) {
+	list := splitLines(text)
+	switch text = list.String(); {
+	case privateHeader.MatchString(text):
 		return nil, []error{errors.New("this is a private key; give the public one, whose name ends in .pub")}
-	}
-	if ssh2Header.MatchString(text) {
+	case ssh2Header.MatchString(text):
 		return nil, []error{errors.New("this key is in the SSH2 format; convert it with: ssh-keygen -i -f FILE")}
 	}
-	for i, line := range strings.Split(text, "\n") {
+	return list.parse()
+}
+
+// A keyFile is the lines of an authorized_keys file, comments and mistakes included.
+type keyFile []string
+
+// splitLines undoes what editors do to a file: UTF-16, byte order marks and CRLF.
+func splitLines(raw string) keyFile {
+	var list keyFile
+	for line := range strings.Lines(fromUTF16(raw)) {
+		// Files that were joined have a mark at the start of each.
+		list = append(list, strings.TrimPrefix(strings.TrimRight(line, "\r\n"), "\uFEFF"))
+	}
+	return list
+}
+
+// fromUTF16 returns raw as it is unless it is UTF-16, which shows in its mark
+// or, since a line starts with ASCII, in a zero among the first two bytes.
+func fromUTF16(raw string) string {
+	var order unicode.Endianness
+	switch {
+	case len(raw) < 2:
+		return raw
+	case raw[:2] == "\xff\xfe", raw[1] == 0:
+		order = unicode.LittleEndian
+	case raw[:2] == "\xfe\xff", raw[0] == 0:
+		order = unicode.BigEndian
+	default:
+		return raw
+	}
+	text, _ := unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().String(raw) // it replaces what it cannot decode
+	return text
+}
+
+// String returns the file as UTF-8, each line ending in "\n".
+func (f keyFile) String() string {
+	var text strings.Builder
+	for _, line := range f {
+		text.WriteString(line + "\n")
+	}
+	return text.String()
+}
+
+func (f keyFile) parse() (keys []Key, refused []error) {
+	for i, line := range f {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
 		key, err := parseLine(line)
+		if err == nil {
+			err = key.check()
+		}
 		if err != nil {
 			refused = append(refused, fmt.Errorf("line %d %w", i+1, err))
 			continue
@@ -57,16 +89,15 @@ func Parse(text string) (keys []Key, refused []error) {
 	return keys, refused
 }
 
+// parseLine returns the key on a line, whether or not it is acceptable.
 func parseLine(line string) (Key, error) {
-	public, comment, options, _, err := ssh.ParseAuthorizedKey([]byte(line))
-	if err != nil {
+	public, comment, options, _, err := ssh.ParseAuthorizedKey([]byte(strings.TrimSpace(line)))
+	switch {
+	case err == nil:
+		return Key{public, comment, options}, nil
+	case slices.Contains(strings.Fields(line), "ssh-dss"):
+		return Key{}, errors.New("is a DSA key, which is too weak; " + replaceWeakKey)
+	default:
 		return Key{}, errors.New(`is not a public key; one looks like "ssh-ed25519 AAAA… name", on a single line`)
 	}
-	if len(options) > 0 {
-		return Key{}, errors.New("has options before the key, which Hearth does not enforce; remove them to use the key")
-	}
-	if _, ok := public.(*ssh.Certificate); ok {
-		return Key{}, errors.New("is a certificate; give the plain public key")
-	}
-	return Key{public, comment}, nil
 }

@@ -127,8 +127,8 @@ func (s *Store) secrets(user string) (sealed, error) {
 
 func (s *Store) changeSecrets(user string, change func(sealed) error) error {
 	return s.locked(func() error {
-		if _, err := s.User(user); errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("there is no user %q", user)
+		if _, err := s.account(user); errors.Is(err, fs.ErrNotExist) {
+			return noUser(user)
 		}
 		all, err := s.secrets(user)
 		if err != nil {

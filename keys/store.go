@@ -1,8 +1,17 @@
 // Package keys says who may log in, and keeps what must stay secret: the host
-// key, each user's authorized keys and account, and their encrypted secrets.
+// key, each user's authorized keys and account, invites, and encrypted secrets.
 //
 // All of it is plain files, read when needed, so a change made by another
-// process holds for the very next login.
+// process holds for the very next login:
+//
+//	users/NAME/account          the user exists exactly while this file does
+//	users/NAME/authorized_keys  in OpenSSH's format; may be edited by hand
+//	users/NAME/secrets          encrypted with secret_key
+//	invites/HASH.json           a pending invite, named by the hash of its token
+//	removed/NAME.time           when a user of that name was last removed
+//
+// A [Store] changes the files, under a lock that other processes respect. A
+// [Roster] is one reading of them, and decides what a key or certificate opens.
 package keys
 
 import (
@@ -13,20 +22,24 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/crypto/ssh"
 )
 
 // A Store is the keys folder of a server.
-type Store struct{ dir string }
+type Store struct {
+	dir         string
+	authorities func() ([]Key, error) // nil while none is trusted
+}
 
 // Open returns the store in dir, creating the folder if need be.
 func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(filepath.Join(dir, "users"), 0o700); err != nil {
 		return nil, fmt.Errorf("create the keys folder: %w", err)
 	}
-	return &Store{dir}, nil
+	return &Store{dir: dir}, nil
 }
 
 // HostKey returns the server's private key as PEM, making it on first use.
@@ -44,7 +57,7 @@ func (s *Store) HostPublicKey() (ssh.PublicKey, error) {
 // ClientKey returns a key for an owner who has none, making it on first use.
 func (s *Store) ClientKey() (Key, error) {
 	_, public, err := s.privateKey(clientKeyFile)
-	return Key{public, "made by hearth"}, err
+	return Key{Public: public, Comment: "made by hearth"}, err
 }
 
 // ClientKeyPath returns the file of the private half of [Store.ClientKey], if that key is among held.
@@ -112,6 +125,9 @@ func (s *Store) locked(change func() error) error {
 
 // save replaces a file all at once. The caller holds the store's lock.
 func save(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
 	f, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
@@ -121,5 +137,41 @@ func save(path string, content []byte) error {
 		_ = os.Remove(f.Name())
 		return err
 	}
-	return os.Rename(f.Name(), path)
+	if err := os.Rename(f.Name(), path); err != nil {
+		return err
+	}
+	return syncFolderOf(path)
+}
+
+// erase deletes a file for good. The caller holds the store's lock.
+func erase(path string) error {
+	if err := os.Remove(path); err != nil {
+		return err
+	}
+	return syncFolderOf(path)
+}
+
+// syncFolderOf keeps a loss of power from bringing back access that was taken away.
+func syncFolderOf(path string) error {
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+// stems returns the names, less the extension, of the files in a folder that
+// is made only when it is first needed.
+func (s *Store) stems(folder, extension string) ([]string, error) {
+	entries, err := os.ReadDir(filepath.Join(s.dir, folder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var stems []string
+	for _, e := range entries {
+		if stem, ok := strings.CutSuffix(e.Name(), extension); ok {
+			stems = append(stems, stem)
+		}
+	}
+	return stems, err
 }

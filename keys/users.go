@@ -14,20 +14,32 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// ErrUnknownKey means that a key belongs to no user.
-var ErrUnknownKey = errors.New("the key belongs to no user")
+// ErrDisabled means that an account exists but may not be used.
+var ErrDisabled = errors.New("the account is disabled")
+
+func disabled(name string) error {
+	return fmt.Errorf("%w; an admin can enable %s again", ErrDisabled, name)
+}
+
+func noUser(name string) error { return fmt.Errorf("there is no user %q", name) }
 
 // A User is an account and the keys that open it.
 type User struct {
 	Name string
 	Account
-	Keys []Key
+	Keys    []Key
+	Refused []error // one for each line of their authorized_keys that opens nothing
+}
+
+func (u User) has(public ssh.PublicKey) bool {
+	return slices.ContainsFunc(u.Keys, func(k Key) bool { return k.is(public) })
 }
 
 // An Account is what is stored about a user, beside their keys.
 type Account struct {
-	Admin   bool      `json:"admin"`
-	Created time.Time `json:"created"`
+	Admin    bool      `json:"admin"`
+	Created  time.Time `json:"created"`
+	Disabled bool      `json:"disabled,omitempty"`
 }
 
 var userName = regexp.MustCompile(`^[a-z_][a-z0-9_.-]{0,31}$`)
@@ -44,30 +56,28 @@ func (s *Store) userFile(name, file string) string { return filepath.Join(s.dir,
 
 // User returns the user with this name. The error for an unknown one is [fs.ErrNotExist].
 func (s *Store) User(name string) (User, error) {
-	if err := CheckName(name); err != nil {
-		return User{}, err
-	}
-	u := User{Name: name}
-	raw, err := os.ReadFile(s.userFile(name, "account"))
+	account, err := s.account(name)
 	if err != nil {
 		return User{}, err
 	}
-	if err := json.Unmarshal(raw, &u.Account); err != nil {
-		return User{}, fmt.Errorf("%s: %w; mend the JSON, or remove the user and add them again", s.userFile(name, "account"), err)
-	}
-	raw, err = os.ReadFile(s.userFile(name, "authorized_keys"))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	file, err := s.keyFile(name)
+	if err != nil {
 		return User{}, err
 	}
-	u.Keys, _ = Parse(string(raw)) // a refused line opens nothing
+	u := User{Name: name, Account: account}
+	u.Keys, u.Refused = file.parse()
 	return u, nil
 }
 
 // Users returns the users by name. One whose files are damaged is left out and
 // reported in the error, so that the others can still log in.
 func (s *Store) Users() ([]User, error) {
+	users, _, err := s.readUsers()
+	return users, err
+}
+
+func (s *Store) readUsers() (users []User, damaged []string, err error) {
 	entries, err := os.ReadDir(filepath.Join(s.dir, "users"))
-	var users []User
 	for _, e := range entries {
 		if !e.IsDir() {
 			continue
@@ -76,88 +86,97 @@ func (s *Store) Users() ([]User, error) {
 		case readErr == nil:
 			users = append(users, u)
 		case !errors.Is(readErr, fs.ErrNotExist):
-			err = errors.Join(err, readErr)
+			damaged, err = append(damaged, e.Name()), errors.Join(err, readErr)
 		}
 	}
-	return users, err
+	return users, damaged, err
 }
 
-// Lookup returns the user whom a key identifies.
-func (s *Store) Lookup(public ssh.PublicKey) (User, error) {
-	users, err := s.Users()
-	owners := slices.DeleteFunc(users, func(u User) bool { return !u.has(public) })
-	switch len(owners) {
-	case 0:
-		return User{}, errors.Join(ErrUnknownKey, err)
-	case 1:
-		return owners[0], nil
-	}
-	return User{}, fmt.Errorf("the key is listed for both %s and %s; remove it from one", owners[0].Name, owners[1].Name)
+// Active reports whether a user exists and is not disabled. It reads one small file.
+func (s *Store) Active(name string) bool {
+	account, err := s.account(name)
+	return err == nil && !account.Disabled
 }
 
-func (u User) has(public ssh.PublicKey) bool {
-	return slices.ContainsFunc(u.Keys, func(k Key) bool { return k.is(public) })
-}
-
-// Add creates a user, or gives an existing one more keys. It never takes admin rights away.
-func (s *Store) Add(name string, admin bool, keys []Key) error {
+// SetDisabled shuts a user out, or lets them back in. Their keys and secrets
+// are kept, but the invites for and by a disabled user are gone for good.
+func (s *Store) SetDisabled(name string, disabled bool) error {
 	return s.locked(func() error {
-		u, err := s.User(name)
+		account, err := s.account(name)
 		if errors.Is(err, fs.ErrNotExist) {
-			u = User{Name: name, Account: Account{Created: time.Now().UTC().Truncate(time.Second)}}
-			// An interrupted removal leaves keys and secrets that are not the new user's.
-			err = os.RemoveAll(s.userFile(name, ""))
+			return noUser(name)
 		}
 		if err != nil {
 			return err
 		}
-		u.Admin = u.Admin || admin
-		users, _ := s.Users() // one who is damaged must not keep others from being added
-		var lines string
-		for _, k := range keys {
-			if i := slices.IndexFunc(users, func(o User) bool { return o.Name != name && o.has(k.Public) }); i >= 0 {
-				return fmt.Errorf("the key %s already belongs to %s; a key identifies one user", k.Fingerprint(), users[i].Name)
-			}
-			if !u.has(k.Public) {
-				u.Keys, lines = append(u.Keys, k), lines+k.line()
+		if disabled {
+			if err := s.revokeInvites(involving(name)); err != nil {
+				return err
 			}
 		}
-		return s.write(u, lines)
+		account.Disabled = disabled
+		return s.saveAccount(name, account)
 	})
 }
 
-// write stores an account, and appends lines to its authorized keys.
-func (s *Store) write(u User, lines string) error {
-	if err := os.MkdirAll(s.userFile(u.Name, ""), 0o700); err != nil {
-		return err
-	}
-	path := s.userFile(u.Name, "authorized_keys")
-	listed, err := os.ReadFile(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if len(listed) > 0 && listed[len(listed)-1] != '\n' {
-		listed = append(listed, '\n')
-	}
-	if err := save(path, append(listed, lines...)); err != nil {
-		return err
-	}
-	account, err := json.Marshal(u.Account)
-	if err != nil {
-		return err
-	}
-	return save(s.userFile(u.Name, "account"), append(account, '\n'))
-}
-
-// Remove deletes a user's account, keys and secrets.
+// Remove deletes a user's account, keys and secrets, and revokes their
+// certificates and the invites for and by them.
 func (s *Store) Remove(name string) error {
 	if err := CheckName(name); err != nil {
 		return err
 	}
 	return s.locked(func() error {
-		if err := os.Remove(s.userFile(name, "account")); errors.Is(err, fs.ErrNotExist) {
-			return fmt.Errorf("there is no user %q; list them with: hearth user ls", name)
+		account := s.userFile(name, "account")
+		if _, err := os.Lstat(account); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%w; list them with: hearth user ls", noUser(name))
+		}
+		// The account goes after all that must not outlive it, so that an
+		// interrupted removal can be run again.
+		if err := s.revokeCertificates(name, time.Now()); err != nil {
+			return err
+		}
+		if err := s.revokeInvites(involving(name)); err != nil {
+			return err
+		}
+		if err := erase(account); err != nil {
+			return err
 		}
 		return os.RemoveAll(s.userFile(name, ""))
 	})
+}
+
+// account reads a user's account. The error for an unknown user is [fs.ErrNotExist].
+func (s *Store) account(name string) (Account, error) {
+	if err := CheckName(name); err != nil {
+		return Account{}, err
+	}
+	raw, err := os.ReadFile(s.userFile(name, "account"))
+	if err != nil {
+		return Account{}, err
+	}
+	var account Account
+	if err := json.Unmarshal(raw, &account); err != nil {
+		return Account{}, fmt.Errorf("%s: %w; mend the JSON, or remove the user and add them again", s.userFile(name, "account"), err)
+	}
+	return account, nil
+}
+
+func (s *Store) saveAccount(name string, account Account) error {
+	raw, err := json.Marshal(account)
+	if err != nil {
+		return err
+	}
+	return save(s.userFile(name, "account"), append(raw, '\n'))
+}
+
+func (s *Store) keyFile(name string) (keyFile, error) {
+	raw, err := os.ReadFile(s.userFile(name, "authorized_keys"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return splitLines(string(raw)), nil
+}
+
+func (s *Store) saveKeyFile(name string, file keyFile) error {
+	return save(s.userFile(name, "authorized_keys"), []byte(file.String()))
 }

@@ -1,0 +1,120 @@
+package keys
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// ErrUnknownKey means that a key belongs to no user.
+var ErrUnknownKey = errors.New("the key belongs to no user")
+
+// A Grant is whom a key identifies, and what it lets them do.
+type Grant struct {
+	User        User
+	Key         Key    // the line that admitted the key, or the certificate with its key ID as the comment
+	Certificate string // the certificate's key ID, quoted, and serial; "" for a plain key
+	Permits
+}
+
+// A Roster is who could log in at the moment when it was read. It never
+// changes, so goroutines may share it. The zero value admits nobody.
+type Roster struct {
+	users   []User
+	damaged []string             // the users who exist but could not be read
+	lines   map[string][]listing // by the key's wire form, in the order of users and of their files
+
+	authorities []Key
+	removed     map[string]removal // by user name
+}
+
+// A listing is a line of one user's authorized_keys.
+type listing struct {
+	user *User
+	key  Key
+}
+
+// Roster reads the users and the trusted authorities. What is damaged opens
+// nothing and is reported in the error; the roster is usable all the same.
+func (s *Store) Roster() (Roster, error) {
+	users, damaged, err := s.readUsers()
+	r := Roster{users: users, damaged: damaged, lines: map[string][]listing{}}
+	for i, u := range users {
+		for _, k := range u.Keys {
+			wire := string(k.Public.Marshal())
+			r.lines[wire] = append(r.lines[wire], listing{&users[i], k})
+		}
+	}
+	if s.authorities == nil {
+		return r, err
+	}
+	// Removals are read after the users, so that an account is never seen
+	// without the removal of its namesake.
+	removed, removedErr := s.removals()
+	if removed == nil {
+		return r, errors.Join(err, removedErr) // any certificate may have been revoked
+	}
+	authorities, authoritiesErr := s.authorities()
+	r.authorities, r.removed = authorities, removed
+	return r, errors.Join(err, removedErr, authoritiesErr)
+}
+
+// Users returns the users by name.
+func (r Roster) Users() []User { return slices.Clone(r.users) }
+
+// Authenticate returns what a key or certificate opens for a client at this
+// address and time, or says why it opens nothing. It remembers nothing, so it
+// may be called before the client has proven the key.
+func (r Roster) Authenticate(key ssh.PublicKey, from netip.Addr, now time.Time) (grant Grant, err error) {
+	if cert, ok := key.(*ssh.Certificate); ok {
+		grant, err = r.certified(cert, from, now)
+	} else {
+		grant, err = r.listed(key, from, now)
+	}
+	if err == nil && grant.User.Disabled {
+		return Grant{}, disabled(grant.User.Name)
+	}
+	return grant, err
+}
+
+// listed returns the grant of the first line that admits a key, or else the first line's objection.
+func (r Roster) listed(key ssh.PublicKey, from netip.Addr, now time.Time) (Grant, error) {
+	lines := r.lines[string(key.Marshal())]
+	if len(lines) == 0 {
+		return Grant{}, ErrUnknownKey
+	}
+	if first, last := lines[0].user, lines[len(lines)-1].user; first != last {
+		return Grant{}, fmt.Errorf("the key is listed for both %s and %s; remove it from one", first.Name, last.Name)
+	}
+	var objection error
+	for _, line := range lines {
+		t, err := parseOptions(line.key.Options)
+		if err == nil {
+			err = t.admit(from, now)
+		}
+		if err == nil {
+			return Grant{User: *line.user, Key: line.key, Permits: t.Permits}, nil
+		}
+		objection = cmp.Or(objection, err)
+	}
+	return Grant{}, objection
+}
+
+// Lookup returns the user whom a key identifies. It refuses a restricted key,
+// since its caller would not learn of the restrictions.
+func (s *Store) Lookup(public ssh.PublicKey) (User, error) {
+	roster, damage := s.Roster()
+	grant, err := roster.Authenticate(public, netip.Addr{}, time.Now())
+	switch {
+	case err != nil:
+		return User{}, errors.Join(err, damage)
+	case grant.Restricted():
+		return User{}, errors.New("the key has options, which are not enforced here; remove them to use the key")
+	}
+	return grant.User, nil
+}
