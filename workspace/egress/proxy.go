@@ -1,2 +1,99 @@
-// Package egress is the daemon's forward proxy, by which sandboxes without a network get out.
+// Package egress is the daemon's forward proxy, by which sandboxes without a
+// network get out. It speaks CONNECT and plain HTTP, directly or through the
+// host's own proxy.
+//
+// Its address rule keeps sandboxes from the host and the networks around it: a
+// name is resolved once, each address is checked, and only those that pass are
+// dialled. allow_hosts lists the exceptions.
 package egress
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+)
+
+// Options configure a [Proxy]. The zero value reaches public addresses, directly.
+type Options struct {
+	// Allow holds the entries of allow_hosts; see [ParseAllowed].
+	Allow    []string
+	Upstream Upstream
+
+	// Resolve returns the addresses of a name. If nil, the host's resolver does.
+	Resolve func(ctx context.Context, name string) ([]netip.Addr, error)
+	// Interfaces returns the host's own addresses. It is called for each
+	// connection, since they change. If nil, the system is asked.
+	Interfaces func() ([]netip.Addr, error)
+	// Roots verify an https:// upstream and https:// URLs. If nil, the system's do.
+	Roots *x509.CertPool
+}
+
+// A Proxy lets sandboxes out. It is safe for concurrent use, and holds no state of any user.
+type Proxy struct {
+	opts     Options
+	allowed  []Allowed
+	upstream func(*url.URL) (*url.URL, error) // the proxy for a URL, or nil
+}
+
+// New returns a proxy, or what is wrong with opts.
+func New(opts Options) (*Proxy, error) {
+	if opts.Resolve == nil {
+		opts.Resolve = func(ctx context.Context, name string) ([]netip.Addr, error) {
+			return net.DefaultResolver.LookupNetIP(ctx, "ip", name)
+		}
+	}
+	if opts.Interfaces == nil {
+		opts.Interfaces = interfaceAddresses
+	}
+	upstream, err := opts.Upstream.chooser()
+	if err != nil {
+		return nil, err
+	}
+	p := &Proxy{opts: opts, upstream: upstream}
+	for _, entry := range opts.Allow {
+		a, err := ParseAllowed(entry)
+		if err != nil {
+			return nil, fmt.Errorf("allow_hosts: %w", err)
+		}
+		p.allowed = append(p.allowed, a)
+	}
+	return p, nil
+}
+
+// Dial connects to a host:port over TCP, if the address rule permits; if not,
+// the error is a [*RefusedError]. ctx bounds only the dialling. The connection
+// has a CloseWrite method.
+func (p *Proxy) Dial(ctx context.Context, address string) (net.Conn, error) {
+	t, err := parseTarget(address)
+	if err != nil {
+		return nil, err
+	}
+	return p.dial(ctx, t)
+}
+
+// secure speaks TLS to host over conn, which it closes on failure.
+func (p *Proxy) secure(ctx context.Context, conn stream, host string) (stream, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, dialTimeout, errDialTimeout)
+	defer cancel()
+	client := tls.Client(conn, &tls.Config{ServerName: host, RootCAs: p.opts.Roots})
+	if err := client.HandshakeContext(ctx); err != nil {
+		conn.Close()
+		return nil, fmt.Errorf("TLS with %s: %w", host, cause(ctx, err))
+	}
+	return client, nil
+}
+
+func interfaceAddresses() ([]netip.Addr, error) {
+	networks, err := net.InterfaceAddrs()
+	var addrs []netip.Addr
+	for _, network := range networks {
+		if prefix, err := netip.ParsePrefix(network.String()); err == nil {
+			addrs = append(addrs, prefix.Addr())
+		}
+	}
+	return addrs, err
+}

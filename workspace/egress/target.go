@@ -52,6 +52,15 @@ func parseTarget(address string) (target, error) {
 
 func (t target) String() string { return net.JoinHostPort(t.host, strconv.Itoa(int(t.port))) }
 
+// at returns t's port at each of addrs.
+func (t target) at(addrs []netip.Addr) []netip.AddrPort {
+	var all []netip.AddrPort
+	for _, addr := range addrs {
+		all = append(all, netip.AddrPortFrom(addr.Unmap(), t.port))
+	}
+	return all
+}
+
 func parsePort(text string) (uint16, error) {
 	port, err := strconv.ParseUint(text, 10, 16)
 	if err != nil || port == 0 {

@@ -1,0 +1,80 @@
+package egress
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"sync"
+)
+
+// A client is a connection from a sandbox.
+type client struct {
+	net.Conn
+	ctx   context.Context // ends with the connection, and with it all that is done on its behalf
+	close func() error
+
+	drained     chan struct{} // closed once a read has met the end
+	noteDrained func()
+}
+
+// newClient wraps conn, and calls release once, when it is closed.
+func newClient(ctx context.Context, conn net.Conn, release func()) *client {
+	ctx, cancel := context.WithCancel(ctx)
+	c := &client{Conn: conn, ctx: ctx, drained: make(chan struct{})}
+	c.noteDrained = sync.OnceFunc(func() { close(c.drained) })
+	c.close = sync.OnceValue(func() error {
+		cancel()
+		release()
+		return conn.Close()
+	})
+	return c
+}
+
+// watch closes c when its context ends or its peer has gone, and then returns.
+func (c *client) watch() {
+	defer c.Close()
+	var gone <-chan struct{}
+	if conn, ok := c.Conn.(interface{ Gone() <-chan struct{} }); ok {
+		gone = conn.Gone()
+	}
+	// The last bytes may have been read and not yet passed on. The next read shows that they were.
+	for _, event := range []<-chan struct{}{c.drained, gone} {
+		select {
+		case <-event:
+		case <-c.ctx.Done():
+			return
+		}
+	}
+}
+
+func (c *client) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	switch failure, ok := errors.AsType[net.Error](err); {
+	case err == nil, ok && failure.Timeout(): // net/http interrupts its own reads with deadlines
+	case !errors.Is(err, io.EOF):
+		c.Close()
+	case n > 0:
+		return n, nil // the next read meets the end again
+	default:
+		c.noteDrained()
+	}
+	return n, err
+}
+
+func (c *client) CloseWrite() error {
+	if conn, ok := c.Conn.(stream); ok {
+		return conn.CloseWrite()
+	}
+	return c.Close() // the only other way to tell the peer
+}
+
+func (c *client) Close() error { return c.close() }
+
+type clientKey struct{}
+
+// requestContext is the parent of the contexts of c's requests.
+func (c *client) requestContext() context.Context { return context.WithValue(c.ctx, clientKey{}, c) }
+
+func clientOf(r *http.Request) *client { return r.Context().Value(clientKey{}).(*client) }

@@ -1,0 +1,90 @@
+package egress
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	maxHeaderBytes = 64 << 10 // of a request or a response
+	headerTimeout  = 30 * time.Second
+	idleTimeout    = 90 * time.Second
+)
+
+// discard takes net/http's complaints, which a sandbox could provoke at will, and word too.
+var discard = log.New(io.Discard, "", 0)
+
+// A server is one call of [Proxy.Serve].
+type server struct {
+	proxy   *Proxy
+	running sync.WaitGroup
+}
+
+// Serve serves one user's connections until ctx ends or l.Accept fails. Then it
+// closes l and every connection, tunnels included, and waits for their goroutines.
+//
+// The connections must support deadlines. Where they have CloseWrite() error,
+// a half-close is passed on. Where they have Gone() <-chan struct{}, closed once
+// the peer has closed fully and all that it sent has been read, that ends a
+// tunnel whose far side stays silent.
+func (p *Proxy) Serve(ctx context.Context, l net.Listener) {
+	s := &server{proxy: p}
+	defer s.running.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s.running.Go(func() {
+		<-ctx.Done()
+		l.Close()
+	})
+	web := http.Server{
+		Handler:                      s,
+		ConnContext:                  func(_ context.Context, conn net.Conn) context.Context { return conn.(*client).requestContext() },
+		ConnState:                    s.track,
+		MaxHeaderBytes:               maxHeaderBytes,
+		ReadHeaderTimeout:            headerTimeout,
+		IdleTimeout:                  idleTimeout,
+		DisableGeneralOptionsHandler: true,
+		ErrorLog:                     discard,
+	}
+	_ = web.Serve(newGate(ctx, l, &s.running)) // it only ever says that l has failed
+}
+
+// track counts the goroutine that net/http gives each connection. From a hijack on, ServeHTTP's count covers it.
+func (s *server) track(_ net.Conn, state http.ConnState) {
+	switch state {
+	case http.StateNew:
+		s.running.Add(1)
+	case http.StateHijacked, http.StateClosed:
+		s.running.Done()
+	default:
+	}
+}
+
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s.running.Add(1)
+	defer s.running.Done()
+	switch {
+	case r.Method == http.MethodConnect:
+		s.tunnel(w, r)
+	case defaultPorts[r.URL.Scheme] != "" && r.URL.Host != "":
+		s.forward(w, r)
+	default:
+		http.Error(w, "this is a proxy; send CONNECT HOST:PORT, or a whole http:// or https:// URL", http.StatusBadRequest)
+	}
+}
+
+// fail answers with the reason, in one line.
+func fail(w http.ResponseWriter, err error) {
+	status := http.StatusBadGateway
+	if _, refused := errors.AsType[*RefusedError](err); refused || errors.Is(err, errTrace) {
+		status = http.StatusForbidden
+	}
+	http.Error(w, strings.Join(strings.Fields(err.Error()), " "), status)
+}
