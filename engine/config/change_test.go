@@ -21,6 +21,11 @@ func TestSetChangesOneValueAndNothingElse(t *testing.T) {
 		{"", keyAsk, "['Read', 'Edit']", "[permissions]\nask = ['Read', 'Edit']\n"},
 		{"\uFEFF# é\r\ndefault_model = 'a'\r\n", keyModel, "12", "# é\ndefault_model = \"12\"\n"},
 		{"", keyModel, "'a'\n[agent]", `default_model = "'a'\n[agent]"` + "\n"},
+		{"", "git.name", "Ada L", "[git]\nname = \"Ada L\"\n"},
+		{"", "env.GH_TOKEN", "${GH_TOKEN}", "[env]\nGH_TOKEN = \"${GH_TOKEN}\"\n"},
+		{"[Env]\nA = 1\na = 2\n", "env.A", "['x']", "[Env]\nA = \"['x']\"\na = 2\n"},
+		{"env.a = 2\n", "env.A", "1", "env.a = 2\nenv.A = \"1\"\n"},
+		{"env.A = 2\n", "env.A", `""`, "env.A = \"\"\n"},
 	} {
 		if got, err := Set("my.toml", []byte(c.before), c.key, c.value); err != nil || string(got) != c.want {
 			t.Errorf("%q\ngot  %q, %v\nwant %q", c.before, got, err, c.want)
@@ -34,6 +39,12 @@ func TestSetRefusesWhatWouldNotHold(t *testing.T) {
 		{"", keyMode, "yolo", `permissions.mode: "yolo" is not a mode`},
 		{"", keyDeny, "", `permissions.deny: "" is not a rule`},
 		{"", keyListen, ":1", "server.listen can be set only in the server's"},
+		{"", "sandbox.mode", "none", "sandbox.mode can be set only in the server's"},
+		{"", "limits.users.ann.disk", "0", "limits.users.ann.disk can be set only in the server's"},
+		{"", "env", "A", "name the variable"},
+		{"", "env.HOME", "/", "HOME is Hearth's to set"},
+		{"", "env.A = 1\nenv.B", "2", "a variable's name is"},
+		{"", "env.A", "${", "env.A: ${ must be followed"},
 		{"", "providers.a.base_url", "http://a", "providers are set as a whole"},
 		{"\n[agent", keyMode, "auto", "my.toml:2: "},
 	} {

@@ -40,6 +40,40 @@ var mistakes = []struct {
 	{"[permissions]\ndeny = [ # ,\n  'Read(a,b)',\n  # 'Edit',\n  'Bash(ls',\n]", 5, "write one like"},
 	{"[permissions]\nask = ['Read',\n  7]", 3, "a list of rules in quotes"},
 
+	{"[git]\nname = \"a\\nb\"", 2, "must be one line"},
+	{"\nenv = 'A=1'", 2, "write [env]"},
+	{"[env]\n'A=" + secret + "' = ''", 2, "as in GH_TOKEN"},
+	{"[env]\nA = 1\nHOME = '/'", 3, "HOME is Hearth's to set"},
+	{"[env]\nHEARTH_X = ''", 2, "is Hearth's to set"},
+	{"[env]\nA = 1.10", 2, `as in A = "…"`},
+	{"[env]\nA = ['a']", 2, "text in quotes"},
+	{"[env]\nA = \"" + secret + "\\u0000\"", 2, "NUL"},
+	{"[env]\nA = '${" + secret + "}'", 2, "write $${"},
+	{"[env]\nA = '${A'", 2, "as in ${GH_TOKEN}"},
+	{"[env]\nA = '${}'", 2, "as in ${GH_TOKEN}"},
+
+	{"[server]\nagent_forwarding = 'yes'", 2, "true or false"},
+	{"[server]\nkeepalive = 30", 2, `as in "30s"`},
+	{"[server]\nkeepalive = '-1s'", 2, `as in "30s"`},
+	{"[sandbox]\nmode = 'docker'", 2, "use one of auto, namespaces, none"},
+	{"[sandbox]\nnetwork = true", 2, "text in quotes"},
+	{"[sandbox]\nmounts = [\n'/opt',\n'opt']", 4, "not an absolute path"},
+	{"[sandbox]\nmounts = ['/opt/..']", 2, "the whole host"},
+	{"[sandbox]\nmounts = [1]", 2, "a list of texts"},
+	{"[sandbox]\nallow_hosts = ['https://a.example']", 2, `write "git.example.com"`},
+	{"[sandbox]\npass_env = ['A=" + secret + "']", 2, "as in GH_TOKEN"},
+	{"[sandbox]\npass_env = ['HOME']", 2, "Hearth's to set"},
+	{"[limits]\ndaily_usd = '$5'", 2, "zero or more"},
+	{"[limits]\nconnections = -1", 2, "whole number"},
+	{"[limits]\nprocesses = 31", 2, "at least 32, or 0"},
+	{"[limits]\nmemory = 512", 2, `as in memory = "512MB"`},
+	{"[limits]\nmemory = 'lots'", 2, "must be a size"},
+	{"[limits]\nmemory = -1", 2, "must be a size"},
+	{"[limits]\ndisk = '99999999TB'", 2, "too large"},
+	{"[limits]\nusers = ['ann']", 2, "write [limits.users.NAME]"},
+	{"[limits.users]\nann = 5", 2, "write [limits.users.NAME]"},
+	{"[limits.users.ann]\n\ndisk = 5", 3, "less than 1 MB"},
+
 	{"\n[providers]\nname = 'a'", 2, "in double brackets"},
 	{first + "[[providers]]\n" + localURL, 4, `add name = "…"`},
 	{first + entry("b", ""), 4, "has no base_url; add one"},
@@ -76,6 +110,15 @@ func TestAnErrorNamesTheFileTheLineAndTheFix(t *testing.T) {
 		_, err := Parse(Server, "my.toml", []byte(c.text))
 		if got := fmt.Sprint(err); !strings.HasPrefix(got, fmt.Sprintf("my.toml:%d: ", c.line)) || !strings.Contains(got, c.fix) || strings.Contains(got, secret[3:]) {
 			t.Errorf("%q\ngot %v, want line %d and %q", c.text, err, c.line, c.fix)
+		}
+	}
+}
+
+func TestNoAPIKeyOfTheServersCanBePassedToSandboxes(t *testing.T) {
+	for _, name := range []string{"OPENAI_API_KEY", "DEEPSEEK_API_KEY", "CORP_KEY"} {
+		text := "[sandbox]\npass_env = [\n'GOPROXY',\n' " + name + "',\n]\n" + entry("deepseek", "api_key_env = 'CORP_KEY'")
+		if _, err := Parse(Server, "my.toml", []byte(text)); !strings.HasPrefix(fmt.Sprint(err), "my.toml:4: sandbox.pass_env: "+name+" holds the API key") {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }
@@ -167,7 +210,8 @@ func FuzzParseGivesALayerOrAPlace(f *testing.F) {
 			return
 		}
 		base, c := Layers{}.Merge(), Layers{Project: l}.Merge()
-		if c.Mode.Freer(base.Mode) || len(c.Rules.Allow) > 0 || get(t, c, "providers") != get(t, base, "providers") || c.Listen != base.Listen {
+		if c.Mode.Freer(base.Mode) || len(c.Rules.Allow) > 0 || get(t, c, "providers") != get(t, base, "providers") || c.Listen != base.Listen ||
+			len(c.Env) > 0 || c.Git != base.Git || c.Effort != base.Effort || model(t, c, "").Ref() != model(t, base, "").Ref() {
 			t.Errorf("without trust, got %s", show(c.Values()))
 		}
 		if changed, err := Set("my.toml", raw, keyMode, "plan"); err == nil && layer(t, User, string(changed)).values[keyMode].text != "plan" {
