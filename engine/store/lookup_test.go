@@ -9,13 +9,16 @@ import (
 	"hearth/engine/state"
 )
 
-func TestListsHoldOnlyAUsersOwnSessions(t *testing.T) {
+func TestListsHoldOnlyWhatAUserOwnsOrIsAGuestOf(t *testing.T) {
 	s, _ := fresh(t)
 	ctx := t.Context()
 	add(t, s, "ab1", "ann", 1, event.Created{})
 	add(t, s, "ab2", "bob", 1, event.Created{})
 	add(t, s, "ac1", "ann", 1, event.Created{})
 	add(t, s, "ab3", "ann", 1, event.Created{})
+	add(t, s, "ab3", "ann", 2, event.Shared{Guest: "cy", Access: event.Read}, event.Shared{Guest: "cy", Access: event.Write}, event.Shared{Guest: "dee", Access: event.Read})
+	add(t, s, "ab3", "ann", 5, event.Shared{Guest: "dee"})
+	add(t, s, "ab4", "dee", 1, event.Shared{Guest: "cy", Access: event.Read}, event.Archived{User: "dee~1"})
 	after, events := batch("ac1", "ann", 2, event.TurnStart{})
 	after.Phase = state.Running
 	must(t, s.Append(ctx, after, events))
@@ -29,13 +32,17 @@ func TestListsHoldOnlyAUsersOwnSessions(t *testing.T) {
 		return strings.Join(ids, " ")
 	}
 	for i, c := range []struct{ got, want string }{
-		{ids(s.Sessions(ctx, "ann")), "ac1 ab3 ab1"},
+		{ids(s.Sessions(ctx, "ann")), "ab3 ac1 ab1"},
 		{ids(s.Sessions(ctx, "bob")), "ab2"},
 		{ids(s.Sessions(ctx, "%")), ""},
 		{ids(s.Matching(ctx, "ann", "ab")), "ab1 ab3"},
 		{ids(s.Matching(ctx, "ann", "ab1")), "ab1"},
 		{ids(s.Matching(ctx, "ann", "ab2")), ""},
 		{ids(s.Matching(ctx, "ann", "a%")), ""},
+		{ids(s.Sessions(ctx, "cy")), "ab3"},
+		{ids(s.Matching(ctx, "cy", "ab")), "ab3"}, // so a prefix is never ambiguous with what they cannot see
+		{ids(s.Sessions(ctx, "dee")), ""},
+		{ids(s.Sessions(ctx, "dee~1")), "ab4"},
 		{ids(s.Running(ctx)), "ac1"},
 		{fmt.Sprint(s.Exists(ctx, "ab2")), "true <nil>"},
 		{fmt.Sprint(s.Exists(ctx, "ab")), "false <nil>"},
