@@ -1,0 +1,108 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+)
+
+const hostname = "hearth"
+
+// Enter returns the plan of the sandbox that this process is in, or nil if it
+// is in none. In a process fresh from [Start] it returns only to report a failure.
+func Enter() (*Plan, error) {
+	if encoded, ok := takeVariable(buildVariable); ok {
+		return nil, build(encoded)
+	}
+	encoded, ok := takeVariable(insideVariable)
+	if !ok {
+		return nil, nil
+	}
+	// Commands run as the same user. This keeps them from the worker's memory and descriptors.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return nil, fmt.Errorf("protect the worker: %w", err)
+	}
+	var plan Plan
+	return &plan, json.Unmarshal([]byte(encoded), &plan)
+}
+
+func takeVariable(name string) (string, bool) {
+	value, ok := os.LookupEnv(name)
+	_ = os.Unsetenv(name)
+	return value, ok
+}
+
+func build(encoded string) error {
+	var plan Plan
+	if err := json.Unmarshal([]byte(encoded), &plan); err != nil {
+		return err
+	}
+	if os.Getpid() != 1 {
+		return errors.New("refusing to build a sandbox outside new namespaces")
+	}
+	runtime.LockOSThread() // what is given up below is given up by this thread, which does the exec
+	unix.Umask(0o022)
+	if err := buildRoot(plan); err != nil {
+		return err
+	}
+	if err := unix.Sethostname([]byte(hostname)); err != nil {
+		return fmt.Errorf("set the host name: %w", err)
+	}
+	if plan.Network != HostNetwork {
+		if err := raiseLoopback(); err != nil {
+			return fmt.Errorf("bring up the loopback: %w", err)
+		}
+	}
+	if err := dropPrivileges(); err != nil {
+		return fmt.Errorf("drop privileges: %w", err)
+	}
+	if err := installFilter(); err != nil {
+		return fmt.Errorf("install the seccomp filter: %w", err)
+	}
+	if err := unix.CloseRange(3, ^uint(0), unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return fmt.Errorf("close inherited descriptors: %w", err)
+	}
+	inside, err := json.Marshal(Plan{User: plan.User, Network: plan.Network})
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("start again inside: %w", unix.Exec("/proc/self/exe", os.Args, append(os.Environ(), insideVariable+"="+string(inside))))
+}
+
+func raiseLoopback() error {
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(socket)
+	request, err := unix.NewIfreq("lo")
+	if err != nil {
+		return err
+	}
+	request.SetUint16(unix.IFF_UP)
+	// A convenience, which some hosts refuse: nobody here is root, and yet may want port 80.
+	_ = os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
+	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
+}
+
+// dropPrivileges empties every set of capabilities, and lets no exec bring one back.
+func dropPrivileges() error {
+	for capability := uintptr(0); ; capability++ {
+		err := unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
+		if errors.Is(err, unix.EINVAL) {
+			break // past the last that this kernel has
+		}
+		if err != nil {
+			return err
+		}
+	}
+	var none [2]unix.CapUserData
+	return errors.Join(
+		unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]),
+		unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0),
+	)
+}

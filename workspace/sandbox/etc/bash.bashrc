@@ -1,0 +1,2 @@
+PS1='\u@\h:\w\$ '
+shopt -s checkwinsize histappend

@@ -1,0 +1,198 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	writable = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
+	readOnly = writable | unix.MOUNT_ATTR_RDONLY
+	device   = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NOEXEC
+
+	inert = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
+)
+
+// A graft is a part of the host's tree, cut off and ready to be attached.
+type graft struct {
+	tree   *os.File
+	target string
+	masks  []string // folders in it to cover, by their paths inside
+}
+
+// A rootBuilder puts the sandbox's file system together. It takes what it needs
+// of the host's first, and attaches that only once the host's root is gone: a
+// link that the user has left in their folders can then lead nowhere outside.
+type rootBuilder struct {
+	plan   Plan
+	grafts []graft
+	links  map[string]string
+}
+
+func buildRoot(plan Plan) error {
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
+		return fmt.Errorf("make mounts private: %w", err)
+	}
+	b := &rootBuilder{plan: plan, links: map[string]string{
+		"/dev/fd": "/proc/self/fd", "/dev/stdin": "/proc/self/fd/0", "/dev/stdout": "/proc/self/fd/1", "/dev/stderr": "/proc/self/fd/2",
+		"/dev/ptmx": "pts/ptmx", "/var/tmp": Temp, "/etc/mtab": "/proc/mounts",
+	}}
+	for _, step := range []func() error{b.gather, pivot, b.furnish, b.attach} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	if err := unix.MountSetattr(unix.AT_FDCWD, "/", 0, &unix.MountAttr{Attr_set: readOnly}); err != nil {
+		return fmt.Errorf("make the root read-only: %w", err)
+	}
+	return nil
+}
+
+func (b *rootBuilder) gather() error {
+	var errs []error
+	for _, path := range hostPaths(b.plan.Network) {
+		if target, err := os.Readlink(path); err == nil && filepath.Dir(path) == "/" {
+			b.links[path] = target // as /bin is, on most hosts
+		} else if err := b.borrow(path); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			errs = append(errs, err)
+		}
+	}
+	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
+		errs = append(errs, b.take("/dev/"+name, "/dev/"+name, device))
+	}
+	errs = append(errs, b.take(homeFolder, Home(b.plan.User), writable), b.take(workFolder, Workspaces, writable),
+		b.take(stateFolder, State, writable), b.take(tempFolder, Temp, writable))
+	for _, path := range slices.Sorted(slices.Values(b.plan.Mounts)) { // parents first
+		if err := b.borrow(path); err != nil {
+			return fmt.Errorf("%w; let every account read it, or take it out of sandbox.mounts", err)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// borrow takes one of the host's paths, to be seen read-only at the same place.
+func (b *rootBuilder) borrow(path string) error {
+	source, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	var masks []string
+	for _, hidden := range b.plan.Hidden {
+		if _, ok := below(hidden, source); ok {
+			return fmt.Errorf("%s is in the data folder: %w", path, fs.ErrPermission)
+		}
+		if rest, ok := below(source, hidden); ok {
+			masks = append(masks, filepath.Join(path, rest))
+		}
+	}
+	if err := b.take(source, path, readOnly); err != nil {
+		return err
+	}
+	b.grafts[len(b.grafts)-1].masks = masks
+	return nil
+}
+
+// below returns the part of path after dir, if it is dir or lies in it.
+func below(dir, path string) (rest string, ok bool) {
+	return strings.CutPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
+}
+
+func (b *rootBuilder) take(source, target string, attributes uint64) error {
+	fd, err := unix.OpenTree(unix.AT_FDCWD, source, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
+	if err == nil {
+		err = unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: attributes})
+	}
+	if err != nil {
+		return &fs.PathError{Op: "mount", Path: source, Err: err}
+	}
+	b.grafts = append(b.grafts, graft{tree: os.NewFile(uintptr(fd), source), target: target})
+	return nil
+}
+
+// pivot swaps the host's root for an empty one. The kernel mounts a fresh /proc
+// or /sys only while the host's is in sight, so those come first.
+func pivot() error {
+	if err := mount("tmpfs", rootFolder, unix.MS_NOSUID|unix.MS_NODEV, "mode=755,size=1m"); err != nil {
+		return err
+	}
+	if err := mount("proc", rootFolder+"/proc", inert, ""); err != nil {
+		return err
+	}
+	// Few programs need it, and it is refused on the host's network.
+	_ = mount("sysfs", rootFolder+"/sys", inert|unix.MS_RDONLY, "")
+	if err := unix.Chdir(rootFolder); err != nil {
+		return fmt.Errorf("enter the new root: %w", err)
+	}
+	// This stacks the old root on the new, from where it is detached; see pivot_root(2).
+	if err := unix.PivotRoot(".", "."); err != nil {
+		return fmt.Errorf("pivot_root: %w", err)
+	}
+	if err := unix.Unmount(".", unix.MNT_DETACH); err != nil {
+		return fmt.Errorf("detach the host's root: %w", err)
+	}
+	return unix.Chdir("/")
+}
+
+func (b *rootBuilder) furnish() error {
+	errs := []error{
+		mount("devpts", "/dev/pts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=0666,mode=0620,max=256"),
+		mount("tmpfs", "/dev/shm", unix.MS_NOSUID|unix.MS_NODEV, "mode=1777,size=512m,nr_inodes=16k"),
+		writeEtc(b.plan),
+	}
+	for link, target := range b.links {
+		errs = append(errs, os.MkdirAll(filepath.Dir(link), 0o755), os.Symlink(target, link))
+	}
+	return errors.Join(errs...)
+}
+
+func (b *rootBuilder) attach() error {
+	for _, g := range b.grafts {
+		if err := g.makeTarget(); err != nil {
+			// The place may be in the user's own folders. What they put there must not lock them out.
+			fmt.Fprintf(os.Stderr, "%s is left out of the sandbox: %v\n", g.target, err)
+			continue
+		}
+		if err := unix.MoveMount(int(g.tree.Fd()), "", unix.AT_FDCWD, g.target, unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_SYMLINKS); err != nil {
+			return &fs.PathError{Op: "mount", Path: g.target, Err: err}
+		}
+		for _, mask := range g.masks {
+			// What this process has no way to reach, no command has.
+			if err := mount("tmpfs", mask, inert|unix.MS_RDONLY, "mode=0"); err != nil && !errors.Is(err, unix.EACCES) {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// makeTarget makes the folder or the file that g is attached to.
+func (g graft) makeTarget() error {
+	info, err := g.tree.Stat()
+	if err != nil {
+		return err
+	}
+	if info.IsDir() {
+		return os.MkdirAll(g.target, 0o755)
+	}
+	if there, err := os.Stat(g.target); err == nil && !there.IsDir() {
+		return nil
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(g.target), 0o755), os.WriteFile(g.target, nil, 0o644))
+}
+
+func mount(kind, target string, flags uintptr, options string) error {
+	if err := os.MkdirAll(target, 0o755); err != nil {
+		return err
+	}
+	if err := unix.Mount(kind, target, kind, flags, options); err != nil {
+		return fmt.Errorf("mount %s on %s: %w", kind, target, err)
+	}
+	return nil
+}

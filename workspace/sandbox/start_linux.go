@@ -1,0 +1,101 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// The plan travels in the environment, under a name that says which step is next.
+const (
+	buildVariable  = "HEARTH_SANDBOX_BUILD"
+	insideVariable = "HEARTH_SANDBOX"
+)
+
+// innerID is the user and group that everything in a sandbox runs as.
+const innerID = 1000
+
+// Start starts cmd in a new sandbox over the user's folder dir. The program
+// must call [Enter] before it does anything else.
+func Start(cmd *exec.Cmd, dir string, plan Plan) error {
+	uid, gid, err := prepare(dir)
+	if err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(plan)
+	if err != nil {
+		return err
+	}
+	cmd.Env = append(cmd.Env, buildVariable+"="+string(encoded))
+	root := os.Geteuid() == 0
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Setsid:      true,
+		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: innerID, HostID: uid, Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: innerID, HostID: gid, Size: 1}},
+		// Only root can shed its supplementary groups, and it must.
+		GidMappingsEnableSetgroups: root,
+		Credential:                 &syscall.Credential{Uid: innerID, Gid: innerID, NoSetGroups: !root},
+		AmbientCaps:                []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_SETPCAP},
+	}
+	if plan.Network != HostNetwork {
+		cmd.SysProcAttr.Cloneflags |= unix.CLONE_NEWNET
+	}
+	// The child may not be allowed through the data folder, so it has to be born
+	// in dir. cmd.Dir would take effect only after it has changed its user.
+	return onSpareThread(func() error {
+		if err := unix.Unshare(unix.CLONE_FS); err != nil {
+			return fmt.Errorf("unshare: %w", err)
+		}
+		if err := unix.Chdir(dir); err != nil {
+			return fmt.Errorf("enter %s: %w", dir, err)
+		}
+		if err := cmd.Start(); err != nil {
+			return fmt.Errorf("create namespaces: %w", err)
+		}
+		return nil
+	})
+}
+
+// onSpareThread runs f on a thread that is thrown away afterwards, so f may
+// change what belongs to the thread for good.
+func onSpareThread(f func() error) error {
+	done := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		if unix.Gettid() == os.Getpid() {
+			// The main thread would be kept. While it is held here, the next try gets another.
+			defer runtime.UnlockOSThread()
+			done <- onSpareThread(f)
+			return
+		}
+		done <- f()
+	}()
+	return <-done
+}
+
+// Advice says how to let sandboxes start, on a host where they do not.
+func Advice() string {
+	is := func(name, value string) bool {
+		raw, _ := os.ReadFile("/proc/sys/" + name)
+		return strings.TrimSpace(string(raw)) == value
+	}
+	exists := func(path string) bool { _, err := os.Stat(path); return err == nil }
+	switch {
+	case is("user/max_user_namespaces", "0"):
+		return "allow user namespaces, with: sudo sysctl user.max_user_namespaces=15000"
+	case is("kernel/unprivileged_userns_clone", "0"):
+		return "allow user namespaces, with: sudo sysctl kernel.unprivileged_userns_clone=1"
+	case is("kernel/apparmor_restrict_unprivileged_userns", "1"):
+		return `give hearth an AppArmor profile with the rule "userns,", or run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`
+	case exists("/.dockerenv") || exists("/run/.containerenv"):
+		return "start the container with --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined"
+	}
+	return "use Linux 5.14 or later, with user namespaces allowed, and let every account read and execute the hearth program"
+}
