@@ -32,7 +32,7 @@ func (t *turn) Admit(ctx context.Context, c state.Call) (loop.Step, error) {
 	if err := t.ownerActive(); err != nil {
 		return loop.Step{}, err
 	}
-	if err := t.refreshRules(ctx); err != nil {
+	if err := t.refresh(ctx); err != nil {
 		return loop.Step{}, err
 	}
 	action, err := t.prepare(ctx, c)
@@ -49,13 +49,14 @@ func (t *turn) Admit(ctx context.Context, c state.Call) (loop.Step, error) {
 	case d.Verdict == permit.Ask && (c.Decision == nil || c.Subject != call.Subject): // a link may have moved since the answer
 		return t.ask(ctx, event.Approval{N: st.Approvals + 1, Call: call, Because: d.Rule}, action)
 	}
-	return loop.Step{Call: call, Run: func(ctx context.Context) event.ToolResult { return t.perform(ctx, call, action) }}, nil
+	conceal := t.conceal // as it is now: the call may run beside the admission of the next
+	return loop.Step{Call: call, Run: func(ctx context.Context) event.ToolResult { return t.perform(ctx, call, action, conceal) }}, nil
 }
 
-// refreshRules makes a new rule hold at once, since a turn may last for hours.
+// refresh makes a new rule or variable hold at once, since a turn may last for hours.
 // If a file has become unreadable the last good rules stay, so that the agent
 // can mend what it has broken.
-func (t *turn) refreshRules(ctx context.Context) error {
+func (t *turn) refresh(ctx context.Context) error {
 	setup, err := t.client.Setup(ctx, t.state().Workspace)
 	switch {
 	case ctx.Err() != nil:
@@ -63,8 +64,7 @@ func (t *turn) refreshRules(ctx context.Context) error {
 	case err != nil:
 		return t.notice("this turn keeps the permission rules that it had, because of: " + err.Error())
 	}
-	t.rules = setup.Config.Rules
-	return nil
+	return t.equip(setup)
 }
 
 func (t *turn) prepare(ctx context.Context, c state.Call) (tool.Action, error) {
@@ -91,8 +91,9 @@ func (t *turn) ask(ctx context.Context, a event.Approval, action tool.Action) (l
 	if action.Preview != nil {
 		var err error
 		if a.Diff, err = action.Preview(ctx); err != nil {
-			return unprepared(ctx, a.Call, err)
+			return unprepared(ctx, a.Call, errors.New(t.conceal.Replace(err.Error())))
 		}
+		a.Diff = t.conceal.Replace(a.Diff)
 	}
 	if a.Because == "" { // otherwise a rule demands the question, and no allow rule can overrule it
 		a.Always = permit.RuleFor(action.Access)
@@ -104,7 +105,7 @@ func (t *turn) ask(ctx context.Context, a event.Approval, action tool.Action) (l
 }
 
 // perform runs a call. It may be on a goroutine of its own.
-func (t *turn) perform(ctx context.Context, call event.Call, action tool.Action) event.ToolResult {
+func (t *turn) perform(ctx context.Context, call event.Call, action tool.Action, conceal *strings.Replacer) event.ToolResult {
 	ctx, cancel := graceful(ctx, t.session.engine.opts.Timing.Grace)
 	defer cancel()
 	r := event.ToolResult{Call: call, Outcome: event.Ran, Dir: action.Dir}
@@ -120,6 +121,7 @@ func (t *turn) perform(ctx context.Context, call event.Call, action tool.Action)
 	case r.Failed && ctx.Err() != nil:
 		r.Outcome = event.Interrupted
 	}
+	r.Text, r.Diff = conceal.Replace(r.Text), conceal.Replace(r.Diff)
 	if len(r.Text) > maxResultBytes {
 		r.Text = strings.ToValidUTF8(r.Text[:maxResultBytes], "") + fmt.Sprintf("\n[cut at the limit of %d KB]", maxResultBytes>>10)
 	}

@@ -6,14 +6,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"hearth/engine/event"
 	"hearth/engine/permit"
 	"hearth/engine/state"
 	"hearth/workspace"
-	"hearth/workspace/wire"
 )
 
 const (
@@ -40,20 +38,6 @@ func (e *Engine) Client(user string) Client { return Client{e, user} }
 
 // User returns whose handle this is.
 func (c Client) User() string { return c.user }
-
-// Workspace returns one of the user's workspaces.
-func (c Client) Workspace(name string) workspace.Workspace {
-	return c.engine.opts.Workers.Workspace(c.user, name)
-}
-
-// Pick returns the workspace that an SSH login name picks, or "" if the user has none by that name.
-func (c Client) Pick(ctx context.Context, login string) (string, error) {
-	all, err := reread(ctx, c.Workspace(workspace.Main), wire.Workspaces, wire.None{})
-	if !slices.Contains(all.Names, login) {
-		return "", err
-	}
-	return login, nil
-}
 
 // Sessions lists the user's sessions and those shared with them, the most recently active first.
 func (c Client) Sessions(ctx context.Context) ([]state.Summary, error) {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,8 +34,8 @@ func (t *turn) connect(ctx context.Context) (_ loop.Model, hangUp func(), err er
 	if err != nil {
 		return nil, nil, pauseFor(ctx, err)
 	}
-	t.where, t.rules, t.effort = setup.where, setup.Config.Rules, setup.Config.Effort
-	if err := t.notice(setup.Warnings...); err != nil {
+	t.where, t.effort = setup.where, setup.Config.Effort
+	if err := cmp.Or(t.notice(setup.Warnings...), t.equip(setup)); err != nil {
 		return nil, nil, err
 	}
 	ref := st.Wanted

@@ -45,14 +45,14 @@ type Accounts interface {
 	Active(user string) bool
 }
 
-// Options are what an engine is made of. All but Timing are required.
+// Options are what an engine is made of. All but Caveat and Timing are required.
 type Options struct {
 	Store    *store.Store
 	Workers  *workspace.Pool
 	Secrets  Secrets
 	Accounts Accounts
-	// Confined says that workers run in a sandbox, which makes the default mode freer.
-	Confined bool
+	// Caveat, if set, is a warning about the server that every session shows.
+	Caveat string
 	// Getenv reads the daemon's environment, which holds the server's API keys.
 	Getenv func(string) string
 	// Server and Flags are the configuration layers that are the same for all.
@@ -118,12 +118,13 @@ type Engine struct {
 func New(opts Options) *Engine {
 	opts.Timing = opts.Timing.withDefaults()
 	e := &Engine{
-		opts: opts, server: config.Layers{Server: opts.Server, Flags: opts.Flags, Confined: opts.Confined}.Merge(),
+		opts: opts, server: config.Layers{Server: opts.Server, Flags: opts.Flags, Confined: opts.Workers.Confined()}.Merge(),
 		transport: newTransport(), slots: slots{lines: map[string][]*ticket{}},
 		drained: make(chan struct{}), loaded: map[string]*session{}, feeds: map[string]*feed{},
 	}
 	e.transport.Proxy = http.ProxyFromEnvironment
 	e.ctx, e.cancel = context.WithCancelCause(context.Background())
+	opts.Workers.OnPort(e.announcePort)
 	return e
 }
 

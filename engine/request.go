@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"hearth/engine/provider"
 	"hearth/engine/state"
 	"hearth/engine/tool"
+	"hearth/workspace"
 	"hearth/workspace/wire"
 )
 
@@ -26,6 +28,9 @@ func (t *turn) Request(ctx context.Context) (request provider.Request, err error
 	}
 	if err := t.Afford(ctx); err != nil {
 		return request, err
+	}
+	if err := t.workspace.Room(ctx); err != nil && !errors.Is(err, workspace.ErrLost) {
+		return request, pauseFor(ctx, err)
 	}
 	now, err := t.observe(ctx)
 	if err != nil {

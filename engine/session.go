@@ -27,6 +27,7 @@ type session struct {
 	state        state.State
 	conversation *prompt.Conversation
 	noticed      map[string]bool // the notices given so far
+	announced    int             // ports, since the log was loaded
 
 	turn            *turn // nil unless one is running
 	text, reasoning strings.Builder

@@ -37,12 +37,8 @@ type Setup struct {
 // file is an error, not skipped: it may hold a rule that denies something.
 func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
 	opts := c.engine.opts
-	layers := config.Layers{Server: opts.Server, Flags: opts.Flags, Confined: opts.Confined, Account: c.user}
-	raw, err := c.UserConfig()
+	layers, err := c.layers()
 	if err != nil {
-		return Setup{}, err
-	}
-	if layers.User, err = config.Parse(config.User, userFile, raw); err != nil {
 		return Setup{}, err
 	}
 	where, err := reread(ctx, c.Workspace(name), wire.Survey, wire.None{})
@@ -66,10 +62,24 @@ func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
 	s.Config.Rules = s.Config.Rules.Within(where.Dir, where.Home)
 	s.Warnings = slices.Concat(layers.User.Warnings, layers.Project.Warnings)
 	if len(s.Config.Withheld) > 0 {
-		s.Warnings = append(s.Warnings, fmt.Sprintf("%s widens permissions or names an endpoint; that is ignored until you run `%s trust -w %s`",
+		s.Warnings = append(s.Warnings, fmt.Sprintf("%s has settings that need your trust; they are ignored until you run `%s trust -w %s`",
 			s.ProjectFile, SSH, name))
 	}
+	if opts.Caveat != "" {
+		s.Warnings = append(s.Warnings, opts.Caveat)
+	}
 	return s, nil
+}
+
+// layers returns all that hold for the user, whatever the workspace.
+func (c Client) layers() (config.Layers, error) {
+	opts := c.engine.opts
+	layers := config.Layers{Server: opts.Server, Flags: opts.Flags, Confined: opts.Workers.Confined(), Account: c.user}
+	raw, err := c.UserConfig()
+	if err == nil {
+		layers.User, err = config.Parse(config.User, userFile, raw)
+	}
+	return layers, err
 }
 
 // reread performs an operation that changes nothing, and so can be repeated on

@@ -118,7 +118,8 @@ func TestEveryMethodGivesEachLevelOfAccessItsDueAndNoMore(t *testing.T) {
 		{"Decide always", event.Owner, decide(engine.Answer{Allow: true, Always: true})}, // last, since nothing asks after it
 	}
 	// These take no session's ID, and reach only what is the caller's own.
-	covered := []string{"User", "Workspace", "Pick", "Sessions", "Setup", "Ready", "Trust", "UserConfig", "SetConfig", "ImportConfig", "Usage"}
+	covered := []string{"User", "Workspace", "Machine", "Workspaces", "Equipped", "SessionsIn", "RemoveWorkspace",
+		"Pick", "Sessions", "Setup", "Ready", "Trust", "UserConfig", "SetConfig", "ImportConfig", "Usage"}
 	for _, c := range cases {
 		method, _, _ := strings.Cut(c.name, " ")
 		covered = append(covered, method)

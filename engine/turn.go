@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"hearth/engine/config"
@@ -55,6 +56,7 @@ type turn struct {
 	workspace workspace.Workspace
 	where     wire.Surroundings
 	rules     permit.Rules
+	conceal   *strings.Replacer // takes the secrets that commands are given out of what they print
 	effort    string
 	model     config.Model
 	ownKey    bool // whether the model is reached with the user's key, not the server's

@@ -105,16 +105,7 @@ func (r Roster) listed(key ssh.PublicKey, from netip.Addr, now time.Time) (Grant
 	return Grant{}, objection
 }
 
-// Lookup returns the user whom a key identifies. It refuses a restricted key,
-// since its caller would not learn of the restrictions.
-func (s *Store) Lookup(public ssh.PublicKey) (User, error) {
-	roster, damage := s.Roster()
-	grant, err := roster.Authenticate(public, netip.Addr{}, time.Now())
-	switch {
-	case err != nil:
-		return User{}, errors.Join(err, damage)
-	case grant.Restricted():
-		return User{}, errors.New("the key has options, which are not enforced here; remove them to use the key")
-	}
-	return grant.User, nil
+// Operator returns the grant of whoever runs the server: an admin with no name, key or restriction.
+func Operator() Grant {
+	return Grant{User: User{Account: Account{Admin: true}}, Permits: unrestricted()}
 }

@@ -1,7 +1,9 @@
 package sshd
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"io"
 
 	"charm.land/ssh"
@@ -10,6 +12,7 @@ import (
 	"hearth/engine"
 	"hearth/keys"
 	"hearth/sshd/command"
+	"hearth/tui/format"
 	"hearth/workspace/wire"
 )
 
@@ -17,10 +20,10 @@ import (
 // connection's context, which under ControlMaster many channels share and outlive.
 type channel struct {
 	ssh.Context
-	id   identity
-	user keys.User
+	conn  *connection
+	grant keys.Grant
 
-	life context.Context // ends when the channel closes, or the server does
+	life context.Context // ends when the channel closes, or the connection's life does
 	raw  io.Writer       // the output without the emulated terminal's "\r"
 }
 
@@ -37,46 +40,75 @@ func (a accepting) Accept() (gossh.Channel, <-chan *gossh.Request, error) {
 }
 
 func (s *Server) session(srv *ssh.Server, conn *gossh.ServerConn, request gossh.NewChannel, ctx ssh.Context) {
-	id, user, err := s.authorise(ctx)
-	if err != nil {
-		s.opts.Log.Info("channel refused", "from", ctx.RemoteAddr(), "err", err)
-		_ = request.Reject(gossh.Prohibited, "this key no longer has access")
+	c := connectionOf(ctx)
+	grant, ok := c.admit(request)
+	if !ok {
 		return
 	}
-	life, cancel := context.WithCancel(s.ctx)
+	defer c.vacate()
+	life, cancel := context.WithCancel(c.life)
 	defer cancel()
-	c := &channel{Context: ctx, id: id, user: user, life: life}
-	ssh.DefaultSessionHandler(srv, conn, accepting{request, c}, c) // returns when the channel closes
+	ch := &channel{Context: ctx, conn: c, grant: grant, life: life}
+	ssh.DefaultSessionHandler(srv, conn, accepting{request, ch}, ch) // returns when the channel closes
 }
 
-// run serves a shell or exec request. The order at the end is: all output, the
-// exit status, close (RFC 4254, section 6.10).
+// run serves a shell, exec or subsystem request. The order at the end is: all
+// output, the exit status, close (RFC 4254, section 6.10).
 func (s *Server) run(sess ssh.Session) {
-	c := sess.Context().(*channel)
-	if !s.admit() {
-		_, _ = io.WriteString(sess.Stderr(), "hearth: "+engine.ErrShutdown.Error()+"\n")
+	ch := sess.Context().(*channel)
+	say := func(err error) { _, _ = io.WriteString(sess.Stderr(), "hearth: "+err.Error()+"\n") }
+	if !s.begin() {
+		say(engine.ErrShutdown)
 		_ = sess.Exit(command.ExitRestarting)
 		return
 	}
-	defer s.commands.Done()
+	defer s.tasks.Done()
+	if welcome := ch.conn.welcome.Swap(nil); welcome != nil {
+		_, _ = io.WriteString(sess.Stderr(), *welcome)
+	}
+	line := sess.RawCommand()
+	if sess.Subsystem() != "" {
+		line = command.SFTP
+	}
+	line = cmp.Or(ch.grant.Command, line)
+	status := command.ExitFailed
+	if grant, err := ch.conn.authorise(); err == nil { // a client may keep a channel unused for as long as it likes
+		status = command.Run(ch.life, s.env(sess, ch, grant), line)
+	}
+	if cause := context.Cause(ch.life); errors.Is(cause, errRevoked) {
+		say(cause)
+	}
+	// Only the name is logged: the rest is the user's own text.
+	s.log.Info("command", "user", ch.grant.User.Name, "name", command.Name(line), "status", status)
+	_ = sess.Exit(status) // the client may be gone
+}
+
+func (s *Server) env(sess ssh.Session, ch *channel, grant keys.Grant) command.Env {
+	address := ch.conn.address()
 	env := command.Env{
-		Client: s.opts.Engine.Client(c.user.Name), Engine: s.opts.Engine, Secrets: s.opts.Keys, User: c.user, Key: c.id.key, Login: sess.User(), SSH: c.id.ssh,
-		In: sess, Out: sess, Err: sess.Stderr(),
+		Desk: s.Desk, Client: s.Engine.Client(grant.User.Name), Grant: grant, Login: sess.User(),
+		Address: address, SSH: format.Line("", address, IdentityOptions(s.Keys, grant.Key)...),
+		In: sess, Out: sess, Err: sess.Stderr(), Environ: sess.Environ(),
 		Ping: func() error {
 			_, err := sess.SendRequest("keepalive@openssh.com", true, nil) // a refusal is an answer too
 			return err
 		},
 	}
 	if pty, windows, ok := sess.Pty(); ok {
-		env.Terminal = &command.Terminal{
-			Type: pty.Term, Window: window(pty.Window), Resizes: latest(windows), Raw: c.raw,
-			Environ: append(sess.Environ(), "TERM="+pty.Term),
+		env.Terminal = &command.Terminal{Type: pty.Term, Window: window(pty.Window), Resizes: latest(windows), Raw: ch.raw}
+	}
+	if ssh.AgentRequested(sess) {
+		env.ForwardAgent = func(ctx context.Context) (string, error) {
+			switch {
+			case !s.config.AgentForwarding:
+				return "", errors.New("the server has not set server.agent_forwarding")
+			case !grant.Agent:
+				return "", errors.New("this key does not permit it")
+			}
+			return ch.conn.forwardAgent(ctx)
 		}
 	}
-	status := command.Run(c.life, env, sess.RawCommand())
-	// Only the name is logged: the rest is the user's own text.
-	s.opts.Log.Info("command", "user", c.user.Name, "name", command.Name(sess.RawCommand()), "status", status)
-	_ = sess.Exit(status) // the client may be gone
+	return env
 }
 
 func window(w ssh.Window) wire.Window { return wire.Window{Columns: w.Width, Rows: w.Height} }

@@ -1,8 +1,8 @@
-// Package sshd is Hearth's SSH server. It works out who is calling, and hands
-// each session channel to package command.
+// Package sshd is Hearth's SSH server. It works out who is calling, hands each
+// session channel to package command, and forwards ports inside the caller's own network.
 //
 // The key that a client proves is its identity. The login name grants nothing,
-// and only picks a workspace.
+// and only picks a workspace or presents an invite.
 package sshd
 
 import (
@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"charm.land/ssh"
@@ -18,12 +19,11 @@ import (
 	gossh "golang.org/x/crypto/ssh"
 
 	"hearth/engine"
-	"hearth/keys"
+	"hearth/engine/config"
+	"hearth/sshd/admin"
 )
 
 const (
-	// handshakeTimeout leaves time to accept a host key and type a passphrase.
-	handshakeTimeout = 2 * time.Minute
 	// maxKeysOffered is above the default of six, since agents hold many keys.
 	maxKeysOffered = 30
 	// farewell is how long clients have to read their last output at shutdown.
@@ -33,51 +33,56 @@ const (
 
 // Options are what a server is made of.
 type Options struct {
-	Engine *engine.Engine
-	Keys   *keys.Store
-	// PublicAddress, if set, is the host in the ssh lines that users are shown.
-	PublicAddress string
-	Log           *slog.Logger
+	// Desk holds the keys, the engine and the audit log.
+	Desk   *admin.Desk
+	Config *config.Config
+	Log    *slog.Logger
 }
 
 // A Server serves SSH connections.
 type Server struct {
-	opts Options
-	ssh  *ssh.Server
+	*admin.Desk
+	config *config.Config
+	log    *slog.Logger
+	ssh    *ssh.Server
 
 	ctx    context.Context // ends, with engine.ErrShutdown, at Close
 	cancel context.CancelCauseFunc
 
-	mu       sync.Mutex // orders the start of a command against Close
-	commands sync.WaitGroup
+	connections registry
+	damage      atomic.Value // the last complaint about the key files, as a string
+
+	mu    sync.Mutex // orders the start of a task against Close
+	tasks sync.WaitGroup
 }
 
-// New returns a server that is not listening yet.
+// New returns a server that is not listening yet. It sets the desk's Review.
 func New(opts Options) (*Server, error) {
-	hostKey, err := opts.Keys.HostKey()
+	hostKey, err := opts.Desk.Keys.HostKey()
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{opts: opts}
-	s.ssh, err = wish.NewServer(wish.WithHostKeyPEM(hostKey), wish.WithVersion("Hearth"), wish.WithPublicKeyAuth(s.known), ssh.EmulatePty())
+	s := &Server{Desk: opts.Desk, config: opts.Config, log: opts.Log}
+	s.ssh, err = wish.NewServer(wish.WithHostKeyPEM(hostKey), wish.WithVersion("Hearth"), wish.WithPublicKeyAuth(s.worthProving), ssh.EmulatePty())
 	if err != nil {
 		return nil, err
 	}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
-	s.ssh.HandshakeTimeout = handshakeTimeout
-	s.ssh.ServerConfigCallback = func(ssh.Context) *gossh.ServerConfig { return &gossh.ServerConfig{MaxAuthTries: maxKeysOffered} }
-	s.ssh.ConnCallback = func(ctx ssh.Context, c net.Conn) net.Conn {
-		ctx.SetValue(identityKey{}, sync.OnceValues(func() (identity, error) { return s.identify(ctx) }))
-		return quickAck(c)
+	s.Review = s.review
+	s.ssh.HandshakeTimeout = opts.Config.Handshake
+	s.ssh.ConnCallback = s.connect
+	s.ssh.ServerConfigCallback = func(ctx ssh.Context) *gossh.ServerConfig {
+		return &gossh.ServerConfig{MaxAuthTries: maxKeysOffered, VerifiedPublicKeyCallback: connectionOf(ctx).proven}
 	}
 	s.ssh.ConnectionFailedCallback = func(c net.Conn, err error) {
 		opts.Log.Info("login failed", "from", c.RemoteAddr(), "err", err)
 	}
-	// What is not listed here is refused: subsystems, forwarding and all other channels.
+	s.ssh.PtyCallback = func(ctx ssh.Context, _ ssh.Pty) bool { return ctx.(*channel).grant.Terminal }
+	// Each of these authorises its request afresh. What is not listed is refused.
 	s.ssh.Handler = s.run
-	s.ssh.ChannelHandlers = map[string]ssh.ChannelHandler{"session": s.session}
-	s.ssh.RequestHandlers = map[string]ssh.RequestHandler{}
-	s.ssh.SubsystemHandlers = map[string]ssh.SubsystemHandler{}
+	s.ssh.SubsystemHandlers = map[string]ssh.SubsystemHandler{"sftp": s.run}
+	s.ssh.ChannelHandlers = map[string]ssh.ChannelHandler{"session": s.session, "direct-tcpip": s.forwardLocal}
+	s.ssh.RequestHandlers = map[string]ssh.RequestHandler{"tcpip-forward": s.forwardRemote, "cancel-tcpip-forward": s.cancelRemote}
 	return s, nil
 }
 
@@ -85,6 +90,7 @@ func New(opts Options) (*Server, error) {
 func (s *Server) Serve(l net.Listener) error {
 	stop := context.AfterFunc(s.ctx, func() { _ = l.Close() })
 	defer stop()
+	s.spawn(s.keepReviewing)
 	if err := s.ssh.Serve(l); s.ctx.Err() == nil && !errors.Is(err, ssh.ErrServerClosed) {
 		return err
 	}
@@ -100,15 +106,27 @@ func (s *Server) Close() {
 	defer cancel()
 	_ = s.ssh.Shutdown(ctx) // some clients stay connected with nothing running
 	_ = s.ssh.Close()
-	s.commands.Wait()
+	s.tasks.Wait()
 }
 
-// admit counts a command in, unless the server is closing.
-func (s *Server) admit() bool {
+// begin counts in a task that Close waits for, unless the server is closing.
+func (s *Server) begin() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.ctx.Err() == nil {
-		s.commands.Add(1)
+		s.tasks.Add(1)
 	}
 	return s.ctx.Err() == nil
+}
+
+// spawn runs a task on a goroutine of its own, and reports false if it is too late for that.
+func (s *Server) spawn(task func()) bool {
+	if !s.begin() {
+		return false
+	}
+	go func() {
+		defer s.tasks.Done()
+		task()
+	}()
+	return true
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
+	"sync"
 	"time"
 
 	"hearth/workspace/wire"
@@ -28,6 +30,13 @@ const (
 type Workspace struct {
 	pool       *Pool
 	user, name string
+	env        []string
+}
+
+// With returns a handle whose commands get these variables too, each as NAME=value.
+func (w Workspace) With(env ...string) Workspace {
+	w.env = slices.Concat(w.env, env)
+	return w
 }
 
 // Call performs one operation. If ctx ends first, the worker is told to stop,
@@ -41,17 +50,10 @@ func (w Workspace) Run(ctx context.Context, args wire.RunArgs) (wire.Outcome, er
 	return call(ctx, w, wire.Run, args, args.Timeout+callTimeout)
 }
 
-// Dial opens a TCP connection from where the user's commands run.
-func (w Workspace) Dial(ctx context.Context, address string) (net.Conn, error) {
-	stream, err := begin(ctx, w, wire.Dial, wire.DialArgs{Address: address})
-	if err != nil {
-		return nil, err
-	}
-	if _, err := await[wire.None](ctx, stream); err != nil {
-		_ = stream.Close()
-		return nil, err
-	}
-	return stream, nil
+// Create makes a workspace.
+func (w Workspace) Create(ctx context.Context, args wire.CreateArgs) error {
+	_, err := call(ctx, w, wire.Create, args, wire.CloneTimeout+callTimeout)
+	return err
 }
 
 func call[A, R any](ctx context.Context, w Workspace, op wire.Op[A, R], args A, limit time.Duration) (result R, err error) {
@@ -65,6 +67,19 @@ func call[A, R any](ctx context.Context, w Workspace, op wire.Op[A, R], args A, 
 	return await[R](ctx, stream)
 }
 
+// ask performs an operation of the daemon's own, which does not keep the worker from being idle.
+func ask[A, R any](ctx context.Context, p *process, op wire.Op[A, R], args A) (result R, err error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	stream, err := open(p, Workspace{}, op, args)
+	if err != nil {
+		return result, err
+	}
+	defer stream.Close()
+	return await[R](ctx, stream)
+}
+
+// begin starts an operation, which holds the worker until its stream is closed.
 func begin[A, R any](ctx context.Context, w Workspace, op wire.Op[A, R], args A) (net.Conn, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -73,11 +88,26 @@ func begin[A, R any](ctx context.Context, w Workspace, op wire.Op[A, R], args A)
 	if err != nil {
 		return nil, err
 	}
-	return open(p, w.name, op, args)
+	stream, err := open(p, w, op, args)
+	if err != nil {
+		p.release()
+		return nil, err
+	}
+	return held{stream, sync.OnceFunc(p.release)}, nil
+}
+
+type held struct {
+	net.Conn
+	release func()
+}
+
+func (h held) Close() error {
+	h.release()
+	return h.Conn.Close()
 }
 
 // open starts an operation on a stream of its own.
-func open[A, R any](p *process, workspace string, op wire.Op[A, R], args A) (net.Conn, error) {
+func open[A, R any](p *process, w Workspace, op wire.Op[A, R], args A) (net.Conn, error) {
 	raw, err := json.Marshal(args)
 	if err != nil {
 		return nil, err
@@ -88,7 +118,7 @@ func open[A, R any](p *process, workspace string, op wire.Op[A, R], args A) (net
 		return nil, ErrLost
 	}
 	_ = stream.SetWriteDeadline(time.Now().Add(callTimeout))
-	if err := wire.WriteJSON(stream, wire.Call, wire.Envelope{Op: string(op), Workspace: workspace, Args: raw}); err != nil {
+	if err := wire.WriteJSON(stream, wire.Call, wire.Envelope{Op: string(op), Workspace: w.name, Env: w.env, Args: raw}); err != nil {
 		_ = stream.Close()
 		return nil, broken(context.Background(), err)
 	}

@@ -133,13 +133,12 @@ func writes(raw string) func(io.Writer) error {
 // impersonate is a worker that greets properly, unless it is newer, and then answers with a fault.
 func impersonate(fault string) {
 	mux, err := yamux.Server(wire.Link{ReadCloser: os.Stdin, WriteCloser: os.Stdout}, wire.Multiplexing())
-	for greeted := fault == "newer"; err == nil; greeted = true {
+	for err == nil {
 		stream, err := mux.Accept()
 		if err != nil {
 			break
 		}
-		_, _, _ = wire.ReadFrame(stream)
-		if greeted {
+		if _, call, _ := wire.ReadFrame(stream); fault == "newer" || strings.Contains(string(call), `"op":"list"`) {
 			_ = faults[fault].answer(stream)
 		} else {
 			_ = wire.WriteJSON(stream, wire.Result, wire.Greeting{Version: wire.Version})

@@ -19,7 +19,16 @@ type Console struct {
 // Shell runs a person's command, and returns its exit status once all its
 // output is written. If ctx ends first, the command is hung up on.
 func (w Workspace) Shell(ctx context.Context, args wire.ShellArgs, c Console) (int, error) {
-	stream, err := begin(ctx, w, wire.Shell, args)
+	return converse(ctx, w, wire.Shell, args, c)
+}
+
+// Git serves a git client, as Shell does a person.
+func (w Workspace) Git(ctx context.Context, args wire.GitArgs, c Console) (int, error) {
+	return converse(ctx, w, wire.Git, args, c)
+}
+
+func converse[A any](ctx context.Context, w Workspace, op wire.Op[A, wire.Exit], args A, c Console) (int, error) {
+	stream, err := begin(ctx, w, op, args)
 	if err != nil {
 		return 0, err
 	}

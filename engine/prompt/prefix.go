@@ -9,6 +9,7 @@ import (
 	"hearth/engine/event"
 	"hearth/engine/permit"
 	"hearth/engine/provider"
+	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
 )
 
@@ -44,7 +45,20 @@ func environment(where wire.Surroundings, now event.Told) string {
 	case where.Git:
 		git = "a repository"
 	}
-	return fmt.Sprintf("Workspace: %s\nPlatform: %s\nGit: %s\nDate: %s\nMode: %s\n", where.Dir, where.Platform, git, now.Date, describe(now.Mode))
+	return fmt.Sprintf("Workspace: %s\nPlatform: %s\n%sGit: %s\nDate: %s\nMode: %s\n", where.Dir, where.Platform, machine(where), git, now.Date, describe(now.Mode))
+}
+
+// machine tells the model what it would otherwise learn from commands that fail.
+func machine(where wire.Surroundings) string {
+	const installs = "Installs: without root or sudo, into ~/.local; ~/.local/bin is on PATH, and npm install -g, pip install and go install work.\n"
+	if where.Network == "" {
+		return installs
+	}
+	return "Sandbox: commands can write only to the workspace, the home folder and /tmp. The user can preview any port that you serve on localhost.\n" +
+		installs + map[sandbox.Network]string{
+		sandbox.Proxied:   "Network: only through the proxy in HTTPS_PROXY (ssh uses it too); there is no DNS or ping, and private addresses are refused.\n",
+		sandbox.NoNetwork: "Network: none beyond localhost, so nothing can be downloaded.\n",
+	}[where.Network]
 }
 
 func describe(mode permit.Mode) string {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -30,7 +31,8 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		PersistentPreRun:  func(*cobra.Command, []string) { started = true },
 	}
 	root.PersistentFlags().StringVar(&data.flag, "data", "", "the data folder `DIR` (default $HEARTH_DATA, else ~/.local/share/hearth)")
-	root.AddCommand(serveCommand(&data), userCommand(&data), &cobra.Command{
+	root.AddCommand(adminCommands(&data)...)
+	root.AddCommand(serveCommand(&data), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(*cobra.Command, []string) { fmt.Fprintln(stdout, version()) },
 	}, &cobra.Command{
@@ -42,9 +44,10 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root.SetErr(stderr)
 
 	cmd, err := root.ExecuteContextC(context.Background())
+	status, reported := errors.AsType[exitStatus](err)
 	switch {
-	case err == nil:
-		return 0
+	case err == nil || reported:
+		return int(status)
 	case !started:
 		fmt.Fprintf(stderr, "hearth: %s\nusage: %s\n", plain.Text(err.Error()), cmd.UseLine())
 		return 2
@@ -52,6 +55,11 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	fmt.Fprintln(stderr, "hearth:", plain.Text(err.Error()))
 	return 1
 }
+
+// An exitStatus ends a command that has said all that there was to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func version() string {
 	v := "(devel)"
@@ -77,6 +85,12 @@ func (d *dataDir) open() (string, *keys.Store, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return "", nil, err
+	}
+	// Files that root made in another account's folder would lock that account's server out.
+	if info, err := os.Stat(filepath.Join(dir, "keys")); err == nil {
+		if owner := int(info.Sys().(*syscall.Stat_t).Uid); owner != os.Geteuid() {
+			return "", nil, fmt.Errorf("%s belongs to another account; run this as that one, with: sudo -u '#%d' hearth …", dir, owner)
+		}
 	}
 	store, err := keys.Open(filepath.Join(dir, "keys"))
 	if err != nil {

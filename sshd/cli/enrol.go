@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"hearth/keys"
@@ -31,6 +32,12 @@ func enrolOwner(store *keys.Store, out io.Writer) error {
 		for _, err := range refused {
 			fmt.Fprintf(out, "Skipped in %s: %v.\n", path, err)
 		}
+		usable = slices.DeleteFunc(usable, func(k keys.Key) bool {
+			if len(k.Options) > 0 { // they were written for another server, whose commands are not Hearth's
+				fmt.Fprintf(out, "Skipped in %s: the key %s has options.\n", path, k.Fingerprint())
+			}
+			return len(k.Options) > 0
+		})
 		if len(usable) > 0 {
 			found, sources = append(found, usable...), append(sources, path)
 		}

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,26 +12,12 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
 	"hearth/engine"
-	"hearth/engine/config"
-	"hearth/engine/store"
-	"hearth/keys"
 	"hearth/sshd"
-	"hearth/workspace"
+	"hearth/workspace/disk"
 )
-
-// A daemon is one run of hearth serve.
-type daemon struct {
-	dir    string
-	keys   *keys.Store
-	layers config.Layers
-	config *config.Config
-	log    *slog.Logger
-	out    io.Writer // for the person who started it
-}
 
 func serveCommand(data *dataDir) *cobra.Command {
 	var listen, model string
@@ -42,85 +27,87 @@ func serveCommand(data *dataDir) *cobra.Command {
 	cmd.Flags().StringVar(&model, "model", "", "the default model `REF`, over any config file's")
 	cmd.Flags().BoolVar(&enrol, "enrol", false, "if there are no users, enrol yourself as admin with the keys in ~/.ssh")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		d := &daemon{out: cmd.OutOrStdout(), log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
-		if d.dir, d.keys, err = data.open(); err != nil {
+		h := &host{log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))}
+		if h.dir, h.keys, err = data.open(); err != nil {
 			return err
 		}
-		lock := flock.New(filepath.Join(d.dir, "lock"))
-		if held, err := lock.TryLock(); !held {
-			return cmp.Or(err, fmt.Errorf("another server is using %s; stop it, or name another folder with --data", d.dir))
+		lock, other, err := claim(cmd.Context(), h.dir)
+		if other != nil {
+			err = errors.Join(fmt.Errorf("another server is using %s; stop it, or name another folder with --data", h.dir), other.Close())
+		}
+		if err != nil {
+			return err
 		}
 		defer lock.Close()
-		if err := d.configure(listen, model); err != nil {
+		if err := h.prepare(cmd.Context(), listen, model); err != nil {
 			return err
 		}
 		if enrol {
-			if err := enrolOwner(d.keys, d.out); err != nil {
+			if err := enrolOwner(h.keys, cmd.OutOrStdout()); err != nil {
 				return err
 			}
 		}
-		return d.serve(cmd.Context())
+		return h.serve(cmd.Context(), cmd.OutOrStdout())
 	}
 	return cmd
 }
 
-func (d *daemon) configure(listen, model string) (err error) {
-	if d.layers.Flags, err = config.Flags(listen, model); err != nil {
+// prepare finds all that would keep the server from working, before it takes up a turn or a client.
+func (h *host) prepare(ctx context.Context, listen, model string) error {
+	if err := h.configure(listen, model); err != nil {
 		return err
 	}
-	if d.layers.Server, err = config.ReadFile(config.Server, filepath.Join(d.dir, "config.toml")); err != nil {
+	if _, err := h.config.Model(""); err != nil {
 		return err
 	}
-	d.config = d.layers.Merge()
-	for _, warning := range d.config.Warnings {
-		d.log.Warn("config", "warning", warning)
+	if err := h.keys.TrustAuthorities(h.config.TrustedUserCA); err != nil {
+		return fmt.Errorf("server.trusted_user_ca: %w", err)
 	}
-	_, err = d.config.Model("")
-	return err
+	if err := h.confine(ctx); err != nil {
+		return err
+	}
+	users, _ := h.keys.Users() // the welcome reports any that are damaged
+	for _, u := range users {
+		if err := h.admit(u.Name); err != nil && !u.Disabled {
+			return fmt.Errorf("%w.\nThe cause: %w", err, h.unconfined)
+		}
+	}
+	h.divideCgroup()
+	h.workers.Reserve = disk.Reserve{Path: filepath.Join(h.dir, "reserve"), Size: h.config.Reserve}
+	return nil
 }
 
 // serve runs until a signal. Parts stop in the reverse of the order that they
 // depend on each other, but the engine before the SSH server, so that clients
 // hear how their turns stand.
-func (d *daemon) serve(ctx context.Context) (err error) {
+func (h *host) serve(ctx context.Context, out io.Writer) (err error) {
 	ctx, stopSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stopSignals()
 	// Work must go on when the terminal or the pipe that the daemon writes to closes.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
-	slog.SetDefault(d.log) // for the libraries
+	slog.SetDefault(h.log) // for the libraries
 
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", d.config.Listen)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", h.config.Listen)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
-	db, err := store.Open(ctx, filepath.Join(d.dir, "hearth.db"))
+	closeAll, err := h.assemble(ctx, func(opts engine.Options) (*engine.Engine, error) { return engine.Start(ctx, opts) })
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	self, err := executable()
+	defer func() { err = errors.Join(err, closeAll()) }()
+	server, err := sshd.New(sshd.Options{Desk: h.desk, Config: h.config, Log: h.log})
 	if err != nil {
 		return err
 	}
-	users := filepath.Join(d.dir, "users")
-	workers := workspace.NewPool(workspace.Options{Dir: users, Command: []string{self, "worker"}, Log: d.log})
-	defer workers.Close()
-	e, err := engine.Start(ctx, engine.Options{
-		Store: db, Workers: workers, Secrets: d.keys, Getenv: os.Getenv, Server: d.layers.Server, Flags: d.layers.Flags, UsersDir: users, Log: d.log,
-		Accounts: d.keys, Audit: slog.New(slog.DiscardHandler),
-	})
+	stopRequests, err := h.takeRequests(ctx, listener.Addr().String())
 	if err != nil {
-		return err
-	}
-	server, err := sshd.New(sshd.Options{Engine: e, Keys: d.keys, PublicAddress: d.config.PublicAddress, Log: d.log})
-	if err != nil {
-		e.Close()
 		return err
 	}
 
-	d.log.Info("listening", "address", listener.Addr(), "data", d.dir)
-	d.welcome(listener.Addr())
+	h.log.Info("listening", "address", listener.Addr(), "data", h.dir, "sandbox", h.workers.Sandbox != nil)
+	h.welcome(out, listener.Addr())
 	served := make(chan error, 1)
 	go func() { served <- server.Serve(listener) }()
 	select {
@@ -128,16 +115,9 @@ func (d *daemon) serve(ctx context.Context) (err error) {
 	case <-ctx.Done():
 	}
 	stopSignals() // a second signal kills at once, which loses nothing either
-	d.log.Info("shutting down")
-	e.Close()
+	h.log.Info("shutting down")
+	stopRequests()
+	h.desk.Engine.Close()
 	server.Close()
 	return err
-}
-
-// executable returns a path to this program that outlasts an upgrade of its file.
-func executable() (string, error) {
-	if _, err := os.Stat("/proc/self/exe"); err == nil {
-		return "/proc/self/exe", nil
-	}
-	return os.Executable()
 }

@@ -1,68 +1,92 @@
 package cli
 
 import (
-	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"text/tabwriter"
-	"time"
+	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"hearth/keys"
-	"hearth/workspace/charset"
+	"hearth/sshd/command"
 )
 
-const maxKeyFile = 1 << 20
+// adminCommands are an admin's commands over SSH too, and package command does them for both.
+func adminCommands(data *dataDir) []*cobra.Command {
+	relay := func(use, short string, args cobra.PositionalArgs) *cobra.Command {
+		return &cobra.Command{Use: use, Short: short, Args: args, RunE: data.relay}
+	}
+	withJSON := func(cmd *cobra.Command) *cobra.Command {
+		cmd.Flags().Bool("json", false, "print JSON")
+		return cmd
+	}
+	name := cobra.ExactArgs(1)
 
-func userCommand(data *dataDir) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "user add|ls|rm", Short: "Manage users, with the server up or down", Args: cobra.NoArgs,
+	add := relay("add NAME", "Add a user, or give one more keys", name)
+	add.Flags().String("key", "", "read public keys from `FILE.pub`; - is standard input")
+	add.Flags().Bool("admin", false, "make the user an admin")
+	remove := relay("rm NAME", "End a user's access and work, and archive their files", name)
+	remove.Flags().Bool("purge", false, "delete their files and sessions instead")
+	user := &cobra.Command{
+		Use: "user add|ls|stop|disable|enable|rm", Short: "Manage users, with the server up or down", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(userAdd(data), userList(data), userRemove(data))
-	return cmd
+	user.AddCommand(add, remove,
+		withJSON(relay("ls", "List the users, with their spend and resource use", cobra.NoArgs)),
+		relay("stop NAME", "Stop a user's turns and processes", name),
+		relay("disable NAME", "Shut a user out and stop their work, but keep all that is theirs", name),
+		relay("enable NAME", "Let a disabled user back in", name))
+
+	invite := withJSON(relay("invite NAME", "Print a line that enrols one key for a new or existing user", name))
+	invite.Flags().Bool("admin", false, "make the user an admin")
+	invite.Flags().Duration("expires", 0, "let the invite expire after the duration `D` (default 72h)")
+
+	audit := withJSON(relay("audit [NAME]", "Print the latest logins, commands, approvals and admin acts", cobra.MaximumNArgs(1)))
+	audit.Flags().IntP("lines", "n", 50, "print the last `N` records")
+
+	usage := withJSON(relay("usage", "Show what all users' sessions have cost", cobra.NoArgs))
+	usage.Flags().String("by", "", "sum by `WHAT`: day, model, session or user")
+	usage.Flags().Int("days", 0, "cover the last `N` days instead of this month")
+	usage.Flags().Bool("all", true, "")
+	usage.Flags().Lookup("all").Hidden = true
+	return []*cobra.Command{user, invite, audit, usage}
 }
 
-func userAdd(data *dataDir) *cobra.Command {
-	cmd := &cobra.Command{Use: "add NAME", Short: "Add a user, or give one more keys", Args: cobra.ExactArgs(1)}
-	file := cmd.Flags().String("key", "", "read public keys from `FILE.pub`; - is standard input")
-	admin := cmd.Flags().Bool("admin", false, "make the user an admin")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		_, store, err := data.open()
-		if err != nil {
+// relay turns a command into the line that an admin would send, and has that run.
+func (d *dataDir) relay(cmd *cobra.Command, args []string) (err error) {
+	words := strings.Fields(cmd.CommandPath())[1:]
+	for _, name := range args {
+		if err := keys.CheckName(name); err != nil {
 			return err
 		}
-		var added []keys.Key
-		if *file != "" {
-			if added, err = readKeys(*file, cmd.InOrStdin()); err != nil {
-				return fmt.Errorf("--key %s: %w", *file, err)
-			}
-		}
-		if err := store.Add(args[0], *admin, added); err != nil {
-			return err
-		}
-		u, err := store.User(args[0])
-		if err != nil {
-			return err
-		}
-		if len(u.Keys) == 0 {
-			cmd.Printf("%s cannot log in yet; add a key with: hearth user add %s --key FILE.pub\n", u.Name, u.Name)
-		}
-		for _, k := range u.Keys {
-			cmd.Printf("%s can log in with %s\n", u.Name, k.Fingerprint())
-		}
-		return nil
+		words = append(words, name)
 	}
-	return cmd
+	var r request
+	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
+		switch value := f.Value.String(); {
+		case f.Name == "key" && f.Changed:
+			r.Input, err = readKeyFile(value, cmd.InOrStdin())
+			words = append(words, "--key=-")
+		case f.Changed || f.Name == "all":
+			words = append(words, "--"+f.Name+"="+strings.Join(strings.Fields(value), "_"))
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("--key: %w", err)
+	}
+	r.Line = strings.Join(words, " ")
+	answer, err := d.perform(cmd.Context(), r)
+	if err != nil {
+		return err
+	}
+	fmt.Fprint(cmd.OutOrStdout(), answer.Out)
+	fmt.Fprint(cmd.ErrOrStderr(), answer.Err)
+	return exitStatus(answer.Status)
 }
 
-// readKeys reads a file of public keys, all of which must be usable.
-func readKeys(path string, in io.Reader) ([]keys.Key, error) {
+func readKeyFile(path string, in io.Reader) ([]byte, error) {
 	if path != "-" {
 		f, err := os.Open(path)
 		if err != nil {
@@ -71,80 +95,5 @@ func readKeys(path string, in io.Reader) ([]keys.Key, error) {
 		defer f.Close()
 		in = f
 	}
-	raw, err := io.ReadAll(io.LimitReader(in, maxKeyFile))
-	if err != nil {
-		return nil, err
-	}
-	found, refused := keys.Parse(charset.Text(raw))
-	switch {
-	case len(refused) > 0:
-		return nil, refused[0]
-	case len(found) == 0:
-		return nil, errors.New("it holds no key; give a file such as ~/.ssh/id_ed25519.pub")
-	}
-	return found, nil
-}
-
-func userList(data *dataDir) *cobra.Command {
-	cmd := &cobra.Command{Use: "ls", Short: "List the users", Args: cobra.NoArgs}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		_, store, err := data.open()
-		if err != nil {
-			return err
-		}
-		users, damaged := store.Users()
-		if *asJSON {
-			return cmp.Or(json.NewEncoder(cmd.OutOrStdout()).Encode(listUsers(users)), damaged)
-		}
-		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-		fmt.Fprintln(table, "NAME\tROLE\tKEYS\tADDED")
-		for _, u := range users {
-			role := "user"
-			if u.Admin {
-				role = "admin"
-			}
-			fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", u.Name, role, len(u.Keys), u.Created.Format(time.DateOnly))
-		}
-		return cmp.Or(table.Flush(), damaged)
-	}
-	return cmd
-}
-
-// A listedUser is an entry of user ls --json.
-type listedUser struct {
-	Name    string    `json:"name"`
-	Admin   bool      `json:"admin"`
-	Keys    []string  `json:"keys"`
-	Created time.Time `json:"created"`
-}
-
-func listUsers(users []keys.User) []listedUser {
-	list := []listedUser{}
-	for _, u := range users {
-		entry := listedUser{u.Name, u.Admin, []string{}, u.Created}
-		for _, k := range u.Keys {
-			entry.Keys = append(entry.Keys, k.Fingerprint())
-		}
-		list = append(list, entry)
-	}
-	return list
-}
-
-func userRemove(data *dataDir) *cobra.Command {
-	return &cobra.Command{
-		Use: "rm NAME", Short: "Remove a user's keys and secrets", Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			dir, store, err := data.open()
-			if err != nil {
-				return err
-			}
-			if err := store.Remove(args[0]); err != nil {
-				return err
-			}
-			cmd.Printf("%s can no longer log in; what they have running goes on until it ends.\n"+
-				"Their sessions, and their files in %s, are kept: a new user of that name would get them.\n", args[0], filepath.Join(dir, "users", args[0]))
-			return nil
-		},
-	}
+	return io.ReadAll(io.LimitReader(in, command.MaxKeyBytes+1))
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"strings"
@@ -11,32 +12,33 @@ import (
 	"hearth/sshd"
 	"hearth/tui/format"
 	"hearth/tui/plain"
+	"hearth/workspace/sandbox"
 )
 
 // welcome tells whoever started the server how to get in, and what is missing.
-func (d *daemon) welcome(addr net.Addr) {
+func (h *host) welcome(out io.Writer, addr net.Addr) {
 	var text strings.Builder
 	say := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
-	defer func() { fmt.Fprint(d.out, plain.Text(text.String())) }()
+	defer func() { fmt.Fprint(out, plain.Text(text.String())) }()
 
-	say("\nHearth is listening on %s, with its data in %s.", addr, d.dir)
-	if host, err := d.keys.HostPublicKey(); err == nil {
-		say("Its host key is %s.", keys.Key{Public: host}.Fingerprint())
+	say("\nHearth is listening on %s, with its data in %s.", addr, h.dir)
+	if public, err := h.keys.HostPublicKey(); err == nil {
+		say("Its host key is %s.", keys.Key{Public: public}.Fingerprint())
 	}
-	say("There is no sandbox: every user's agent can do all that your account can.")
-	users, err := d.keys.Users()
+	say("%s", h.confinement())
+	users, err := h.keys.Users()
 	if err != nil {
-		d.log.Warn("some users cannot log in", "err", err)
+		h.log.Warn("some users cannot log in", "err", err)
 	}
 	if len(users) == 0 {
-		say("\nNobody can log in yet. Add a user, with the server up or down:\n\n  hearth user add NAME --key FILE.pub --admin --data %s\n", d.dir)
+		say("\nNobody can log in yet. Add a user, with the server up or down:\n\n  hearth user add NAME --key FILE.pub --admin --data %s\n", h.dir)
 		return
 	}
 	var options []string
 	if len(users) == 1 && len(users[0].Keys) == 1 {
-		options = sshd.IdentityOptions(d.keys, users[0].Keys...)
+		options = sshd.IdentityOptions(h.keys, users[0].Keys...)
 	}
-	direct, remote := connectLines(addr.String(), d.config.PublicAddress, options, loginName(), os.Getenv("SSH_CONNECTION"))
+	direct, remote := connectLines(addr.String(), h.config.PublicAddress, options, loginName(), os.Getenv("SSH_CONNECTION"))
 	say("\nConnect with:\n\n  %s\n", direct)
 	if remote != "" {
 		first := ""
@@ -46,12 +48,26 @@ func (d *daemon) welcome(addr net.Addr) {
 		say("or from the machine that you came from%s:\n\n  %s\n", first, remote)
 	}
 
-	model, _ := d.config.Model("") // configure has checked it
+	model, _ := h.config.Model("") // configure has checked it
 	name := model.Provider.KeyName
 	if name != "" && os.Getenv(name) == "" {
 		say("The server has no API key for %s. Restart it with %s set, or let each user add their own:\n\n  %s\n",
 			model.Provider.Name, name, direct.Terminal("secret set %s", name))
 	}
+}
+
+func (h *host) confinement() string {
+	switch {
+	case h.unconfined != nil:
+		h.log.Warn("there is NO SANDBOX, so only one user is served", "err", h.unconfined)
+		return fmt.Sprintf("\nWARNING: there is NO SANDBOX, so the agent can do all that your account can, and only one user is served.\n"+
+			"The cause: %v.\nTo get a sandbox, %s.", h.unconfined, sandbox.Advice())
+	case h.workers.Sandbox == nil:
+		return `There is no sandbox (sandbox.mode is "none"): every user's agent can do all that your account can.`
+	case h.unguarded:
+		return "Each user has a sandbox. This kernel has no Landlock, so an agent's commands can change all of its user's workspaces."
+	}
+	return "Each user has a sandbox."
 }
 
 // connectLines returns the ssh line for a listening address. If the server was
@@ -63,18 +79,18 @@ func connectLines(listening, public string, options []string, account, sshConnec
 		host = "127.0.0.1"
 	}
 	local := net.JoinHostPort(host, port)
-	direct = sshd.Line(cmp.Or(public, local), options...)
+	direct = format.Line("", cmp.Or(public, local), options...)
 
 	fields := strings.Fields(sshConnection) // client address and port, server address and port
 	switch {
 	case public != "" || len(fields) != 4:
 		return direct, ""
 	case ip.IsUnspecified():
-		return direct, sshd.Line(net.JoinHostPort(fields[2], port), options...)
+		return direct, format.Line("", net.JoinHostPort(fields[2], port), options...)
 	case !ip.IsLoopback():
 		return direct, ""
 	}
 	jump := account + "@" + strings.TrimSuffix(net.JoinHostPort(fields[2], fields[3]), ":22")
 	// Without an alias, every server behind a jump would be "127.0.0.1" in known_hosts.
-	return direct, sshd.Line(local, append(options, "-J", jump, "-o", "HostKeyAlias=hearth-"+fields[2])...)
+	return direct, format.Line("", local, append(options, "-J", jump, "-o", "HostKeyAlias=hearth-"+fields[2])...)
 }

@@ -10,18 +10,11 @@ import (
 	"hearth/workspace/charset"
 )
 
-// Secrets keeps users' secrets. No command can read one back.
-type Secrets interface {
-	SecretNames(user string) ([]string, error)
-	SetSecret(user, name, value string) error
-	RemoveSecret(user, name string) error
-}
-
 func accountCommands() []command {
 	return []command{
 		{
-			name: "secret", arguments: "set NAME | ls | rm NAME", summary: "keep an API key; its value comes from standard input",
-			words: 2, text: true, ownsInput: true, define: defineSecret,
+			name: "secret", arguments: "set NAME | ls | rm NAME", summary: "keep an API key or a token; its value comes from standard input",
+			verbs: []string{"set", "ls", "rm"}, words: 2, text: true, ownsInput: true, define: defineSecret,
 		},
 		{name: "whoami", arguments: "[--json]", summary: "print your user name", define: defineWhoami},
 	}
@@ -36,9 +29,9 @@ func defineSecret(flags *pflag.FlagSet) func(*call) error {
 		case verb == "set" && name != "":
 			return c.setSecret(name)
 		case verb == "rm" && name != "":
-			return c.Secrets.RemoveSecret(c.User.Name, name)
+			return c.Desk.Keys.RemoveSecret(c.User.Name, name)
 		case verb == "ls" && name == "":
-			names, err := c.Secrets.SecretNames(c.User.Name)
+			names, err := c.Desk.Keys.SecretNames(c.User.Name)
 			if err == nil && *asJSON {
 				return printJSON(c, append([]string{}, names...))
 			}
@@ -70,7 +63,7 @@ func (c *call) setSecret(name string) (err error) {
 	if value = strings.TrimSpace(value); value == "" {
 		return errors.New("the value is empty; give it on standard input, or use ssh -t to paste it")
 	}
-	if err := c.Secrets.SetSecret(c.User.Name, name, value); err != nil {
+	if err := c.Desk.Keys.SetSecret(c.User.Name, name, value); err != nil {
 		return err
 	}
 	c.notef("saved %s", name)

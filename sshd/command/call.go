@@ -151,3 +151,5 @@ func (c *call) session() (state.Summary, error) {
 	}
 	return c.Client.Session(c.ctx, c.word(0))
 }
+
+func orDash(cell string) string { return cmp.Or(cell, "-") }

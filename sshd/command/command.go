@@ -15,6 +15,7 @@ import (
 
 	"hearth/engine"
 	"hearth/keys"
+	"hearth/sshd/admin"
 	"hearth/tui/format"
 	"hearth/workspace/wire"
 )
@@ -31,17 +32,21 @@ const (
 
 // Env is who runs a command, and where its streams lead.
 type Env struct {
-	Client  engine.Client
-	Engine  *engine.Engine // for what only admins may do
-	Secrets Secrets
-	User    keys.User
-	Key     keys.Key
+	Desk   *admin.Desk
+	Client engine.Client
+	// Grant's user has no name, and is an admin, if it is whoever runs the server.
+	keys.Grant
 	Login   string // the SSH login name, which may pick a workspace
+	Address string // of the server, as the client knows it
 	SSH     format.SSH
 
 	In       io.Reader
 	Out, Err io.Writer
 	Terminal *Terminal // nil if the client asked for none
+	Environ  []string  // the variables that the client has sent
+	// ForwardAgent returns a socket in the sandbox that leads to the client's
+	// SSH agent until ctx ends. It is nil if the client offers none.
+	ForwardAgent func(ctx context.Context) (string, error)
 	// Ping returns once the client has answered, or with an error if it has gone.
 	Ping func() error
 }
@@ -49,7 +54,6 @@ type Env struct {
 // A Terminal is the client's terminal.
 type Terminal struct {
 	Type    string
-	Environ []string
 	Window  wire.Window
 	Resizes <-chan wire.Window
 	Raw     io.Writer // Env.Out, without "\n" turned into "\r\n"
@@ -58,17 +62,22 @@ type Terminal struct {
 // A command is one entry of the help.
 type command struct {
 	name, arguments, summary string
+	verbs                    []string // that its first word chooses among, if it does
 	// words is how many plain words it takes at most. If text is set, the rest of the line follows them.
 	words int
 	text  bool
 	// ownsInput means that it may read standard input, or the keyboard.
 	ownsInput bool
+	// stock means that a program sends it, not a person: the line is not parsed, and help leaves it out.
+	stock bool
+	admin bool // only admins may run it
 	// define declares its flags, and returns the function that runs it.
 	define func(*pflag.FlagSet) func(*call) error
 }
 
 func commands() []command {
-	return slices.Concat(runCommands(), sessionCommands(), approvalCommands(), shareCommands(), usageCommands(), shellCommands(), configCommands(), accountCommands(), helpCommands())
+	return slices.Concat(runCommands(), sessionCommands(), approvalCommands(), shareCommands(), usageCommands(), workspaceCommands(), shellCommands(),
+		portCommands(), configCommands(), accountCommands(), keyCommands(), userCommands(), auditCommands(), helpCommands(), stockCommands())
 }
 
 func find(name string) (command, bool) {
@@ -79,14 +88,17 @@ func find(name string) (command, bool) {
 	return command{}, false
 }
 
-// Name returns the command that a line runs, for a log.
+// Name returns the command that a line runs, for a log. It holds none of the line's free text, where a secret could be.
 func Name(line string) string {
-	name, _ := nextWord(line)
-	if name == "" {
+	name, rest := nextWord(line)
+	verb, _ := nextWord(rest)
+	switch cmd, known := find(name); {
+	case name == "":
 		return "terminal"
-	}
-	if _, ok := find(name); !ok {
+	case !known:
 		return "unknown"
+	case slices.Contains(cmd.verbs, verb):
+		return name + " " + verb
 	}
 	return name
 }
@@ -110,6 +122,7 @@ func Run(ctx context.Context, env Env, line string) int {
 	c := &call{Env: env, ctx: ctx, cancel: cancel}
 	name, rest := nextWord(line)
 	cmd, known := find(name)
+	env.Desk.Audit.Info("command", "user", admin.Actor(env.User.Name), "name", Name(line))
 	switch {
 	case name == "" && env.Terminal != nil:
 		return c.status(c.terminal(""))
@@ -119,6 +132,12 @@ func Run(ctx context.Context, env Env, line string) int {
 	case !known:
 		c.notef("hearth: there is no command %.40q. To give the agent a task, put run before it; help lists the rest.", name)
 		return ExitUsage
+	case cmd.admin && !env.User.Admin:
+		c.notef("hearth: only an admin can run %s", name)
+		return ExitFailed
+	case cmd.stock:
+		c.text = line
+		return c.status(cmd.define(nil)(c))
 	}
 
 	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)

@@ -16,7 +16,7 @@ func defineHelp(*pflag.FlagSet) func(*call) error {
 		switch {
 		case c.word(0) == "":
 			c.overview()
-		case ok:
+		case ok && !cmd.stock:
 			c.explain(cmd)
 		default:
 			return usagef("there is no command %.40q", c.word(0))
@@ -28,9 +28,12 @@ func defineHelp(*pflag.FlagSet) func(*call) error {
 func (c *call) overview() {
 	c.printf("Hearth is a coding agent on this server.\n\nOpen its terminal:  %s\nOr run a command:   %s\n", c.SSH, c.SSH.Command("COMMAND"))
 	for _, cmd := range commands() {
-		c.printf("  %-9s %s", cmd.name, cmd.summary)
+		if !cmd.stock && (!cmd.admin || c.User.Admin) {
+			c.printf("  %-9s %s", cmd.name, cmd.summary)
+		}
 	}
-	c.printf("\nFlags come first, and the rest of the line is text. help COMMAND says more.")
+	c.printf("\nFlags come first, and the rest of the line is text. help COMMAND says more.\n" +
+		"sftp, scp, rsync, git and ssh -L work too; to them, HOST:NAME is the workspace NAME.")
 }
 
 func (c *call) explain(cmd command) {

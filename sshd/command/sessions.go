@@ -95,7 +95,7 @@ func (c *call) terminal(id string) error {
 	t := c.Terminal
 	id, err = tui.Run(c.ctx, tui.Options{
 		Client: c.Client, SSH: c.SSH, Workspace: picked, Session: id,
-		In: c.In, Out: c.Out, Environ: t.Environ, Window: t.Window, Resizes: t.Resizes,
+		In: c.In, Out: c.Out, Environ: append(c.Environ, "TERM="+t.Type), Window: t.Window, Resizes: t.Resizes,
 	})
 	switch {
 	case id == "":

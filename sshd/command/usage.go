@@ -44,7 +44,7 @@ func defineUsage(flags *pflag.FlagSet) func(*call) error {
 		case *all && !c.User.Admin:
 			return errors.New("only an admin can see everyone's usage; leave out --all to see your own")
 		case *all:
-			read, q.By.User = c.Engine.Usage, true
+			read, q.By.User = c.Desk.Engine.Usage, true
 		case q.By.User:
 			return usagef("--by user needs --all")
 		case c.User.Name == "":

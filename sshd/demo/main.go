@@ -96,7 +96,7 @@ func terminal(s *stage) error {
 		reply.Pace = 45 * time.Millisecond
 		return reply
 	}
-	started := s.client.Run("run --detach " + rig.Task)
+	started := s.client.Run("run --detach --mode ask " + rig.Task)
 	if started.Status != 0 {
 		return errors.New(started.Stderr)
 	}

@@ -95,12 +95,6 @@ func TestChannelsOfOneConnectionLiveAndAreAuthorisedApart(t *testing.T) {
 	}
 }
 
-func TestForwardingAndSubsystemsAreRefused(t *testing.T) {
-	h := newHost(t, echo)
-	h.expect(h.ada.Run("", "-W", strings.TrimPrefix(h.model.URL, "http://")), 255, "forwarding failed")
-	h.expect(h.ada.Run("sftp", "-s"), 255, "subsystem request failed")
-}
-
 func TestTheHostKeyPersistsAndOneDaemonHoldsTheFolder(t *testing.T) {
 	h := newHost(t, echo)
 	h.ssh("whoami")
@@ -140,7 +134,7 @@ func TestTheFirstRunEnrolsTheOwnersKeysButNoneWithOptions(t *testing.T) {
 		".ssh/id_ed25519.pub":  public["local"],
 		".ssh/authorized_keys": "\uFEFF# mine\r\n" + public["laptop"] + `command="backup" ` + public["restricted"],
 	})
-	h.contains(h.start("--enrol"), "Enrolled", "line 3 has options", "\n  ssh -p ")
+	h.contains(h.start("--enrol"), "Enrolled", "has options", "\n  ssh -p ")
 	h.must(h.Stop())
 	workspacetest.WriteFiles(t, h.Dir, map[string]string{".ssh/later.pub": public["later"]})
 	h.start("--enrol")

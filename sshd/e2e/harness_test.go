@@ -15,6 +15,7 @@ import (
 
 	"hearth/engine/provider/sim"
 	"hearth/sshd/rig"
+	"hearth/workspace/disk"
 	"hearth/workspace/workspacetest"
 )
 
@@ -27,6 +28,9 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
+	if err := os.Chmod(dir, 0o755); err != nil { // some servers run as another account
+		panic(err)
+	}
 	binary = filepath.Join(dir, "hearth")
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
@@ -44,8 +48,20 @@ type host struct {
 	model *sim.Server
 }
 
-// newFolder returns a host that has no user, and is not started.
 func newFolder(t *testing.T, script func(*sim.Request) sim.Reply) *host {
+	return native.newFolder(t, script)
+}
+
+// newHost returns a host that is serving. Its default mode is ask, with or without a sandbox.
+func newHost(t *testing.T, script func(*sim.Request) sim.Reply, adjust ...func(*host)) *host {
+	return native.newHost(t, script, append([]func(*host){configured("[permissions]\nmode = \"ask\"")}, adjust...)...)
+}
+
+// configured adds tables to the server's config, in place of any that were added before.
+func configured(toml string) func(*host) { return func(h *host) { h.must(h.Extend(toml)) } }
+
+// newFolder returns a host that has no user, and is not started.
+func (s server) newFolder(t *testing.T, script func(*sim.Request) sim.Reply) *host {
 	t.Parallel()
 	workspacetest.Need(t, "ssh")
 	h := &host{T: t, model: sim.Start(sim.Options{Script: script, Key: rig.APIKey})}
@@ -54,10 +70,12 @@ func newFolder(t *testing.T, script func(*sim.Request) sim.Reply) *host {
 	h.Rig, err = rig.New(binary, t.TempDir(), h.model.URL)
 	h.must(err)
 	h.Env = append(h.Env, "GORACE=atexit_sleep_ms=0")
+	s.prepare(h)
 	t.Cleanup(func() {
 		if err := h.Stop(); err != nil {
 			t.Errorf("the daemon did not shut down cleanly: %v", err)
 		}
+		defer disk.RemoveAll(h.Data()) //nolint:errcheck // the removal of the test's folder reports what is left
 		if log := h.DaemonLog(); t.Failed() || strings.Contains(log, "level=ERROR") || strings.Contains(log, "DATA RACE") || strings.Contains(log, rig.APIKey) {
 			t.Errorf("the daemon's log:\n%s", log)
 		}
@@ -65,8 +83,8 @@ func newFolder(t *testing.T, script func(*sim.Request) sim.Reply) *host {
 	return h
 }
 
-func newHost(t *testing.T, script func(*sim.Request) sim.Reply, adjust ...func(*host)) *host {
-	h := newFolder(t, script)
+func (s server) newHost(t *testing.T, script func(*sim.Request) sim.Reply, adjust ...func(*host)) *host {
+	h := s.newFolder(t, script)
 	h.ada = h.addUser("ada")
 	for _, f := range adjust {
 		f(h)
@@ -136,17 +154,18 @@ func equal[T comparable](h *host, what string, got, want T) {
 func (h *host) read(name string) string { return workspacetest.ReadFile(h, h.ada.Workspace(name)) }
 
 func (h *host) write(name, content string) {
-	workspacetest.WriteFiles(h, h.ada.Workspace(), map[string]string{name: content})
+	h.Helper()
+	h.must(rig.WriteFile(h.ada.Workspace(name), content))
 }
 
-// awaitPIDs waits until a file in the workspace lists n processes.
+// awaitPIDs waits until a file in the workspace lists n processes, and returns their IDs on the host.
 func (h *host) awaitPIDs(name string, n int) (pids []int) {
 	h.Helper()
 	workspacetest.Eventually(h, name+" is complete", func() bool { return strings.Count(h.read(name), "\n") == n })
 	for _, field := range strings.Fields(h.read(name)) {
 		pid, err := strconv.Atoi(field)
 		h.must(err)
-		pids = append(pids, pid)
+		pids = append(pids, workspacetest.HostPID(h, h.PID(), pid))
 	}
 	return pids
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"strings"
 	"testing"
 
@@ -155,10 +154,11 @@ func TestShRunsInTheWorkspaceThatIsPicked(t *testing.T) {
 		t.Errorf("the server's key is in a command's environment:\n%s", env)
 	}
 
-	h.must(os.Mkdir(h.ada.Workspace("..", "shop"), 0o700))
-	h.ssh("sh -w shop pwd", "/work/shop")
-	h.expect(h.ada.Run("sh pwd", "-l", "shop"), 0, "/work/shop")
-	h.expect(h.ada.Run("sh pwd", "-l", "anyone"), 0, "/work/main")
+	h.ssh("ws new shop")
+	all := strings.TrimSpace(h.ssh("sh cd .. && pwd"))
+	equal(h, "with -w", h.ssh("sh -w shop pwd"), all+"/shop\n")
+	equal(h, "by the login name", h.expect(h.ada.Run("sh pwd", "-l", "shop"), 0).Stdout, all+"/shop\n")
+	equal(h, "by any other name", h.expect(h.ada.Run("sh pwd", "-l", "anyone"), 0).Stdout, all+"/main\n")
 	h.expect(h.ada.Run("run hi", "-l", "shop"), 0)
 	equal(h, "the session's workspace", h.sessions()[0].Workspace, "shop")
 	h.expect(h.ada.Run("sh -w ../.. pwd"), 1, "cannot name a workspace")

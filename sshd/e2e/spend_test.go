@@ -13,7 +13,7 @@ import (
 // withLimits gives the server these lines under [limits].
 func withLimits(lines string) func(*host) {
 	return func(h *host) {
-		h.must(h.Configure(fmt.Sprintf("[[providers]]\nname = \"deepseek\"\nbase_url = %q\n[limits]\n%s\n", h.model.URL, lines)))
+		h.must(h.Extend("[limits]\n" + lines))
 	}
 }
 

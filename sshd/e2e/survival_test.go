@@ -103,6 +103,6 @@ func TestInputCutShortByADroppedConnectionIsNotTakenForTheWhole(t *testing.T) {
 	_, err = in.Write([]byte("[permissions]\nmode = \"auto\"\n"))
 	h.must(err)
 	h.must(client.Close())
-	workspacetest.Eventually(t, "the command has ended", func() bool { return strings.Contains(h.DaemonLog(), "name=config") })
+	workspacetest.Eventually(t, "the command has ended", func() bool { return strings.Contains(h.DaemonLog(), `name="config import"`) })
 	equal(h, "the user's config", h.ssh("config export"), "")
 }

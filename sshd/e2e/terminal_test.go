@@ -22,7 +22,7 @@ func TestTheTerminalTakesATaskFromPromptToAnswer(t *testing.T) {
 	s.see("● bash go test ./... · exit 1", "even sample", "● read_file stats.go", "Make this edit?", "11 +    if len(sorted)%2 == 0 {", choices)
 	s.resize(60, 20)
 	s.press("y")
-	s.see("● edit_file stats.go · +3 −0", "ok", "The test passes now.", "• Cause: Median in stats.go", "What should I do?", "cache 7", "ctx 1.", "$0.00")
+	s.see("● edit_file stats.go · +3 −0", "ok", "The test passes now.", "• Cause: Median in stats.go", "What should I do?", "cache 7", "% · ctx ", "k · $0.00")
 	equal(h, "times that the answer is shown", strings.Count(s.text(), "The test passes now."), 1)
 
 	s.press(ctrlD)

@@ -35,8 +35,8 @@ func (r *Rig) NewClient(name string) (*Client, error) {
 	if c.Signer, err = ssh.NewSignerFromKey(private); err != nil {
 		return nil, err
 	}
-	return c, errors.Join(writeFile(c.KeyFile, string(pem.EncodeToMemory(block))),
-		writeFile(c.KeyFile+".pub", string(ssh.MarshalAuthorizedKey(c.Signer.PublicKey()))))
+	return c, errors.Join(WriteFile(c.KeyFile, string(pem.EncodeToMemory(block))),
+		WriteFile(c.KeyFile+".pub", string(ssh.MarshalAuthorizedKey(c.Signer.PublicKey()))))
 }
 
 // AddUser makes a key and a user for it.
@@ -60,10 +60,14 @@ func (r *Rig) Isolation() []string {
 	}
 }
 
+// Options returns what ssh, scp and sftp need to reach the server as this client.
+func (c *Client) Options() []string {
+	return append(c.rig.Isolation(), "-i", c.KeyFile, "-o", "Port="+c.rig.port)
+}
+
 // Command returns the ssh command that sends line, with options before the host.
 func (c *Client) Command(line string, options ...string) *exec.Cmd {
-	args := append(append(c.rig.Isolation(), "-i", c.KeyFile, "-p", c.rig.port), options...)
-	args = append(args, "--", "127.0.0.1")
+	args := append(append(c.Options(), options...), "--", "127.0.0.1")
 	if line != "" {
 		args = append(args, line)
 	}

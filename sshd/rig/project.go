@@ -2,9 +2,14 @@ package rig
 
 import (
 	"errors"
+	"io/fs"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
+	"sync"
 
 	"hearth/engine/provider/sim"
 )
@@ -45,19 +50,57 @@ func TestMedian(t *testing.T) {
 
 // PlantProject puts a small Go module with a failing test in the client's workspace.
 func (c *Client) PlantProject() error {
-	// The user's home is new. Lending it the build cache saves compiling the standard library again.
-	cache := Run(exec.Command("go", "env", "GOCACHE")) //nolint:noctx // Run bounds it
-	if cache.Status != 0 {
-		return errors.New("go env: " + cache.Stderr)
-	}
-	var err error
-	for _, config := range []string{".config", "Library/Application Support"} {
-		err = errors.Join(err, writeFile(c.rig.Data("users", c.Name, "home", config, "go", "env"), "GOCACHE="+cache.Stdout))
-	}
+	err := c.LendBuildCache()
 	for name, content := range project {
-		err = errors.Join(err, writeFile(c.Workspace(name), content))
+		err = errors.Join(err, WriteFile(c.Workspace(name), content))
 	}
 	return err
+}
+
+var goRoot = sync.OnceValues(func() (string, error) {
+	r := Run(exec.Command("go", "env", "GOROOT")) //nolint:noctx // Run bounds it
+	if r.Status != 0 {
+		return "", errors.New("go env: " + r.Stderr)
+	}
+	return strings.TrimSpace(r.Stdout), nil
+})
+
+// buildCache returns a Go build cache, kept between runs, with as much of the
+// standard library as the project needs. Compiling that takes many seconds.
+var buildCache = sync.OnceValues(func() (string, error) {
+	caches, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(caches, "hearth-rig", runtime.Version())
+	for name, content := range project {
+		err = errors.Join(err, WriteFile(filepath.Join(dir, "project", name), content))
+	}
+	test := exec.Command("go", "test", "-run=^$", ".") //nolint:noctx // Run bounds it
+	test.Dir, test.Env = filepath.Join(dir, "project"), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GOCACHE=" + filepath.Join(dir, "cache")}
+	if r := Run(test); r.Status != 0 {
+		err = errors.Join(err, errors.New("fill a build cache: "+r.Stdout+r.Stderr))
+	}
+	return filepath.Join(dir, "cache"), err
+})
+
+// LendBuildCache copies a warm Go build cache into the client's home.
+func (c *Client) LendBuildCache() error {
+	cache, err := buildCache()
+	if err != nil {
+		return err
+	}
+	target := c.rig.Data("users", c.Name, "home", ".cache", "go-build")
+	if runtime.GOOS == "darwin" {
+		target = c.rig.Data("users", c.Name, "home", "Library", "Caches", "go-build")
+	}
+	return fs.WalkDir(os.DirFS(cache), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		raw, err := os.ReadFile(filepath.Join(cache, name))
+		return errors.Join(err, WriteFile(filepath.Join(target, name), string(raw)))
+	})
 }
 
 var passed = regexp.MustCompile(`(?m)^ok\s+stats`)

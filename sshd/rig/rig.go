@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -30,15 +31,34 @@ type Rig struct {
 	Dir    string
 	// Env is the daemon's whole environment.
 	Env []string
+	// Mounts, and the other lines in Sandbox, make the [sandbox] that each Configure adds.
+	Mounts  []string
+	Sandbox string
+	// Adjust, if set, changes how the binary is started.
+	Adjust func(*exec.Cmd)
 
-	port   string
-	daemon *exec.Cmd
+	modelURL string
+	port     string
+	daemon   *exec.Cmd
 }
 
 // New prepares a server in dir, whose model is DeepSeek's preset at modelURL.
 func New(binary, dir, modelURL string) (*Rig, error) {
-	r := &Rig{Binary: binary, Dir: dir, port: "0", Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "DEEPSEEK_API_KEY=" + APIKey}}
-	return r, r.Configure(fmt.Sprintf("[[providers]]\nname = \"deepseek\"\nbase_url = %q\n", modelURL))
+	root, err := goRoot()
+	if err != nil {
+		return nil, err
+	}
+	r := &Rig{Binary: binary, Dir: dir, modelURL: modelURL, port: "0"}
+	r.Env = []string{"PATH=" + filepath.Join(root, "bin") + ":" + os.Getenv("PATH"), "HOME=" + dir, "DEEPSEEK_API_KEY=" + APIKey}
+	if !strings.HasPrefix(root, "/usr/") {
+		r.Mounts = []string{root}
+	}
+	return r, r.Extend("")
+}
+
+// Extend writes the configuration that New does, with more tables after it.
+func (r *Rig) Extend(toml string) error {
+	return r.Configure(fmt.Sprintf("[[providers]]\nname = \"deepseek\"\nbase_url = %q\n%s", r.modelURL, toml))
 }
 
 // Data returns a path in the server's data folder.
@@ -47,7 +67,10 @@ func (r *Rig) Data(parts ...string) string {
 }
 
 // Configure writes the server's configuration.
-func (r *Rig) Configure(toml string) error { return writeFile(r.Data("config.toml"), toml) }
+func (r *Rig) Configure(toml string) error {
+	mounts, err := json.Marshal(append([]string{}, r.Mounts...))
+	return errors.Join(err, WriteFile(r.Data("config.toml"), fmt.Sprintf("%s\n[sandbox]\nmounts = %s\n%s\n", toml, mounts, r.Sandbox)))
+}
 
 // DaemonLog returns all that the daemons have logged.
 func (r *Rig) DaemonLog() string {
@@ -58,9 +81,14 @@ func (r *Rig) DaemonLog() string {
 // Address returns where the daemon listens.
 func (r *Rig) Address() string { return "127.0.0.1:" + r.port }
 
+// PID returns the running daemon's process ID.
+func (r *Rig) PID() int { return r.daemon.Process.Pid }
+
 func (r *Rig) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(r.Binary, append(args, "--data", r.Data())...) //nolint:noctx // Run and Signal end it
-	cmd.Env = r.Env
+	if cmd.Env = r.Env; r.Adjust != nil {
+		r.Adjust(cmd)
+	}
 	return cmd
 }
 
@@ -137,11 +165,4 @@ func Begin(cmd *exec.Cmd) (wait func() Result) {
 		_ = cmd.Wait() // the status says it all
 		return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 	}
-}
-
-func writeFile(path, content string) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(path, []byte(content), 0o600)
 }

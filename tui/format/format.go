@@ -7,29 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"hearth/engine"
 	"hearth/engine/event"
 	"hearth/engine/state"
 	"hearth/tui/plain"
 )
-
-// An SSH is the command by which a client reaches the server, such as "ssh -p 2222 host".
-type SSH string
-
-// Command returns the line that runs a command on the server.
-func (s SSH) Command(format string, args ...any) string {
-	return string(s) + " " + fmt.Sprintf(format, args...)
-}
-
-// Terminal is Command for one that needs a terminal.
-func (s SSH) Terminal(format string, args ...any) string {
-	return strings.Replace(s.Command(format, args...), "ssh ", "ssh -t ", 1)
-}
-
-// Advice fills this command into a message of the engine's.
-func (s SSH) Advice(message string) string {
-	return strings.NewReplacer(engine.SSH+" -t ", s.Terminal(""), engine.SSH+" ", s.Command("")).Replace(plain.Text(message))
-}
 
 // Tokens returns a count in a few characters.
 func Tokens(n int) string {

@@ -2,6 +2,8 @@
 
 package proc
 
+import "net/netip"
+
 // Without /proc and a subreaper, only process groups can be followed: a
 // process that leaves its group, or outlives its command, is not found.
 
@@ -9,4 +11,16 @@ func adoptOrphans() error { return nil }
 
 func list() []entry { return nil }
 
-func (entry) marked(string) bool { return false }
+func (entry) getenv(string) string { return "" }
+
+func (entry) name() string { return "" }
+
+func (entry) dir() string { return "" }
+
+func (entry) sockets() []string { return nil }
+
+func listening() map[string]netip.AddrPort { return nil }
+
+func (Limits) restrain(int) {}
+
+func expose(int) {}

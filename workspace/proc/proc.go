@@ -28,7 +28,11 @@ type Family struct {
 	mu      sync.Mutex // held from a fork until the child is in running
 	running map[int]*Process
 	started int
+	limits  Limits
 	closed  bool
+
+	counting sync.Mutex
+	owners   map[string]entry // of the listening sockets, by inode, at the last census
 }
 
 // A Process is a command in a session of its own.
@@ -44,7 +48,7 @@ func NewFamily() (*Family, error) {
 	if err := adoptOrphans(); err != nil {
 		return nil, fmt.Errorf("adopt orphaned processes: %w", err)
 	}
-	f := &Family{mark: os.Getenv(MarkVariable), signals: make(chan os.Signal, 1), running: map[int]*Process{}}
+	f := &Family{mark: os.Getenv(MarkVariable), signals: make(chan os.Signal, 1), running: map[int]*Process{}, limits: Limits{FileSize: NoLimit}}
 	if f.mark == "" {
 		f.mark = NewMark()
 	}
@@ -76,6 +80,8 @@ func (f *Family) Start(cmd *exec.Cmd) (*Process, error) {
 	}
 	p.pid = cmd.Process.Pid
 	f.running[p.pid] = p
+	f.limits.restrain(p.pid)
+	expose(p.pid)
 	_ = cmd.Process.Release()
 	return p, nil
 }
@@ -110,9 +116,12 @@ func (f *Family) KillAll() {
 		_ = syscall.Kill(-pid, syscall.SIGKILL)
 	}
 	f.mu.Unlock()
-	self := os.Getpid()
-	sweep(func(e entry) bool { return e.parent == self })
+	sweep(isChild)
 }
+
+func isChild(e entry) bool { return e.parent == os.Getpid() }
+
+func descendants() []entry { return withDescendants(list(), isChild) }
 
 // Close stops collecting exit statuses.
 func (f *Family) Close() {

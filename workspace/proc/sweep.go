@@ -3,12 +3,18 @@ package proc
 import (
 	"crypto/rand"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 )
 
 // An entry is a living process, as the system lists it.
-type entry struct{ pid, parent, session int }
+type entry struct {
+	pid, parent, session int
+	resident             int64
+}
+
+func (e entry) marked(mark string) bool { return strings.HasPrefix(e.getenv(MarkVariable), mark) }
 
 // NewMark returns a value for [MarkVariable] that no other process has.
 func NewMark() string { return rand.Text() + "." }
@@ -34,26 +40,26 @@ func sweep(match func(entry) bool) {
 			return
 		}
 		wasEmpty = len(doomed) == 0
-		for _, pid := range doomed {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
+		for _, e := range doomed {
+			_ = syscall.Kill(e.pid, syscall.SIGKILL)
 		}
 	}
 }
 
-func withDescendants(all []entry, match func(entry) bool) []int {
-	var found []int
-	children := map[int][]int{}
+func withDescendants(all []entry, match func(entry) bool) []entry {
+	var found []entry
+	children := map[int][]entry{}
 	for _, e := range all {
 		switch {
 		case e.pid == os.Getpid():
 		case match(e):
-			found = append(found, e.pid)
+			found = append(found, e)
 		default:
-			children[e.parent] = append(children[e.parent], e.pid)
+			children[e.parent] = append(children[e.parent], e)
 		}
 	}
 	for i := 0; i < len(found); i++ {
-		found = append(found, children[found[i]]...)
+		found = append(found, children[found[i].pid]...)
 	}
 	return found
 }

@@ -3,7 +3,8 @@
 // The link is one byte stream, multiplexed by yamux. The daemon opens a stream
 // for each operation and sends a [Call] frame; the worker ends the stream with
 // a [Result] or a [Failure]. Closing the stream early cancels the operation,
-// and the worker still answers with what it has.
+// and the worker still answers with what it has. The only streams that a worker
+// opens are connections to the daemon's proxy, each a [Conn] from its first byte.
 //
 // A frame is one byte of [Kind], a big-endian uint32 length, and the payload.
 package wire
@@ -28,7 +29,7 @@ const MaxFrame = 8 << 20
 // Kind says what a frame's payload is.
 type Kind byte
 
-// The kinds of frame. Those from Stdin on belong to the [Shell] operation.
+// The kinds of frame. Those from Stdin to Resize belong to [Shell] and [Git].
 const (
 	Call     Kind = iota + 1 // an Envelope
 	Result                   // the operation's result, as JSON
@@ -38,6 +39,7 @@ const (
 	Stdout                   // bytes
 	Stderr                   // bytes
 	Resize                   // a Window
+	Data                     // bytes of a Conn; an empty frame closes that direction
 )
 
 // StdinCredit is how many Stdin frames may await their Consumed. The worker
@@ -45,10 +47,12 @@ const (
 // from seeing a resize or a cancellation.
 const StdinCredit = 16
 
-// An Envelope names an operation and the workspace that it applies to.
+// An Envelope names an operation, the workspace that it applies to if any, and the
+// variables, as NAME=value, to add for any command that it starts.
 type Envelope struct {
 	Op        string          `json:"op"`
 	Workspace string          `json:"workspace"`
+	Env       []string        `json:"env,omitempty"`
 	Args      json.RawMessage `json:"args"`
 }
 
@@ -59,11 +63,12 @@ func WriteFrame(w io.Writer, kind Kind, payload []byte) error {
 	if len(payload) > MaxFrame {
 		return SizeError{len(payload)}
 	}
-	frame := make([]byte, headerSize, headerSize+len(payload))
-	frame[0] = byte(kind)
-	binary.BigEndian.PutUint32(frame[1:], uint32(len(payload)))
-	_, err := w.Write(append(frame, payload...))
+	_, err := w.Write(appendFrame(make([]byte, 0, headerSize+len(payload)), kind, payload))
 	return err
+}
+
+func appendFrame(to []byte, kind Kind, payload []byte) []byte {
+	return append(binary.BigEndian.AppendUint32(append(to, byte(kind)), uint32(len(payload))), payload...)
 }
 
 // WriteJSON sends value as the payload of one frame.

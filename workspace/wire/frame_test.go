@@ -22,8 +22,8 @@ func TestWorkspaceNamesCannotBePaths(t *testing.T) {
 		"main": true, "shop.k3x9": true, "商店": true,
 		"": false, ".": false, "..": false, "a/b": false, "-rf": false, "a b": false, "a\n": false,
 	} {
-		if got := ValidWorkspace(name); got != want {
-			t.Errorf("ValidWorkspace(%q) = %v", name, got)
+		if got := CheckWorkspace(name) == nil; got != want {
+			t.Errorf("%q is valid: %v", name, got)
 		}
 	}
 }

@@ -1,17 +1,17 @@
 package wire
 
 import (
-	"regexp"
 	"time"
+
+	"hearth/workspace/sandbox"
 )
 
 // An Op names an operation, and ties its arguments to its result for both ends.
 type Op[Args, Result any] string
 
-// The operations. Paths in them are relative to the workspace, or absolute.
+// The operations on files and commands. Paths in them are relative to the workspace, or absolute.
 const (
 	Hello        Op[None, Greeting]                  = "hello"
-	Workspaces   Op[None, Listing]                   = "workspaces"
 	Survey       Op[None, Surroundings]              = "survey"
 	Instructions Op[InstructionArgs, InstructionSet] = "instructions"
 	Resolve      Op[PathArgs, Location]              = "resolve"
@@ -24,17 +24,7 @@ const (
 	Run          Op[RunArgs, Outcome]                = "run"
 	// Shell exchanges Stdin, Stdout, Stderr and Resize frames before its result.
 	Shell Op[ShellArgs, Exit] = "shell"
-	// Dial is followed, after its result, by the connection's own bytes.
-	Dial Op[DialArgs, None] = "dial"
 )
-
-// MainWorkspace is the workspace that every user has.
-const MainWorkspace = "main"
-
-var workspaceName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,63}$`)
-
-// ValidWorkspace reports whether name can name a workspace.
-func ValidWorkspace(name string) bool { return workspaceName.MatchString(name) }
 
 // None stands for no arguments, or no result.
 type None struct{}
@@ -42,6 +32,8 @@ type None struct{}
 // A Greeting shows that a worker is up, and which protocol it speaks.
 type Greeting struct {
 	Version int `json:"version"`
+	// Guarded says that the agent's commands can change only their own workspace.
+	Guarded bool `json:"guarded,omitempty"`
 }
 
 // Surroundings describe a workspace as a whole.
@@ -49,8 +41,10 @@ type Surroundings struct {
 	Dir      string `json:"dir"`
 	Home     string `json:"home"`
 	Platform string `json:"platform"`
-	Git      bool   `json:"git"`
-	Branch   string `json:"branch,omitempty"`
+	// Network is the sandbox's, and empty if there is no sandbox.
+	Network sandbox.Network `json:"network,omitempty"`
+	Git     bool            `json:"git"`
+	Branch  string          `json:"branch,omitempty"`
 	// ConfigName is the project's configuration file, if it has one. Config
 	// is its content, unless ConfigError says why it cannot be read.
 	ConfigName  string `json:"config_name,omitempty"`
@@ -193,7 +187,8 @@ type Outcome struct {
 	Cancelled bool   `json:"cancelled,omitempty"`
 }
 
-// ShellArgs run a person's command, or a shell if Command is empty.
+// ShellArgs run a person's command, or a shell if Command is empty. Without a
+// workspace, it starts in the folder that holds them.
 type ShellArgs struct {
 	Command  string    `json:"command,omitempty"`
 	Terminal *Terminal `json:"terminal,omitempty"`
@@ -214,9 +209,4 @@ type Window struct {
 // Exit holds a status as a shell reports it: 128 plus the number of a signal.
 type Exit struct {
 	Status int `json:"status"`
-}
-
-// DialArgs open a TCP connection from where the worker runs.
-type DialArgs struct {
-	Address string `json:"address"`
 }

@@ -2,31 +2,53 @@ package worker
 
 import (
 	"context"
-	"io"
+	"errors"
+	"fmt"
 	"net"
+	"sync"
+	"syscall"
 	"time"
+
+	"github.com/hashicorp/yamux"
 
 	"hearth/workspace/wire"
 )
 
 const dialTimeout = 30 * time.Second
 
-// dial joins the stream to a TCP connection, until either side closes.
+// dial joins the stream to a new TCP connection.
 func dial(ctx context.Context, c *call, args wire.DialArgs) error {
 	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", args.Address)
+	if errors.Is(err, syscall.ECONNREFUSED) && c.confined() {
+		return fmt.Errorf("nothing listens on %s in your sandbox", args.Address)
+	}
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	return c.join(ctx, conn.(wire.Duplex))
+}
+
+// join answers the call, and then carries a connection on its stream.
+func (c *call) join(ctx context.Context, conn wire.Duplex) error {
 	if err := wire.WriteJSON(c.stream, wire.Result, wire.None{}); err != nil {
-		return err
+		return errors.Join(err, conn.Close())
 	}
-	go func() { // ends when the daemon closes its side
-		_, _ = io.Copy(conn, c.stream)
-		_ = conn.Close()
-		c.abandon(0)
-	}()
-	_, _ = io.Copy(c.stream, conn)
+	wire.Splice(ctx, conn, wire.NewConn(c.stream))
 	return nil
+}
+
+// offerProxy hands each connection of l to the daemon, whose proxy is the sandbox's only way out.
+func offerProxy(ctx context.Context, l net.Listener, mux *yamux.Session) {
+	var conns sync.WaitGroup
+	defer conns.Wait()
+	for conn := range accepted(l) {
+		conns.Go(func() {
+			stream, err := mux.Open()
+			if err != nil {
+				_ = conn.Close()
+				return
+			}
+			wire.Splice(ctx, conn.(wire.Duplex), wire.NewConn(stream))
+		})
+	}
 }

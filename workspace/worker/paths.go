@@ -16,38 +16,6 @@ import (
 // maxLinks bounds a chain of links that lead to a file not yet made.
 const maxLinks = 40
 
-// workspace returns the real path of the workspace with this name.
-func (w *worker) workspace(name string) (string, error) {
-	if !wire.ValidWorkspace(name) {
-		return "", fmt.Errorf("%q cannot name a workspace: use letters, digits, dots, - and _", name)
-	}
-	dir := filepath.Join(w.work, name)
-	if name == wire.MainWorkspace {
-		if err := os.MkdirAll(dir, 0o700); err != nil {
-			return "", err
-		}
-	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return "", fmt.Errorf("there is no workspace %q; you have: %s", name, strings.Join(w.workspaces(), ", "))
-	}
-	return filepath.EvalSymlinks(dir)
-}
-
-func (w *worker) workspaces() []string {
-	entries, _ := os.ReadDir(w.work)
-	var names []string
-	for _, e := range entries {
-		if e.IsDir() && wire.ValidWorkspace(e.Name()) {
-			names = append(names, e.Name())
-		}
-	}
-	return names
-}
-
-func listWorkspaces(_ context.Context, c *call, _ wire.None) (wire.Listing, error) {
-	return wire.Listing{Names: c.workspaces()}, nil
-}
-
 // absolute returns path as written, from the root.
 func (c *call) absolute(path string) string {
 	switch {

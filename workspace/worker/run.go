@@ -7,7 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
+	"time"
 
+	"hearth/workspace/proc"
+	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
 )
 
@@ -25,31 +29,53 @@ func (c *call) command(args ...string) *exec.Cmd {
 	}
 	cmd := exec.Command(path, args...) //nolint:noctx // package proc ends the whole tree
 	cmd.Dir = c.dir
-	cmd.Env = append(cmd.Environ(), "SHELL="+path)
+	cmd.Env = append(append(cmd.Environ(), "SHELL="+path), c.env...)
 	return cmd
 }
 
-// run runs one of the agent's commands. It returns when the shell exits, even
-// if a background process still holds the output open.
+// startGuarded starts a command that no person is in charge of. In a sandbox it
+// can change only its workspace, the home folder and /tmp, so that a slip
+// cannot harm another workspace.
+func (c *call) startGuarded(cmd *exec.Cmd) (p *proc.Process, err error) {
+	if !c.confined() {
+		return c.family.Start(cmd)
+	}
+	folders := []string{cmd.Dir, c.home, sandbox.Temp}
+	if shared := c.sharedGitFolder(cmd.Dir); shared != "" {
+		folders = append(folders, shared)
+	}
+	err = sandbox.Guarded(folders, func() (err error) {
+		p, err = c.family.Start(cmd)
+		return err
+	})
+	return p, err
+}
+
+// run runs one of the agent's commands.
 func run(ctx context.Context, c *call, args wire.RunArgs) (wire.Outcome, error) {
+	return capture(ctx, c.command("-c", args.Command), c.startGuarded, args.Timeout)
+}
+
+// capture runs a command unattended. It returns when that exits, even if a
+// background process still holds the output open.
+func capture(ctx context.Context, cmd *exec.Cmd, start func(*exec.Cmd) (*proc.Process, error), timeout time.Duration) (wire.Outcome, error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return wire.Outcome{}, err
 	}
-	cmd := c.command("-c", args.Command)
 	cmd.Env = append(cmd.Env, unattended...)
 	cmd.Stdout, cmd.Stderr = w, w
-	p, err := c.family.Start(cmd)
+	p, err := start(cmd)
 	_ = w.Close()
 	if err != nil {
 		_ = r.Close()
-		return wire.Outcome{}, fmt.Errorf("start the shell: %w", err)
+		return wire.Outcome{}, explainStart(err)
 	}
 	var out clipped
 	finish := relay(&out, r)
 
 	var outcome wire.Outcome
-	ctx, cancel := context.WithTimeout(ctx, args.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	select {
 	case <-p.Done():
@@ -63,6 +89,13 @@ func run(ctx context.Context, c *call, args wire.RunArgs) (wire.Outcome, error) 
 	go discard(r)
 	outcome.Output = out.String()
 	return outcome, nil
+}
+
+func explainStart(err error) error {
+	if errors.Is(err, syscall.EAGAIN) {
+		return errors.New("no process can start, because too many are running (limits.processes)")
+	}
+	return fmt.Errorf("start the shell: %w", err)
 }
 
 // How much of a command's output the model gets. Failures are usually at the end.

@@ -37,7 +37,15 @@ func shell(ctx context.Context, c *call, args wire.ShellArgs) error {
 	if args.Command != "" {
 		cmd = c.command("-c", args.Command)
 	}
-	s, err := connect(cmd, args.Terminal)
+	return c.converse(ctx, cmd, args.Terminal, unchanged)
+}
+
+func unchanged(status int, _ io.Writer) int { return status }
+
+// converse joins a command to the person at the stream's other end. When it has
+// exited, last may still write to their standard error, and gives the status.
+func (c *call) converse(ctx context.Context, cmd *exec.Cmd, t *wire.Terminal, last func(status int, stderr io.Writer) int) error {
+	s, err := connect(cmd, t)
 	if err != nil {
 		return fmt.Errorf("connect the shell: %w", err)
 	}
@@ -45,7 +53,7 @@ func shell(ctx context.Context, c *call, args wire.ShellArgs) error {
 	p, err := c.family.Start(cmd)
 	closeAll(s.child)
 	if err != nil {
-		return fmt.Errorf("start the shell: %w", err)
+		return explainStart(err)
 	}
 
 	frames := wire.Shared(c.stream)
@@ -75,7 +83,7 @@ func shell(ctx context.Context, c *call, args wire.ShellArgs) error {
 	for _, finish := range finishers {
 		finish()
 	}
-	return wire.WriteJSON(frames, wire.Result, wire.Exit{Status: status})
+	return wire.WriteJSON(frames, wire.Result, wire.Exit{Status: last(status, output{frames, wire.Stderr})})
 }
 
 func connect(cmd *exec.Cmd, t *wire.Terminal) (*streams, error) {

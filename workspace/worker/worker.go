@@ -13,7 +13,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime/debug"
 	"strconv"
 	"sync"
@@ -23,12 +22,14 @@ import (
 	"github.com/hashicorp/yamux"
 
 	"hearth/workspace/proc"
+	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
 )
 
 type worker struct {
-	home, work string // real paths
-	family     *proc.Family
+	*machine
+	family   *proc.Family
+	arrivals arrivals
 	// changing makes each change to a file whole: sessions share the worker.
 	changing sync.Mutex
 }
@@ -36,7 +37,8 @@ type worker struct {
 // A call is one operation in progress.
 type call struct {
 	*worker
-	dir    string // the workspace's real path
+	dir    string // the workspace's real path, or that of their folder if the call names none
+	env    []string
 	stream net.Conn
 	args   json.RawMessage
 }
@@ -48,8 +50,13 @@ const answerGrace = 30 * time.Second
 // a write that then waits for room in the stream would wait for ever.
 func (c *call) abandon(grace time.Duration) { _ = c.stream.SetWriteDeadline(time.Now().Add(grace)) }
 
-// Main serves the user whose folder is dir until the daemon goes away.
+// Main serves the user whose folder is dir until the daemon goes away. If the
+// daemon started it in a sandbox, it enters that first.
 func Main(dir string) error {
+	plan, err := sandbox.Enter()
+	if err != nil {
+		return err
+	}
 	// Asking for SIGPIPE keeps a write to a dead daemon from ending this
 	// process before it has cleaned up. Ignoring it would pass to commands.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
@@ -57,8 +64,11 @@ func Main(dir string) error {
 	defer stop()
 
 	withholdDescriptors()
-	w, err := open(dir)
-	if err != nil {
+	w := &worker{}
+	if w.machine, err = settle(dir, plan); err != nil {
+		return err
+	}
+	if w.family, err = proc.NewFamily(); err != nil {
 		return err
 	}
 	defer w.family.Close()
@@ -74,7 +84,15 @@ func Main(dir string) error {
 
 	// Calls end only after the link, so that none reports a signal as its caller's cancellation.
 	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
 	var calls sync.WaitGroup
+	if w.network == sandbox.Proxied {
+		l, err := listenOn(ctx, "tcp", "127.0.0.1:"+sandbox.ProxyPort)
+		if err != nil {
+			return fmt.Errorf("offer the proxy: %w", err)
+		}
+		calls.Go(func() { offerProxy(ctx, l, mux) })
+	}
 	for {
 		stream, err := mux.Accept()
 		if err != nil {
@@ -107,24 +125,6 @@ func stdio() (wire.Link, error) {
 	return wire.Link{ReadCloser: os.NewFile(0, "link"), WriteCloser: os.NewFile(1, "link")}, nil
 }
 
-func open(dir string) (*worker, error) {
-	for _, sub := range []string{"home", "state", "work/" + wire.MainWorkspace} {
-		if err := os.MkdirAll(filepath.Join(dir, sub), 0o700); err != nil {
-			return nil, err
-		}
-	}
-	dir, err := filepath.EvalSymlinks(dir)
-	if err != nil {
-		return nil, err
-	}
-	w := &worker{home: filepath.Join(dir, "home"), work: filepath.Join(dir, "work")}
-	if err := os.Setenv("HOME", w.home); err != nil {
-		return nil, err
-	}
-	w.family, err = proc.NewFamily()
-	return w, err
-}
-
 func (w *worker) serve(ctx context.Context, stream net.Conn) {
 	defer stream.Close()
 	defer func() {
@@ -147,9 +147,11 @@ func (w *worker) dispatch(ctx context.Context, stream net.Conn) error {
 	if err := json.Unmarshal(payload, &e); err != nil {
 		return err
 	}
-	c := &call{worker: w, stream: stream, args: e.Args}
-	if c.dir, err = w.workspace(e.Workspace); err != nil {
-		return err
+	c := &call{worker: w, env: e.Env, stream: stream, args: e.Args}
+	if c.dir = w.work; e.Workspace != "" {
+		if c.dir, err = w.workspace(e.Workspace); err != nil {
+			return err
+		}
 	}
 	for _, h := range handlers {
 		if h.op == e.Op {
@@ -166,7 +168,6 @@ type handler struct {
 
 var handlers = []handler{
 	simple(wire.Hello, hello),
-	simple(wire.Workspaces, listWorkspaces),
 	simple(wire.Survey, survey),
 	simple(wire.Instructions, instructions),
 	simple(wire.Resolve, locate),
@@ -178,7 +179,20 @@ var handlers = []handler{
 	simple(wire.Grep, grep),
 	simple(wire.Run, run),
 	streaming(wire.Shell, shell),
+
+	simple(wire.Workspaces, listWorkspaces),
+	simple(wire.Create, create),
+	simple(wire.Appraise, appraise),
+	simple(wire.Remove, remove),
+	streaming(wire.Git, serveGit),
+	streaming(wire.SFTP, serveSFTP),
+
 	streaming(wire.Dial, dial),
+	streaming(wire.Listen, listen),
+	streaming(wire.Accept, accept),
+	simple(wire.Inspect, inspect),
+	simple(wire.Measure, measure),
+	simple(wire.Limit, limit),
 }
 
 // streaming adapts an operation that reads the stream and sends its result itself.
@@ -195,13 +209,8 @@ func streaming[A, R any](op wire.Op[A, R], serve func(context.Context, *call, A)
 // simple adapts an operation with one result, cancelled when the daemon closes the stream.
 func simple[A, R any](op wire.Op[A, R], serve func(context.Context, *call, A) (R, error)) handler {
 	return streaming(op, func(ctx context.Context, c *call, args A) error {
-		ctx, cancel := context.WithCancel(ctx)
+		ctx, cancel := c.untilClosed(ctx)
 		defer cancel()
-		go func() { // ends when the daemon closes its side, which it does after the result
-			_, _ = io.CopyN(io.Discard, c.stream, 1)
-			c.abandon(answerGrace)
-			cancel()
-		}()
 		result, err := serve(ctx, c, args)
 		if err != nil {
 			return err
@@ -210,6 +219,17 @@ func simple[A, R any](op wire.Op[A, R], serve func(context.Context, *call, A) (R
 	})
 }
 
-func hello(context.Context, *call, wire.None) (wire.Greeting, error) {
-	return wire.Greeting{Version: wire.Version}, nil
+// untilClosed returns a context that ends when the daemon closes its side of the stream.
+func (c *call) untilClosed(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() { // the daemon does so after the result at the latest
+		_, _ = io.CopyN(io.Discard, c.stream, 1)
+		c.abandon(answerGrace)
+		cancel()
+	}()
+	return ctx, cancel
+}
+
+func hello(_ context.Context, c *call, _ wire.None) (wire.Greeting, error) {
+	return wire.Greeting{Version: wire.Version, Guarded: c.confined() && sandbox.CanGuard()}, nil
 }

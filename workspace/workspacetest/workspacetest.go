@@ -2,17 +2,20 @@
 package workspacetest
 
 import (
-	"bytes"
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"hearth/workspace"
+	"hearth/workspace/sandbox"
 	"hearth/workspace/worker"
 )
 
@@ -30,16 +33,40 @@ func Main(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// NewPool returns a pool over the users' folders in dir, closed when the test ends.
-func NewPool(t testing.TB, dir string) *workspace.Pool {
+// NewPool returns a pool over the users' folders in dir, closed when the test
+// ends. Its workers are unconfined, unless adjust gives them a sandbox.
+func NewPool(t testing.TB, dir string, adjust ...func(*workspace.Options)) *workspace.Pool {
 	t.Helper()
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
-	pool := workspace.NewPool(workspace.Options{Dir: dir, Command: []string{self, workerArgument}, Log: slog.New(slog.DiscardHandler)})
+	if runtime.GOOS == "linux" {
+		self = "/proc/self/exe" // which a sandbox's user can run, wherever the file is
+	}
+	opts := workspace.Options{Dir: dir, Command: []string{self, workerArgument}, Log: slog.New(slog.DiscardHandler)}
+	for _, f := range adjust {
+		f(&opts)
+	}
+	if opts.Sandbox != nil {
+		Require(t, "a sandbox", sandboxFault())
+	}
+	pool := workspace.NewPool(opts)
 	t.Cleanup(pool.Close)
 	return pool
+}
+
+var sandboxFault = sync.OnceValue(func() error { return ProbeSandbox(context.Background(), "/proc/self/exe", workerArgument) })
+
+// ProbeSandbox says why this machine cannot start a worker's command in a sandbox, if it cannot.
+func ProbeSandbox(ctx context.Context, command ...string) error {
+	dir, err := os.MkdirTemp("", "hearth-probe-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	_, err = workspace.Probe(ctx, workspace.Options{Dir: dir, Command: command, Sandbox: &workspace.Sandbox{Network: sandbox.NoNetwork}})
+	return err
 }
 
 // WriteFiles writes files, by their paths below dir.
@@ -70,14 +97,20 @@ func ReadFile(t testing.TB, path string) string {
 func Need(t testing.TB, program string) string {
 	t.Helper()
 	path, err := exec.LookPath(program)
-	switch {
-	case err == nil:
-	case os.Getenv("CI") == "true":
-		t.Fatalf("%s is not installed, and CI must run this test", program)
-	default:
-		t.Skipf("%s is not installed", program)
-	}
+	Require(t, program, err)
 	return path
+}
+
+// Require skips a test if something that it needs is missing, or fails it in CI.
+func Require(t testing.TB, what string, missing error) {
+	t.Helper()
+	switch {
+	case missing == nil:
+	case os.Getenv("CI") == "true":
+		t.Fatalf("CI must run this test, which needs %s: %v", what, missing)
+	default:
+		t.Skipf("this needs %s: %v", what, missing)
+	}
 }
 
 // Eventually waits for a condition that nothing announces, such as a file appearing.
@@ -92,12 +125,4 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
-}
-
-// Alive reports whether a process exists and has not exited.
-func Alive(pid int) bool {
-	if stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)); err == nil {
-		return !bytes.Contains(stat, []byte(") Z "))
-	}
-	return syscall.Kill(pid, 0) == nil
 }

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"hearth/engine/config"
+	"hearth/workspace"
+	"hearth/workspace/wire"
+)
+
+// minConcealed is the length from which a secret is taken out of results. A
+// shorter one, such as "true", would be found where it is not.
+const minConcealed = 8
+
+// environment returns what cfg adds to the environment of the user's commands,
+// and a warning for each part that it must leave out.
+func (c Client) environment(cfg *config.Config) (env config.Environment, warnings []string) {
+	env, err := cfg.Environment(func(name string) (string, error) { return c.engine.opts.Secrets.Secret(c.user, name) })
+	if err != nil {
+		warnings = append(warnings, "[env] is left out, because of: "+err.Error())
+	}
+	for _, name := range env.Missing {
+		warnings = append(warnings, fmt.Sprintf("[env] needs the secret %s, which you have not set; add it with `%s -t secret set %s`", name, SSH, name))
+	}
+	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		if cfg.Git.Name != "" {
+			env.Variables = append(env.Variables, role+"_NAME="+cfg.Git.Name)
+		}
+		if cfg.Git.Email != "" {
+			env.Variables = append(env.Variables, role+"_EMAIL="+cfg.Git.Email)
+		}
+	}
+	return env, warnings
+}
+
+// Equipped returns a workspace, or the machine if name is empty, for a person's
+// own commands, which get [env] and [git]. A broken file gives only a warning:
+// these are the commands that can mend it.
+func (c Client) Equipped(ctx context.Context, name string) (workspace.Workspace, []string) {
+	layers, err := c.layers()
+	if err != nil {
+		return c.Workspace(name), []string{"[env] and [git] are left out, because of: " + err.Error()}
+	}
+	cfg := layers.Merge()
+	if name != "" {
+		if setup, err := c.Setup(ctx, name); err == nil { // otherwise the project is as good as untrusted
+			cfg = setup.Config
+		}
+	}
+	env, warnings := c.environment(cfg)
+	return c.Workspace(name).With(env.Variables...), warnings
+}
+
+// equip takes up the rules and variables of a setup.
+func (t *turn) equip(setup Setup) error {
+	st := t.state()
+	env, warnings := t.client.environment(setup.Config)
+	t.workspace = t.client.Workspace(st.Workspace).With(append(env.Variables, wire.SessionVariable+"="+st.ID)...)
+	t.rules, t.conceal = setup.Config.Rules, concealer(env.Secrets)
+	return t.notice(warnings...)
+}
+
+// concealer keeps secrets out of the log and from the model when a command
+// prints one by accident, as env does. It cannot stop one that means to.
+func concealer(secrets map[string]string) *strings.Replacer {
+	longestFirst := func(a, b string) int { return cmp.Or(len(secrets[b])-len(secrets[a]), strings.Compare(a, b)) }
+	var pairs []string
+	for _, name := range slices.SortedFunc(maps.Keys(secrets), longestFirst) {
+		if len(secrets[name]) >= minConcealed {
+			pairs = append(pairs, secrets[name], "[secret "+name+"]")
+		}
+	}
+	return strings.NewReplacer(pairs...)
+}

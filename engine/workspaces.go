@@ -1,0 +1,84 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hearth/engine/state"
+	"hearth/workspace"
+	"hearth/workspace/wire"
+)
+
+// Workspace returns one of the user's workspaces.
+func (c Client) Workspace(name string) workspace.Workspace {
+	return c.engine.opts.Workers.Workspace(c.user, name)
+}
+
+// Machine returns the handle for what concerns none of the user's workspaces in particular.
+func (c Client) Machine() workspace.Workspace { return c.engine.opts.Workers.Machine(c.user) }
+
+// Workspaces lists the user's workspaces by name.
+func (c Client) Workspaces(ctx context.Context) ([]wire.Workspace, error) {
+	return reread(ctx, c.Machine(), wire.Workspaces, wire.None{})
+}
+
+// Pick returns the workspace that an SSH login name picks, or "" if the user has none by that name.
+func (c Client) Pick(ctx context.Context, login string) (string, error) {
+	all, err := c.Workspaces(ctx)
+	if !slices.ContainsFunc(all, func(w wire.Workspace) bool { return w.Name == login }) {
+		return "", err
+	}
+	return login, nil
+}
+
+// SessionsIn lists the user's own sessions, by workspace.
+func (c Client) SessionsIn(ctx context.Context) (map[string][]state.Summary, error) {
+	all, err := c.Sessions(ctx)
+	in := map[string][]state.Summary{}
+	for _, s := range all {
+		if s.User == c.user {
+			in[s.Workspace] = append(in[s.Workspace], s)
+		}
+	}
+	return in, err
+}
+
+// RemoveWorkspace deletes a workspace, unless that would lose work or end some.
+// With force it stops whatever runs there. Sessions keep their logs either way.
+func (c Client) RemoveWorkspace(ctx context.Context, name string, force bool) error {
+	if name == workspace.Main {
+		return errors.New("every user has the workspace main, so it cannot be removed; empty it with sh")
+	}
+	sessions, err := c.SessionsIn(ctx)
+	if err != nil {
+		return err
+	}
+	open := slices.DeleteFunc(sessions[name], func(s state.Summary) bool { return !s.Open() })
+	if !force {
+		if err := c.dispensable(ctx, name, open); err != nil {
+			return err
+		}
+	}
+	for _, s := range open {
+		if err := c.Stop(ctx, s.ID); err != nil {
+			return err
+		}
+	}
+	_, err = workspace.Call(ctx, c.Machine(), wire.Remove, wire.NameArgs{Name: name})
+	return err
+}
+
+func (c Client) dispensable(ctx context.Context, name string, open []state.Summary) error {
+	appraisal, err := reread(ctx, c.Machine(), wire.Appraise, wire.NameArgs{Name: name})
+	for _, s := range open {
+		appraisal.Reasons = append(appraisal.Reasons, fmt.Sprintf("the session %s, which is %s", s.ID, s.Phase))
+	}
+	if err != nil || len(appraisal.Reasons) == 0 {
+		return err
+	}
+	return fmt.Errorf("the workspace %s is kept, because it has:\n  %s\nremove it all the same with `%s ws rm %s --force`",
+		name, strings.Join(appraisal.Reasons, "\n  "), SSH, name)
+}

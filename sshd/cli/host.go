@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"hearth/engine"
+	"hearth/engine/config"
+	"hearth/engine/store"
+	"hearth/keys"
+	"hearth/sshd/admin"
+	"hearth/sshd/audit"
+	"hearth/workspace"
+)
+
+// A host is the parts of a server, over a data folder whose lock is held.
+type host struct {
+	dir  string
+	keys *keys.Store
+	log  *slog.Logger
+
+	layers config.Layers
+	config *config.Config
+
+	workers workspace.Options
+	// unconfined says why there is no sandbox, though the config would have one if it could.
+	unconfined error
+	unguarded  bool // there is a sandbox, but no Landlock in it
+
+	desk *admin.Desk
+}
+
+func (h *host) configure(listen, model string) (err error) {
+	if h.layers.Flags, err = config.Flags(listen, model); err != nil {
+		return err
+	}
+	if h.layers.Server, err = config.ReadFile(config.Server, filepath.Join(h.dir, "config.toml")); err != nil {
+		return err
+	}
+	h.config = h.layers.Merge()
+	for _, warning := range h.config.Warnings {
+		h.log.Warn("config", "warning", warning)
+	}
+	self, err := executable()
+	h.workers = workspace.Options{
+		Dir: filepath.Join(h.dir, "users"), Command: []string{self, "worker"}, Log: h.log, Idle: h.config.Sandbox.IdleTimeout,
+		Admit: func(user string) error {
+			if !h.keys.Active(user) {
+				return fmt.Errorf("%s: %w", user, keys.ErrDisabled)
+			}
+			return h.admit(user)
+		},
+		Limits: func(user string) workspace.Limits {
+			l := h.config.Limits(user)
+			return workspace.Limits{Processes: l.Processes, Memory: l.Memory, Disk: l.Disk, FileSize: l.FileSize}
+		},
+	}
+	return err
+}
+
+// assemble opens the database, and puts the workers, an engine and the desk on it.
+func (h *host) assemble(ctx context.Context, start func(engine.Options) (*engine.Engine, error)) (closeAll func() error, err error) {
+	pool := workspace.NewPool(h.workers) // first, since on a full disk it is what makes room
+	db, err := store.Open(ctx, filepath.Join(h.dir, "hearth.db"))
+	if err != nil {
+		pool.Close()
+		return nil, err
+	}
+	h.desk = &admin.Desk{Keys: h.keys, Workers: pool, Audit: audit.Open(filepath.Join(h.dir, "audit.log"), h.log), Admit: h.admit}
+	h.desk.Engine, err = start(engine.Options{
+		Store: db, Workers: pool, Secrets: h.keys, Accounts: h.keys, Getenv: os.Getenv, Caveat: h.caveat(),
+		Server: h.layers.Server, Flags: h.layers.Flags, UsersDir: h.workers.Dir, Log: h.log, Audit: h.desk.Audit.Logger,
+	})
+	if err != nil {
+		pool.Close()
+		return nil, errors.Join(err, db.Close())
+	}
+	return func() error {
+		h.desk.Engine.Close()
+		pool.Close()
+		return db.Close()
+	}, nil
+}
+
+// executable returns a path to this program that outlasts an upgrade of its file.
+func executable() (string, error) {
+	if _, err := os.Stat("/proc/self/exe"); err == nil {
+		return "/proc/self/exe", nil
+	}
+	return os.Executable()
+}

@@ -1,0 +1,92 @@
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"mvdan.cc/sh/v3/shell"
+
+	"hearth/workspace/wire"
+)
+
+// SFTP is the line that serves SFTP. It has OpenSSH's name, so that a key's command="…" can force it.
+const SFTP = "internal-sftp"
+
+// notFound is the status with which a shell says that there is no such program.
+const notFound = 127
+
+// stockCommands are what the clients of sftp, scp, rsync and git send.
+func stockCommands() []command {
+	var all []command
+	add := func(run func(*call) error, names ...string) {
+		for _, name := range names {
+			all = append(all, command{name: name, stock: true, define: func(*pflag.FlagSet) func(*call) error { return run }})
+		}
+	}
+	add((*call).serveSFTP, SFTP)
+	add((*call).serveCopy, "scp", "rsync")
+	add((*call).serveGit, "git", "git-upload-pack", "git-upload-archive", "git-receive-pack")
+	return all
+}
+
+func (c *call) serveSFTP() error {
+	c.warnIfFull()
+	server, err := c.Client.Machine().SFTP(c.ctx)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	defer context.AfterFunc(c.ctx, func() { _ = server.Close() })()
+	finished := make(chan struct{})
+	go func() { // ends when the channel closes
+		if _, err := io.Copy(server, c.In); err == nil {
+			close(finished)
+			_ = server.CloseWrite()
+		}
+	}()
+	_, err = io.Copy(c.console().Out, server)
+	select {
+	case <-finished:
+		return cmp.Or(context.Cause(c.ctx), err)
+	default:
+		return cmp.Or(context.Cause(c.ctx), errors.New("the SFTP server stopped before its client did; connect again"))
+	}
+}
+
+// serveCopy runs the far end of scp -O or rsync. Their clients count on a shell to read the line.
+func (c *call) serveCopy() error {
+	c.warnIfFull()
+	status, err := c.Client.Machine().Shell(c.ctx, wire.ShellArgs{Command: c.text}, c.console())
+	if status == notFound {
+		c.notef("hearth: ask an admin to install %s on the server; sftp, and scp without -O, need nothing there", Name(c.text))
+	}
+	return c.exited(status, err)
+}
+
+func (c *call) serveGit() error {
+	// git-upload-pack and git upload-pack mean the same.
+	words, err := shell.Fields(strings.TrimLeft(c.text, spaces)[len("git"):], func(string) string { return "" })
+	if len(words) > 0 {
+		words[0] = strings.TrimPrefix(words[0], "-")
+	}
+	if err != nil || len(words) != 2 || !slices.Contains([]wire.GitService{wire.UploadPack, wire.UploadArchive, wire.ReceivePack}, wire.GitService(words[0])) {
+		c.notef("hearth: to run git in a workspace, put sh before it")
+		return exit(ExitUsage)
+	}
+	machine := c.Client.Machine()
+	if i := slices.IndexFunc(c.Environ, func(v string) bool { return strings.HasPrefix(v, "GIT_PROTOCOL=") }); i >= 0 {
+		machine = machine.With(c.Environ[i])
+	}
+	args := wire.GitArgs{Service: wire.GitService(words[0]), Path: words[1]}
+	if args.Service == wire.ReceivePack {
+		if err := machine.Room(c.ctx); err != nil {
+			return err
+		}
+	}
+	return c.exited(machine.Git(c.ctx, args, c.console()))
+}

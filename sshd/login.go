@@ -1,0 +1,110 @@
+package sshd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"charm.land/ssh"
+	gossh "golang.org/x/crypto/ssh"
+
+	"hearth/keys"
+	"hearth/sshd/admin"
+	"hearth/tui/format"
+	"hearth/tui/plain"
+)
+
+// roster reads who may log in. What is damaged opens nothing, and is logged once.
+func (s *Server) roster() keys.Roster {
+	roster, err := s.Keys.Roster()
+	if damage := fmt.Sprint(err); s.damage.Swap(damage) != damage && err != nil {
+		s.log.Warn("some users cannot log in", "err", err)
+	}
+	return roster
+}
+
+// worthProving is called for any key that a client cares to name, before the
+// proof, so it must remember nothing (CVE-2024-45337). A key that is known but
+// refused passes too: only its holder is then told why.
+func (s *Server) worthProving(ctx ssh.Context, key ssh.PublicKey) bool {
+	_, err := s.roster().Authenticate(key, connectionOf(ctx).from, time.Now())
+	if errors.Is(err, keys.ErrUnknownKey) && !strings.HasPrefix(ctx.User(), keys.InvitePrefix) {
+		s.log.Info("key refused", "from", ctx.RemoteAddr(), "key", keys.Key{Public: key}.Fingerprint(), "err", err)
+		return false
+	}
+	return true
+}
+
+// proven decides whether a client that has proven a key gets in, and as whom.
+func (c *connection) proven(client gossh.ConnMetadata, key gossh.PublicKey, permissions *gossh.Permissions, _ string) (*gossh.Permissions, error) {
+	s, fingerprint := c.server, keys.Key{Public: key}.Fingerprint()
+	if err := c.identify(client.User(), key); err != nil {
+		s.log.Info("key refused", "from", c.RemoteAddr(), "key", fingerprint, "err", err)
+		refusal := &gossh.BannerError{Err: err}
+		if message := "hearth: " + plain.Line(err.Error()) + "\n"; message != c.explained { // a client may try many keys
+			refusal.Message, c.explained = message, message
+		}
+		return nil, refusal
+	}
+	details := []any{"user", c.grant.User.Name, "from", c.from, "key", fingerprint}
+	if c.grant.Certificate != "" {
+		details = append(details, "certificate", c.grant.Certificate)
+	}
+	s.log.Info("login", details...)
+	s.Audit.Info("login", details...)
+	if interval := s.config.Keepalive; interval > 0 {
+		s.spawn(func() { c.keepAlive(interval) })
+	}
+	return permissions, nil
+}
+
+func (c *connection) identify(login string, key gossh.PublicKey) error {
+	s := c.server
+	grant, err := s.roster().Authenticate(key, c.from, time.Now())
+	if token, invited := strings.CutPrefix(login, keys.InvitePrefix); invited {
+		switch invite, stale := s.Keys.Invitation(token, time.Now()); {
+		case errors.Is(err, keys.ErrUnknownKey):
+			if err := cmp.Or(stale, s.Admit(invite.User)); err != nil {
+				return err
+			}
+			grant, err = c.enrol(token, key)
+		case err == nil && stale == nil && grant.User.Name != invite.User:
+			return fmt.Errorf("this key is %s's already, so it cannot take an invite for someone else; give ssh another with -i", grant.User.Name)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	c.key, c.grant = key, grant
+	if err := s.Admit(grant.User.Name); err != nil {
+		return err
+	}
+	return s.connections.enter(c, s.config.Limits(grant.User.Name).Connections)
+}
+
+func (c *connection) enrol(token string, public gossh.PublicKey) (keys.Grant, error) {
+	s, key := c.server, keys.Key{Public: public, Comment: "invited " + time.Now().Format(time.DateOnly)}
+	invite, err := s.Keys.Redeem(token, key, time.Now())
+	if err != nil {
+		return keys.Grant{}, err
+	}
+	s.Audit.Info("enrolled", "user", invite.User, "from", c.from, "key", key.Fingerprint(), "invited_by", admin.Actor(invite.By), "admin", invite.Admin)
+	c.welcome.Store(new(fmt.Sprintf("Welcome, %s. Your key %s is enrolled. From now on, connect with:\n  %s\n", invite.User, key.Fingerprint(), format.Line("", c.address()))))
+	return s.roster().Authenticate(public, c.from, time.Now())
+}
+
+// address returns the host and port for the ssh lines that this client is shown.
+func (c *connection) address() string {
+	return cmp.Or(c.server.config.PublicAddress, c.LocalAddr().String())
+}
+
+// IdentityOptions returns what ssh needs to find one of these keys: nothing,
+// unless it is the one that Hearth made.
+func IdentityOptions(store *keys.Store, held ...keys.Key) []string {
+	if path := store.ClientKeyPath(held); path != "" {
+		return []string{"-i", path}
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package sshd
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+)
+
+const (
+	// maxHandshakes bounds the connections that have yet to prove a key.
+	maxHandshakes = 256
+	// reviewInterval is how soon an edit of the key files, or an expiry, reaches live connections.
+	reviewInterval = 2 * time.Second
+)
+
+// A registry knows the server's connections, the oldest first.
+type registry struct {
+	mu            sync.Mutex
+	pending, live []*connection
+}
+
+// arrive adds a connection that has yet to prove a key. If there are too many,
+// the oldest from the busiest source goes. Refusing the new one instead would
+// let whoever holds them all keep everyone else out.
+func (r *registry) arrive(c *connection) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.pending = append(r.pending, c); len(r.pending) <= maxHandshakes {
+		return
+	}
+	counts := map[netip.Prefix]int{}
+	for _, p := range r.pending {
+		counts[source(p.from)]++
+	}
+	victim := slices.MaxFunc(r.pending, func(a, b *connection) int { return counts[source(a.from)] - counts[source(b.from)] })
+	r.pending = without(r.pending, victim)
+	_ = victim.Close()
+}
+
+// source returns the addresses that one client is likely to have at its disposal.
+func source(from netip.Addr) netip.Prefix {
+	prefix, _ := from.Prefix(min(from.BitLen(), 64))
+	return prefix
+}
+
+// enter moves a connection whose user is known among the live ones. A limit of zero is none.
+func (r *registry) enter(c *connection, limit int) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	user, held := c.grant.User.Name, 0
+	for _, other := range r.live {
+		if other.grant.User.Name == user {
+			held++
+		}
+	}
+	switch {
+	case limit > 0 && held >= limit:
+		return fmt.Errorf("%s has %d connections, which is the limit (limits.connections); close one, or share one with ControlMaster", user, held)
+	case !slices.Contains(r.pending, c):
+		return fmt.Errorf("the server has over %d unfinished logins, which is the limit; try again", maxHandshakes)
+	}
+	r.pending, r.live = without(r.pending, c), append(r.live, c)
+	return nil
+}
+
+func (r *registry) leave(c *connection) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.pending, r.live = without(r.pending, c), without(r.live, c)
+}
+
+func (r *registry) all() []*connection {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.live)
+}
+
+func without(all []*connection, c *connection) []*connection {
+	return slices.DeleteFunc(all, func(other *connection) bool { return other == c })
+}
+
+// review ends the connections whose keys no longer open what they did.
+func (s *Server) review() {
+	// The list comes first, so that the roster is newer than each login in it.
+	if live := s.connections.all(); len(live) > 0 {
+		roster := s.roster()
+		for _, c := range live {
+			_, _ = c.check(roster)
+		}
+	}
+}
+
+func (s *Server) keepReviewing() {
+	tick := time.NewTicker(reviewInterval)
+	defer tick.Stop()
+	for {
+		select {
+		case <-tick.C:
+			s.review()
+		case <-s.ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,116 @@
+package worker
+
+import (
+	_ "embed" // for the credential helper
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hearth/workspace/edit"
+	"hearth/workspace/sandbox"
+	"hearth/workspace/wire"
+)
+
+// A machine is what the user's commands find around them.
+type machine struct {
+	home, work, state string          // real paths
+	network           sandbox.Network // empty without a sandbox
+}
+
+func (m *machine) confined() bool { return m.network != "" }
+
+// folders returns all that hold the user's files.
+func (m *machine) folders() []string {
+	if m.confined() {
+		return []string{m.home, m.work, m.state, sandbox.Temp}
+	}
+	return []string{m.home, m.work, m.state}
+}
+
+// settle prepares the user's folders, and the environment that commands inherit.
+// Without a sandbox's plan, the folders are those in dir.
+func settle(dir string, plan *sandbox.Plan) (*machine, error) {
+	m, err := locateFolders(dir, plan)
+	if err != nil {
+		return nil, err
+	}
+	for name, value := range m.environment() {
+		err = errors.Join(err, os.Setenv(name, value))
+	}
+	if err := m.configureGit(); err != nil {
+		// The disk may be full, and only a worker lets the user make room.
+		fmt.Fprintln(os.Stderr, "git has no defaults:", err)
+	}
+	// SFTP takes relative paths from the current folder.
+	return m, errors.Join(err, os.Chdir(m.work))
+}
+
+func locateFolders(dir string, plan *sandbox.Plan) (*machine, error) {
+	if plan != nil {
+		return &machine{sandbox.Home(plan.User), sandbox.Workspaces, sandbox.State, plan.Network}, nil
+	}
+	for _, sub := range []string{"home", "state", "work/" + wire.MainWorkspace} {
+		if err := os.MkdirAll(filepath.Join(dir, sub), 0o700); err != nil {
+			return nil, err
+		}
+	}
+	dir, err := filepath.EvalSymlinks(dir)
+	return &machine{home: filepath.Join(dir, "home"), work: filepath.Join(dir, "work"), state: filepath.Join(dir, "state")}, err
+}
+
+func (m *machine) environment() map[string]string {
+	// What is installed without root lands in the home folder, and is found there.
+	local := filepath.Join(m.home, ".local")
+	path := []string{filepath.Join(local, "bin"), filepath.Join(m.home, "go", "bin"), filepath.Join(m.home, ".cargo", "bin")}
+	for _, dir := range append(filepath.SplitList(os.Getenv("PATH")), "/usr/local/bin", "/usr/bin", "/bin") {
+		if _, err := os.Stat(dir); err == nil && filepath.IsAbs(dir) && !slices.Contains(path, dir) {
+			path = append(path, dir)
+		}
+	}
+	env := map[string]string{
+		"HOME": m.home, "PATH": strings.Join(path, ":"), "NPM_CONFIG_PREFIX": local,
+		"HEARTH_STATE": m.state, "GIT_CONFIG_SYSTEM": filepath.Join(m.state, "gitconfig"),
+	}
+	if m.confined() {
+		env["TMPDIR"] = sandbox.Temp
+		env["PIP_BREAK_SYSTEM_PACKAGES"] = "1" // the system's are read-only, so pip falls back to ~/.local
+	}
+	if m.network == sandbox.Proxied {
+		const proxy, direct = "http://127.0.0.1:" + sandbox.ProxyPort, "localhost,.localhost,hearth,127.0.0.1,0.0.0.0,::1"
+		for name, value := range map[string]string{"http_proxy": proxy, "https_proxy": proxy, "no_proxy": direct} {
+			env[name], env[strings.ToUpper(name)] = value, value
+		}
+		env["NODE_USE_ENV_PROXY"] = "1"
+		const java = "-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=" + sandbox.ProxyPort + " -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=" + sandbox.ProxyPort
+		env["GRADLE_OPTS"], env["MAVEN_OPTS"] = java, java+" -Daether.connector.http.useSystemProperties=true"
+	}
+	return env
+}
+
+//go:embed git-credential.sh
+var credentialHelper string
+
+// gitDefaults is git's lowest layer, so the user's own files and [git] override it.
+const gitDefaults = `[user]
+	name = %[1]s
+	email = %[1]s@hearth.invalid
+[init]
+	defaultBranch = main
+[credential]
+	helper = "!sh \"$HEARTH_STATE/git-credential\""
+[include]
+	path = /etc/gitconfig
+`
+
+func (m *machine) configureGit() (err error) {
+	for name, content := range map[string]string{"gitconfig": fmt.Sprintf(gitDefaults, os.Getenv("USER")), "git-credential": credentialHelper} {
+		path := filepath.Join(m.state, name)
+		if old, _ := edit.Load(path, name, 1<<16); string(old) != content {
+			err = errors.Join(err, edit.Save(path, []byte(content), 0o600))
+		}
+	}
+	return err
+}

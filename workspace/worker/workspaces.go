@@ -1,0 +1,126 @@
+package worker
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"hearth/workspace/disk"
+	"hearth/workspace/wire"
+)
+
+// workspace returns the real path of the workspace with this name.
+func (w *worker) workspace(name string) (string, error) {
+	if err := wire.CheckWorkspace(name); err != nil {
+		return "", err
+	}
+	dir := filepath.Join(w.work, name)
+	if name == wire.MainWorkspace {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return "", err
+		}
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("there is no workspace %q; you have: %s", name, strings.Join(w.workspaces(), ", "))
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+func (w *worker) workspaces() []string {
+	_ = os.Mkdir(filepath.Join(w.work, wire.MainWorkspace), 0o700) // it is usually there
+	entries, _ := os.ReadDir(w.work)
+	var names []string
+	for _, e := range entries {
+		if e.IsDir() && wire.CheckWorkspace(e.Name()) == nil {
+			names = append(names, e.Name())
+		}
+	}
+	return names
+}
+
+func listWorkspaces(_ context.Context, c *call, _ wire.None) ([]wire.Workspace, error) {
+	var all []wire.Workspace
+	for _, name := range c.workspaces() {
+		dir, w := filepath.Join(c.work, name), wire.Workspace{Name: name}
+		w.Git, w.Branch = checkedOut(dir)
+		if info, err := os.Stat(dir); err == nil {
+			w.Modified = info.ModTime().UTC()
+		}
+		all = append(all, w)
+	}
+	return all, nil
+}
+
+func create(ctx context.Context, c *call, args wire.CreateArgs) (none wire.None, err error) {
+	if err := wire.CheckWorkspace(args.Name); err != nil {
+		return none, err
+	}
+	dir := filepath.Join(c.work, args.Name)
+	taken := fmt.Errorf("there is already a workspace %s; choose another name, or remove it with: ws rm %s", args.Name, args.Name)
+	if args.Clone == "" {
+		if err = os.Mkdir(dir, 0o755); errors.Is(err, fs.ErrExist) {
+			err = taken
+		}
+		return none, err
+	}
+	if !vacant(dir) {
+		return none, taken
+	}
+	// Under a name that no workspace can have, a clone is not seen until it is whole.
+	staged := filepath.Join(c.work, ".clone-"+rand.Text())
+	defer func() { err = errors.Join(err, disk.RemoveAll(staged)) }()
+	outcome, err := capture(ctx, c.gitCommand(c.work, "clone", "--quiet", "--", args.Clone, staged), c.family.Start, wire.CloneTimeout)
+	switch {
+	case err != nil:
+		return none, err
+	case outcome.TimedOut:
+		return none, fmt.Errorf("the clone ran past its limit of %s", wire.CloneTimeout)
+	case outcome.Status != 0:
+		return none, fmt.Errorf("%s%s", wire.CloneFailed, strings.TrimSpace(outcome.Output))
+	}
+	_ = os.Remove(dir) // if it is there it is empty, as main is at first
+	return none, os.Rename(staged, dir)
+}
+
+// vacant reports whether dir is missing, or an empty folder.
+func vacant(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0
+}
+
+func appraise(ctx context.Context, c *call, args wire.NameArgs) (a wire.Appraisal, err error) {
+	dir, err := c.workspace(args.Name)
+	if err != nil {
+		return a, err
+	}
+	if running := c.family.Within(dir); len(running) > 0 {
+		a.Reasons = append(a.Reasons, fmt.Sprintf("%s in it, such as %q", count(len(running), "process running", "processes running"), running[0]))
+	}
+	if repository, _ := checkedOut(dir); repository {
+		a.Reasons = append(a.Reasons, c.unpushed(ctx, dir)...)
+	} else if !vacant(dir) {
+		a.Reasons = append(a.Reasons, "files that are in no git repository")
+	}
+	return a, nil
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
+
+func remove(_ context.Context, c *call, args wire.NameArgs) (none wire.None, err error) {
+	if _, err := c.workspace(args.Name); err != nil {
+		return none, err
+	}
+	dir := filepath.Join(c.work, args.Name) // if it is a link, only that goes
+	c.family.KillWithin(dir)
+	return none, disk.RemoveAll(dir)
+}
