@@ -1,0 +1,24 @@
+package e2e
+
+import "testing"
+
+func TestAShellHasARealTerminalThatResizes(t *testing.T) {
+	on(t, everywhere, func(t *testing.T, s server) {
+		h := s.newHost(t, echo)
+		term := h.terminal("sh", 90, 20)
+		term.press("PS1='[$?]> '; trap 'stty size' WINCH; stty size; tty" + enter)
+		term.see("20 90", "/dev/")
+		term.press("sleep 600 & echo asleep$((1+1)); wait" + enter)
+		term.see("asleep2")
+		term.resize(70, 30)
+		term.see("30 70")
+		term.press("kill %1; echo running$((2+2)); cat" + enter)
+		term.see("running4")
+		term.press("typed" + enter)
+		term.see("typed\ntyped")
+		term.press("\x03")
+		term.see("[130]>")
+		term.press("exit 7" + enter)
+		equal(h, "the status", term.exit(), 7)
+	})
+}
