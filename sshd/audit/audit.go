@@ -13,6 +13,9 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"unicode/utf8"
+
+	"hearth/tui/plain"
 )
 
 const (
@@ -68,9 +71,9 @@ func (f *file) Write(record []byte) (int, error) {
 			_ = os.Rename(f.name(age-1), f.name(age)) // the older ones need not exist
 		}
 	}
-	line := record
+	line := harmless(record)
 	if f.torn {
-		line = append([]byte("\n"), record...)
+		line = append([]byte("\n"), line...)
 	}
 	out, err := os.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err == nil {
@@ -81,6 +84,18 @@ func (f *file) Write(record []byte) (int, error) {
 		f.complain.Warn("cannot write the audit log", "err", err, "record", string(record))
 	}
 	return len(record), err
+}
+
+// harmless escapes the controls that JSON leaves raw, since people read the file on a terminal.
+func harmless(record []byte) (line []byte) {
+	for _, r := range string(record) {
+		if r != '\n' && plain.Dangerous(r) {
+			line = fmt.Appendf(line, `\u%04x`, r)
+		} else {
+			line = utf8.AppendRune(line, r)
+		}
+	}
+	return line
 }
 
 // Tail returns the last n records, the oldest first. If user is not empty, only
