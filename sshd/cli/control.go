@@ -98,6 +98,8 @@ func (d *dataDir) perform(ctx context.Context, r request) (answer response, err 
 	if err := h.configure("", ""); err != nil {
 		return answer, err
 	}
+	// No sandbox has been planned, so a worker would run without one.
+	h.workers.Admit = func(string) error { return errors.New("the server is not running") }
 	closeAll, err := h.assemble(ctx, func(opts engine.Options) (*engine.Engine, error) { return engine.New(opts), nil })
 	if err != nil {
 		return answer, err
@@ -131,17 +133,22 @@ func reachable(listening string) string {
 	return net.JoinHostPort(host, port)
 }
 
-// takeRequests serves the control socket until stop is called. Only the daemon's own account can connect.
-func (h *host) takeRequests(ctx context.Context, address string) (stop func(), err error) {
+// listenForRequests opens the control socket, to the daemon's own account only.
+// The umask is the whole process's, so nothing else may be starting workers yet.
+func (h *host) listenForRequests(ctx context.Context) (l net.Listener, remove func(), err error) {
 	path := filepath.Join(h.dir, controlSocket)
 	_ = os.Remove(path) // left by a server that was killed
-	umask := syscall.Umask(0o077)
-	l, err := atSocket(h.dir, func(path string) (net.Listener, error) { return new(net.ListenConfig).Listen(ctx, "unix", path) })
-	syscall.Umask(umask)
+	defer syscall.Umask(syscall.Umask(0o077))
+	l, err = atSocket(h.dir, func(path string) (net.Listener, error) { return new(net.ListenConfig).Listen(ctx, "unix", path) })
 	if err != nil {
-		return nil, fmt.Errorf("listen for the hearth program: %w", err)
+		return nil, nil, fmt.Errorf("listen for the hearth program: %w", err)
 	}
 	l.(*net.UnixListener).SetUnlinkOnClose(false) // its path may have been a detour
+	return l, func() { _, _ = l.Close(), os.Remove(path) }, nil
+}
+
+// takeRequests serves the control socket until stop is called.
+func (h *host) takeRequests(ctx context.Context, l net.Listener, address string) (stop func()) {
 	var serving sync.WaitGroup
 	serving.Go(func() {
 		for {
@@ -157,9 +164,9 @@ func (h *host) takeRequests(ctx context.Context, address string) (stop func(), e
 		}
 	})
 	return func() {
-		_, _ = l.Close(), os.Remove(path)
+		_ = l.Close()
 		serving.Wait()
-	}, nil
+	}
 }
 
 func (h *host) answer(ctx context.Context, conn net.Conn, address string) {

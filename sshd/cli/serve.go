@@ -92,6 +92,11 @@ func (h *host) serve(ctx context.Context, out io.Writer) (err error) {
 		return fmt.Errorf("%w; choose another address with --listen", err)
 	}
 	defer listener.Close()
+	control, removeControl, err := h.listenForRequests(ctx)
+	if err != nil {
+		return err
+	}
+	defer removeControl()
 	closeAll, err := h.assemble(ctx, func(opts engine.Options) (*engine.Engine, error) { return engine.Start(ctx, opts) })
 	if err != nil {
 		return err
@@ -101,10 +106,7 @@ func (h *host) serve(ctx context.Context, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	stopRequests, err := h.takeRequests(ctx, listener.Addr().String())
-	if err != nil {
-		return err
-	}
+	stopRequests := h.takeRequests(ctx, control, listener.Addr().String())
 
 	h.log.Info("listening", "address", listener.Addr(), "data", h.dir, "sandbox", h.workers.Sandbox != nil)
 	h.welcome(out, listener.Addr())

@@ -48,7 +48,7 @@ func (h *host) welcome(out io.Writer, addr net.Addr) {
 		say("or from the machine that you came from%s:\n\n  %s\n", first, remote)
 	}
 
-	model, _ := h.config.Model("") // configure has checked it
+	model, _ := h.config.Model("") // prepare has checked it
 	name := model.Provider.KeyName
 	if name != "" && os.Getenv(name) == "" {
 		say("The server has no API key for %s. Restart it with %s set, or let each user add their own:\n\n  %s\n",
