@@ -157,6 +157,19 @@ func (s *Store) Invites(now time.Time) ([]Invite, error) {
 	return pending, err
 }
 
+// RevokeInvites deletes the invites for a user, whoever issued them, and returns how many there were.
+func (s *Store) RevokeInvites(user string) (revoked int, err error) {
+	err = s.locked(func() error {
+		return s.revokeInvites(func(i Invite) bool {
+			if i.User == user {
+				revoked++
+			}
+			return i.User == user
+		})
+	})
+	return revoked, err
+}
+
 // checkInvite says why an invite no longer holds, if it does not. It opens only
 // the account that it was made for, never one that has taken the name since.
 func (s *Store) checkInvite(stored storedInvite, now time.Time) error {

@@ -13,8 +13,12 @@ import (
 	"hearth/keys"
 	"hearth/sshd/command"
 	"hearth/tui/format"
+	"hearth/tui/plain"
 	"hearth/workspace/wire"
 )
+
+// maxEnviron bounds the bytes of the variables that a client sends for one command.
+const maxEnviron = 64 << 10
 
 // A channel is the state of one session channel. It stands in for the
 // connection's context, which under ControlMaster many channels share and outlive.
@@ -23,8 +27,9 @@ type channel struct {
 	conn  *connection
 	grant keys.Grant
 
-	life context.Context // ends when the channel closes, or the connection's life does
-	raw  io.Writer       // the output without the emulated terminal's "\r"
+	life    context.Context  // ends when the channel closes, or the connection's life does
+	raw     io.Writer        // the output without the emulated terminal's "\r"
+	resizes chan wire.Window // holds the terminal's newest size, until that is read
 }
 
 // accepting is a gossh.NewChannel that keeps hold of the channel that it opens.
@@ -35,8 +40,45 @@ type accepting struct {
 
 func (a accepting) Accept() (gossh.Channel, <-chan *gossh.Request, error) {
 	opened, requests, err := a.NewChannel.Accept()
+	if err != nil {
+		return nil, nil, err
+	}
 	a.into.raw = opened
-	return opened, requests, err
+	passed := make(chan *gossh.Request)
+	go a.into.sift(requests, passed) // ends when the channel closes
+	return opened, passed, nil
+}
+
+// sift passes a channel's requests on to package ssh, less those that it would
+// mishandle: it keeps any number of variables, and blocks for good on a resize that nothing reads.
+func (ch *channel) sift(requests <-chan *gossh.Request, passed chan<- *gossh.Request) {
+	defer close(passed)
+	const refused = "" // a request of no type is refused in its turn, as replies must be
+	environ := 0
+	for r := range requests {
+		switch r.Type {
+		case "window-change":
+			ch.resize(r.Payload)
+			r.Type = refused // it wants no reply
+		case "env":
+			if environ += len(r.Type) + len(r.Payload); environ > maxEnviron {
+				r.Type = refused
+			}
+		}
+		passed <- r
+	}
+}
+
+func (ch *channel) resize(payload []byte) {
+	var size struct{ Columns, Rows, Width, Height uint32 } // RFC 4254, section 6.7
+	if gossh.Unmarshal(payload, &size) != nil {
+		return
+	}
+	select {
+	case <-ch.resizes:
+	default:
+	}
+	ch.resizes <- wire.Window{Columns: int(size.Columns), Rows: int(size.Rows)}
 }
 
 func (s *Server) session(srv *ssh.Server, conn *gossh.ServerConn, request gossh.NewChannel, ctx ssh.Context) {
@@ -48,7 +90,7 @@ func (s *Server) session(srv *ssh.Server, conn *gossh.ServerConn, request gossh.
 	defer c.vacate()
 	life, cancel := context.WithCancel(c.life)
 	defer cancel()
-	ch := &channel{Context: ctx, conn: c, grant: grant, life: life}
+	ch := &channel{Context: ctx, conn: c, grant: grant, life: life, resizes: make(chan wire.Window, 1)}
 	ssh.DefaultSessionHandler(srv, conn, accepting{request, ch}, ch) // returns when the channel closes
 }
 
@@ -56,7 +98,7 @@ func (s *Server) session(srv *ssh.Server, conn *gossh.ServerConn, request gossh.
 // output, the exit status, close (RFC 4254, section 6.10).
 func (s *Server) run(sess ssh.Session) {
 	ch := sess.Context().(*channel)
-	say := func(err error) { _, _ = io.WriteString(sess.Stderr(), "hearth: "+err.Error()+"\n") }
+	say := func(err error) { _, _ = io.WriteString(sess.Stderr(), "hearth: "+plain.Line(err.Error())+"\n") }
 	if !s.begin() {
 		say(engine.ErrShutdown)
 		_ = sess.Exit(command.ExitRestarting)
@@ -91,11 +133,15 @@ func (s *Server) env(sess ssh.Session, ch *channel, grant keys.Grant) command.En
 		In: sess, Out: sess, Err: sess.Stderr(), Environ: sess.Environ(),
 		Ping: func() error {
 			_, err := sess.SendRequest("keepalive@openssh.com", true, nil) // a refusal is an answer too
+			if err == nil {
+				_, err = ch.conn.authorise()
+			}
 			return err
 		},
 	}
-	if pty, windows, ok := sess.Pty(); ok {
-		env.Terminal = &command.Terminal{Type: pty.Term, Window: window(pty.Window), Resizes: latest(windows), Raw: ch.raw}
+	if pty, _, ok := sess.Pty(); ok {
+		window := wire.Window{Columns: pty.Window.Width, Rows: pty.Window.Height}
+		env.Terminal = &command.Terminal{Type: pty.Term, Window: window, Resizes: ch.resizes, Raw: ch.raw}
 	}
 	if ssh.AgentRequested(sess) {
 		env.ForwardAgent = func(ctx context.Context) (string, error) {
@@ -109,22 +155,4 @@ func (s *Server) env(sess ssh.Session, ch *channel, grant keys.Grant) command.En
 		}
 	}
 	return env
-}
-
-func window(w ssh.Window) wire.Window { return wire.Window{Columns: w.Width, Rows: w.Height} }
-
-// latest passes on the newest size. It always drains windows, which would
-// otherwise block the channel's requests, and ends when the channel closes.
-func latest(windows <-chan ssh.Window) <-chan wire.Window {
-	newest := make(chan wire.Window, 1)
-	go func() {
-		for w := range windows {
-			select {
-			case <-newest:
-			default:
-			}
-			newest <- window(w)
-		}
-	}()
-	return newest
 }

@@ -25,7 +25,7 @@ const (
 	lastWords = 500 * time.Millisecond
 )
 
-var errRevoked = errors.New("this key no longer has access")
+var errRevoked = errors.New("this connection has lost its access")
 
 // A connection is one client, from before its handshake.
 type connection struct {
@@ -114,15 +114,15 @@ func (c *connection) keepAlive(interval time.Duration) {
 func (c *connection) check(roster keys.Roster) (keys.Grant, error) {
 	grant, err := roster.Authenticate(c.key, c.from, time.Now())
 	if err == nil && (grant.User.Name != c.grant.User.Name || !grant.User.Created.Equal(c.grant.User.Created) || !grant.Equal(c.grant.Permits)) {
-		err = errors.New("the key's user or options have changed")
+		err = errors.New("the key's user or options have changed; connect again")
 	}
 	if err != nil && c.life.Err() == nil {
 		c.server.Audit.Info("revoked", "user", c.grant.User.Name, "from", c.from, "key", c.grant.Key.Fingerprint(), "cause", err.Error())
-		c.cancel(errRevoked)
+		c.cancel(fmt.Errorf("%w: %w", errRevoked, err))
 		time.AfterFunc(lastWords, func() { _ = c.Close() })
 	}
-	if errors.Is(context.Cause(c.life), errRevoked) {
-		return keys.Grant{}, errRevoked
+	if cause := context.Cause(c.life); errors.Is(cause, errRevoked) {
+		return keys.Grant{}, cause
 	}
 	return grant, err
 }

@@ -11,7 +11,6 @@ import (
 	gossh "golang.org/x/crypto/ssh"
 
 	"hearth/keys"
-	"hearth/sshd/admin"
 	"hearth/tui/format"
 	"hearth/tui/plain"
 )
@@ -64,14 +63,10 @@ func (c *connection) identify(login string, key gossh.PublicKey) error {
 	s := c.server
 	grant, err := s.roster().Authenticate(key, c.from, time.Now())
 	if token, invited := strings.CutPrefix(login, keys.InvitePrefix); invited {
-		switch invite, stale := s.Keys.Invitation(token, time.Now()); {
-		case errors.Is(err, keys.ErrUnknownKey):
-			if err := cmp.Or(stale, s.Admit(invite.User)); err != nil {
-				return err
-			}
+		if errors.Is(err, keys.ErrUnknownKey) {
 			grant, err = c.enrol(token, key)
-		case err == nil && stale == nil && grant.User.Name != invite.User:
-			return fmt.Errorf("this key is %s's already, so it cannot take an invite for someone else; give ssh another with -i", grant.User.Name)
+		} else if err == nil {
+			err = c.spareInvite(token, grant.User.Name)
 		}
 	}
 	if err != nil {
@@ -86,13 +81,24 @@ func (c *connection) identify(login string, key gossh.PublicKey) error {
 
 func (c *connection) enrol(token string, public gossh.PublicKey) (keys.Grant, error) {
 	s, key := c.server, keys.Key{Public: public, Comment: "invited " + time.Now().Format(time.DateOnly)}
-	invite, err := s.Keys.Redeem(token, key, time.Now())
+	invite, err := s.Redeem(c.life, token, key, c.from)
 	if err != nil {
 		return keys.Grant{}, err
 	}
-	s.Audit.Info("enrolled", "user", invite.User, "from", c.from, "key", key.Fingerprint(), "invited_by", admin.Actor(invite.By), "admin", invite.Admin)
 	c.welcome.Store(new(fmt.Sprintf("Welcome, %s. Your key %s is enrolled. From now on, connect with:\n  %s\n", invite.User, key.Fingerprint(), format.Line("", c.address()))))
 	return s.roster().Authenticate(public, c.from, time.Now())
+}
+
+// spareInvite judges an invite that comes with a key which is a user's already.
+// One that is spent does no harm, so whoever has used the line may go on using it.
+func (c *connection) spareInvite(token, user string) error {
+	if invite, err := c.server.Keys.Invitation(token, time.Now()); err == nil {
+		if invite.User != user {
+			return fmt.Errorf("this key is %s's already, so it cannot take an invite for someone else; give ssh another with -i", user)
+		}
+		c.welcome.Store(new("This key is yours already, so the invite has changed nothing. It is still good for a new key.\n"))
+	}
+	return nil
 }
 
 // address returns the host and port for the ssh lines that this client is shown.

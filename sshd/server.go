@@ -8,6 +8,7 @@ package sshd
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"sync"
@@ -75,7 +76,8 @@ func New(opts Options) (*Server, error) {
 		return &gossh.ServerConfig{MaxAuthTries: maxKeysOffered, VerifiedPublicKeyCallback: connectionOf(ctx).proven}
 	}
 	s.ssh.ConnectionFailedCallback = func(c net.Conn, err error) {
-		opts.Log.Info("login failed", "from", c.RemoteAddr(), "err", err)
+		// The error repeats what a stranger has sent, at any length.
+		opts.Log.Info("login failed", "from", c.RemoteAddr(), "err", fmt.Sprintf("%.300v", err))
 	}
 	s.ssh.PtyCallback = func(ctx ssh.Context, _ ssh.Pty) bool { return ctx.(*channel).grant.Terminal }
 	// Each of these authorises its request afresh. What is not listed is refused.

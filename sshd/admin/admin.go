@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/netip"
 	"sync"
 	"time"
 
@@ -19,7 +20,8 @@ import (
 )
 
 // A Desk is where the acts are done. Its methods take the name of the user who
-// acts, which is empty for whoever runs the server.
+// acts, which is empty for whoever runs the server, and a context that ends
+// with that user's access.
 type Desk struct {
 	Keys    *keys.Store
 	Engine  *engine.Engine
@@ -30,7 +32,7 @@ type Desk struct {
 	// Review, if set, ends the connections that no longer have access.
 	Review func()
 
-	mu sync.Mutex // one act at a time, so that a name cannot come back in the middle of its removal
+	mu sync.Mutex // held by inTurn
 }
 
 // operator stands for whoever runs the server. No user can have that name.
@@ -39,17 +41,25 @@ const operator = "(host)"
 // Actor returns how the audit log names a user.
 func Actor(user string) string { return cmp.Or(user, operator) }
 
-// act does something to an existing user. It is not left half done because its caller has gone.
-func (d *Desk) act(ctx context.Context, by, verb, target string, do func(context.Context) error) error {
+// inTurn does one act at a time, so that a name cannot come back in the middle of
+// its removal. The act before may have taken the caller's access, and so ended ctx.
+func (d *Desk) inTurn(ctx context.Context, target string, do func() error) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if err := keys.CheckName(target); err != nil {
+	if err := cmp.Or(context.Cause(ctx), keys.CheckName(target)); err != nil {
 		return err
 	}
-	if _, err := d.Keys.User(target); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no user %q; list them with: user ls", target)
-	}
-	return d.record(by, verb, target, do(context.WithoutCancel(ctx)))
+	return do()
+}
+
+// act does something to an existing user. It is not left half done because its caller has gone.
+func (d *Desk) act(ctx context.Context, by, verb, target string, do func(context.Context) error) error {
+	return d.inTurn(ctx, target, func() error {
+		if _, err := d.Keys.User(target); errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("there is no user %q; list them with: user ls", target)
+		}
+		return d.record(by, verb, target, do(context.WithoutCancel(ctx)))
+	})
 }
 
 func (d *Desk) record(by, verb, target string, err error, details ...any) error {
@@ -67,36 +77,71 @@ func (d *Desk) review() {
 }
 
 // Add creates a user, or gives one more keys.
-func (d *Desk) Add(by, name string, admin bool, added []keys.Key) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if err := cmp.Or(keys.CheckName(name), d.Admit(name)); err != nil {
-		return err
-	}
-	var fingerprints []string
+func (d *Desk) Add(ctx context.Context, by, name string, admin bool, added []keys.Key) error {
+	fingerprints := []string{}
 	for _, k := range added {
 		fingerprints = append(fingerprints, k.Fingerprint())
 	}
-	return d.record(by, "add", name, d.Keys.Add(name, admin, added), "admin", admin, "keys", fingerprints)
+	return d.inTurn(ctx, name, func() error {
+		if err := d.Admit(name); err != nil {
+			return err
+		}
+		return d.record(by, "add", name, d.Keys.Add(name, admin, added), "admin", admin, "keys", fingerprints)
+	})
 }
 
 // RemoveKey takes a key from a user, and ends its connections.
-func (d *Desk) RemoveKey(by, name, fingerprint string) (keys.Key, error) {
-	removed, err := d.Keys.RemoveKey(name, fingerprint)
-	if err != nil {
-		return removed, err
-	}
-	defer d.review()
-	return removed, d.record(by, "remove key", name, nil, "key", removed.Fingerprint())
+func (d *Desk) RemoveKey(ctx context.Context, by, name, fingerprint string) (removed keys.Key, err error) {
+	err = d.inTurn(ctx, name, func() (err error) {
+		if removed, err = d.Keys.RemoveKey(name, fingerprint); err != nil {
+			return err
+		}
+		defer d.review()
+		return d.record(by, "remove key", name, nil, "key", removed.Fingerprint())
+	})
+	return removed, err
 }
 
 // Invite returns the login name that redeems a new invite.
-func (d *Desk) Invite(i keys.Invite) (login string, err error) {
-	if err := cmp.Or(keys.CheckName(i.User), d.Admit(i.User)); err != nil {
-		return "", err
+func (d *Desk) Invite(ctx context.Context, i keys.Invite) (login string, err error) {
+	err = d.inTurn(ctx, i.User, func() error {
+		if err := d.Admit(i.User); err != nil {
+			return err
+		}
+		token, err := d.Keys.Invite(i, time.Now())
+		login = keys.InvitePrefix + token
+		return d.record(i.By, "invite", i.User, err, "admin", i.Admin, "expires", i.Expires)
+	})
+	return login, err
+}
+
+// RevokeInvites voids the invites for a user, who need not exist yet.
+func (d *Desk) RevokeInvites(ctx context.Context, by, name string) error {
+	return d.inTurn(ctx, name, func() error {
+		revoked, err := d.Keys.RevokeInvites(name)
+		if revoked == 0 && err == nil {
+			return fmt.Errorf("there is no invite for %s; user ls shows those that are pending", name)
+		}
+		return d.record(by, "revoke invites", name, err)
+	})
+}
+
+// Redeem spends an invite on a key that a client has proven.
+func (d *Desk) Redeem(ctx context.Context, token string, key keys.Key, from netip.Addr) (keys.Invite, error) {
+	i, err := d.Keys.Invitation(token, time.Now()) // first, so that a stranger never waits for a turn
+	if err != nil {
+		return i, err
 	}
-	token, err := d.Keys.Invite(i, time.Now())
-	return keys.InvitePrefix + token, d.record(i.By, "invite", i.User, err, "admin", i.Admin, "expires", i.Expires)
+	return i, d.inTurn(ctx, i.User, func() error {
+		if err := d.Admit(i.User); err != nil {
+			return err
+		}
+		_, err := d.Keys.Redeem(token, key, time.Now())
+		if err == nil {
+			d.Audit.Info("enrolled", "user", i.User, "from", from, "key", key.Fingerprint(), "invited_by", Actor(i.By), "admin", i.Admin)
+		}
+		return err
+	})
 }
 
 // Stop ends a user's turns and processes, and returns how many turns that was. They can start more.

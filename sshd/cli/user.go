@@ -41,6 +41,7 @@ func adminCommands(data *dataDir) []*cobra.Command {
 
 	invite := withJSON(relay("invite NAME", "Print a line that enrols one key for a new or existing user", name))
 	invite.Flags().Bool("admin", false, "make the user an admin")
+	invite.Flags().Bool("revoke", false, "void the user's pending invites instead")
 	invite.Flags().Duration("expires", 0, "let the invite expire after the duration `D` (default 72h)")
 
 	audit := withJSON(relay("audit [NAME]", "Print the latest logins, commands, approvals and admin acts", cobra.MaximumNArgs(1)))

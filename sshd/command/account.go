@@ -1,6 +1,8 @@
 package command
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"strings"
 
@@ -57,7 +59,7 @@ func (c *call) setSecret(name string) (err error) {
 		raw, err = c.readInput(keys.MaxSecretBytes)
 		value = charset.Text(raw)
 	}
-	if err != nil {
+	if err := cmp.Or(err, context.Cause(c.ctx)); err != nil { // access may have ended meanwhile
 		return err
 	}
 	if value = strings.TrimSpace(value); value == "" {

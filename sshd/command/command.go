@@ -47,7 +47,7 @@ type Env struct {
 	// ForwardAgent returns a socket in the sandbox that leads to the client's
 	// SSH agent until ctx ends. It is nil if the client offers none.
 	ForwardAgent func(ctx context.Context) (string, error)
-	// Ping returns once the client has answered, or with an error if it has gone.
+	// Ping returns once the client has answered, or with an error if it has gone or has lost its access.
 	Ping func() error
 }
 
@@ -143,17 +143,17 @@ func Run(ctx context.Context, env Env, line string) int {
 	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)
 	run := cmd.define(flags)
 	var err error
-	if c.arguments, err = parse(flags, rest, cmd.words, cmd.text); errors.Is(err, pflag.ErrHelp) {
-		c.explain(cmd)
-		return ExitDone
-	}
-	if err == nil {
+	if c.arguments, err = parse(flags, rest, cmd.words, cmd.text); err == nil {
 		if !cmd.ownsInput {
 			c.heedInterrupt()
 		}
 		err = run(c)
 	}
-	if errors.As(err, new(usageError)) {
+	switch {
+	case errors.Is(err, pflag.ErrHelp):
+		c.explain(cmd)
+		return ExitDone
+	case errors.As(err, new(usageError)):
 		c.notef("hearth: %v\nusage: %s %s", err, name, cmd.arguments)
 		return ExitUsage
 	}

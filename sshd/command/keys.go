@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,6 +25,8 @@ const (
 	deviceInviteLife = time.Hour
 	userInviteLife   = 72 * time.Hour
 	maxInviteLife    = 30 * 24 * time.Hour
+
+	expiryLayout = "2006-01-02 15:04 MST"
 )
 
 func keyCommands() []command {
@@ -30,7 +34,7 @@ func keyCommands() []command {
 		name: "key", arguments: "add [KEY…] | ls [--json] | rm FINGERPRINT | invite", summary: "manage the keys that log in as you; invite adds another device",
 		verbs: []string{"add", "ls", "rm", "invite"}, words: 1, text: true, ownsInput: true, define: defineKey,
 	}, {
-		name: "invite", arguments: "NAME [--admin] [--expires D] [--json]", summary: "print a line that enrols one key for a new or existing user",
+		name: "invite", arguments: "NAME [--admin] [--expires D] [--json] | NAME --revoke", summary: "print a line that enrols one key for a new or existing user",
 		words: 1, admin: true, define: defineInvite,
 	}}
 }
@@ -78,13 +82,15 @@ func (c *call) keyHolder(name string) (keys.User, error) {
 	return user, err
 }
 
+var errRestricted = errors.New("this key is restricted, so it cannot change who has access; log in with one that has no options")
+
 // mayChangeKeys keeps a login from outgrowing the key that it came by.
 func (c *call) mayChangeKeys(of string) error {
 	switch {
 	case c.Restricted():
-		return errors.New("this key is restricted, so it cannot change who has access; log in with one that has no options")
+		return errRestricted
 	case c.Certificate != "" && of == c.User.Name:
-		return errors.New("a key would outlast the certificate that you logged in with, so an admin must change your keys")
+		return errors.New("you logged in with a certificate, which a key would outlast, so an admin must change your keys")
 	}
 	return nil
 }
@@ -114,10 +120,16 @@ func (c *call) listKeys(user keys.User, asJSON bool) error {
 	return nil
 }
 
+// flagInComment finds a flag that says whose a key is, or what it may do, where it would go unheeded.
+var flagInComment = regexp.MustCompile(`\s--(user|admin|key)\b`)
+
 // addKeys gives a user the keys in the line's text and, if asked, in standard input. All must be usable.
 func (c *call) addKeys(name string, admin, fromStdin bool) error {
 	if err := c.mayChangeKeys(name); err != nil {
 		return err
+	}
+	if flag := flagInComment.FindString(c.text); flag != "" {
+		return usagef("put %s before the key; after it, it would only be part of the key's comment", strings.TrimSpace(flag))
 	}
 	text := c.text
 	if fromStdin {
@@ -134,28 +146,40 @@ func (c *call) addKeys(name string, admin, fromStdin bool) error {
 	case len(added) == 0 && text != "":
 		return errors.New("there is no key in it; give a file such as ~/.ssh/id_ed25519.pub")
 	}
-	if err := c.Desk.Add(c.User.Name, name, admin, added); err != nil {
+	if err := c.Desk.Add(c.ctx, c.User.Name, name, admin, added); err != nil {
 		return err
 	}
 	user, err := c.Desk.Keys.User(name)
-	for _, k := range user.Keys {
-		c.printf("%s can log in with %s", name, k.Fingerprint())
-	}
-	if len(user.Keys) == 0 && err == nil {
-		c.printf("%s has no key yet; use a certificate, or send them the line from: invite %s", name, name)
+	if err == nil {
+		c.describeAccess(user)
 	}
 	return err
+}
+
+func (c *call) describeAccess(user keys.User) {
+	for _, k := range user.Keys {
+		c.printf("%s can log in with %s", user.Name, k.Fingerprint())
+	}
+	if len(user.Keys) == 0 {
+		c.printf("%s has no key yet; use a certificate, or send them the line from: invite %[1]s", user.Name)
+	}
+	if user.Disabled {
+		c.notef("warning: %s is disabled, so no key works until you run: user enable %[1]s", user.Name)
+	}
 }
 
 func (c *call) removeKey(user keys.User, fingerprint string, force bool) error {
 	if err := c.mayChangeKeys(user.Name); err != nil {
 		return err
 	}
-	own := user.Name == c.User.Name
-	if own && !force && len(user.Keys) == 1 && strings.HasPrefix(user.Keys[0].Fingerprint(), "SHA256:"+strings.TrimPrefix(fingerprint, "SHA256:")) {
-		return errors.New("that is your only key, so you would be locked out; add another first, or put --force")
+	// A restricted key is no way back, since it cannot add another.
+	staysFree := func(k keys.Key) bool {
+		return len(k.Options) == 0 && !strings.HasPrefix(k.Fingerprint(), "SHA256:"+strings.TrimPrefix(fingerprint, "SHA256:"))
 	}
-	removed, err := c.Desk.RemoveKey(c.User.Name, user.Name, fingerprint)
+	if user.Name == c.User.Name && !force && !slices.ContainsFunc(user.Keys, staysFree) {
+		return errors.New("that is your only key without options, so you could be locked out; add another first, or put --force")
+	}
+	removed, err := c.Desk.RemoveKey(c.ctx, c.User.Name, user.Name, fingerprint)
 	if err == nil {
 		c.printf("removed %s, and ended its connections", removed.Fingerprint())
 	}
@@ -174,13 +198,29 @@ func lifeFlag(flags *pflag.FlagSet, life time.Duration) *time.Duration {
 
 func defineInvite(flags *pflag.FlagSet) func(*call) error {
 	admin := flags.Bool("admin", false, "make the user an admin")
+	revoke := flags.Bool("revoke", false, "void the user's pending invites instead")
 	life, asJSON := lifeFlag(flags, userInviteLife), jsonFlag(flags)
 	return func(c *call) error {
-		if c.word(0) == "" {
+		switch name := c.word(0); {
+		case name == "":
 			return usagef("name the user to invite")
+		case *revoke:
+			return c.revokeInvites(name)
+		default:
+			return c.invite(keys.Invite{User: name, Admin: *admin}, *life, *asJSON)
 		}
-		return c.invite(keys.Invite{User: c.word(0), Admin: *admin}, *life, *asJSON)
 	}
+}
+
+func (c *call) revokeInvites(name string) error {
+	if c.Restricted() {
+		return errRestricted
+	}
+	err := c.Desk.RevokeInvites(c.ctx, c.User.Name, name)
+	if err == nil {
+		c.printf("the invites for %s no longer work", name)
+	}
+	return err
 }
 
 func (c *call) invite(i keys.Invite, life time.Duration, asJSON bool) error {
@@ -189,11 +229,14 @@ func (c *call) invite(i keys.Invite, life time.Duration, asJSON bool) error {
 		return err
 	}
 	i.By, i.Expires = c.User.Name, time.Now().Add(life)
-	login, err := c.Desk.Invite(i)
+	login, err := c.Desk.Invite(c.ctx, i)
 	if err != nil {
 		return err
 	}
 	line, fingerprint := format.Line(login, c.Address), keys.Key{Public: hostKey}.Fingerprint()
+	if i.User != i.By && c.Desk.Keys.Active(i.User) {
+		c.notef("warning: %s exists already, so whoever runs this line gets into that account", i.User)
+	}
 	if asJSON {
 		return printJSON(c, struct {
 			User    string     `json:"user"`
@@ -203,11 +246,8 @@ func (c *call) invite(i keys.Invite, life time.Duration, asJSON bool) error {
 			HostKey string     `json:"host_key"`
 		}{i.User, login, line, i.Expires.UTC().Truncate(time.Second), fingerprint})
 	}
-	if i.User != i.By && c.Desk.Keys.Active(i.User) {
-		c.notef("warning: %s exists already, so whoever runs this line gets into that account", i.User)
-	}
 	c.printf("%s", line)
 	c.notef("It works once, until %s, and enrols the key of whoever runs it as %s. Send it privately.\nThe server's host key is %s.",
-		i.Expires.Format("2006-01-02 15:04 MST"), i.User, fingerprint)
+		i.Expires.Format(expiryLayout), i.User, fingerprint)
 	return nil
 }

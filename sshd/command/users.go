@@ -2,6 +2,7 @@ package command
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 	"time"
@@ -29,11 +30,13 @@ func defineUser(flags *pflag.FlagSet) func(*call) error {
 		switch verb, name := c.word(0), c.word(1); {
 		case (verb == "ls" || verb == "") && name == "":
 			return c.listUsers(*asJSON)
+		case *purge && verb != "rm", (*makeAdmin || *keyFile != "") && verb != "add":
+			return usagef("--purge goes with rm, and --admin and --key go with add")
 		case verb == "add" && name != "" && *keyFile != "" && *keyFile != "-":
 			return usagef("the server cannot read your files; write: user add %s --key - < %s", name, *keyFile)
 		case verb == "add" && name != "":
-			return c.addKeys(name, *makeAdmin, *keyFile != "")
-		case name == "" || c.text != "" || *purge && verb != "rm":
+			return c.addUser(name, *makeAdmin, *keyFile != "")
+		case name == "" || c.text != "":
 		case verb == "stop":
 			return c.stopUser(name)
 		case verb == "disable" || verb == "enable" || verb == "rm":
@@ -41,6 +44,20 @@ func defineUser(flags *pflag.FlagSet) func(*call) error {
 		}
 		return usagef("user takes ls, or one of add, stop, disable, enable and rm with a name")
 	}
+}
+
+func (c *call) addUser(name string, admin, fromStdin bool) error {
+	_, absent := c.Desk.Keys.User(name)
+	if err := c.addKeys(name, admin, fromStdin); err != nil {
+		return err
+	}
+	if admin {
+		c.printf("%s is an admin", name)
+	}
+	if absent == nil {
+		c.notef("warning: %s existed already, so this has added to that account", name)
+	}
+	return nil
 }
 
 func (c *call) stopUser(name string) error {
@@ -51,10 +68,11 @@ func (c *call) stopUser(name string) error {
 	return err
 }
 
-func (c *call) changeAccess(verb, name string, purge bool) error {
-	err, done := c.mayChangeKeys(name), ""
+func (c *call) changeAccess(verb, name string, purge bool) (err error) {
+	var done string
 	switch {
-	case err != nil:
+	case c.Restricted():
+		return errRestricted
 	case verb == "disable":
 		done, err = "is shut out, and their work is stopped; all that is theirs is kept", c.Desk.Disable(c.ctx, c.User.Name, name)
 	case verb == "enable":
@@ -123,5 +141,13 @@ func (c *call) listUsers(asJSON bool) error {
 		return cmp.Or(printJSON(c, list), damaged)
 	}
 	c.printTable(rows)
-	return damaged
+	invites, err := c.Desk.Keys.Invites(time.Now())
+	for _, i := range invites {
+		name := i.User
+		if i.Admin {
+			name += " (admin)"
+		}
+		c.notef("invited: %s, by %s, until %s", name, admin.Actor(i.By), i.Expires.Format(expiryLayout))
+	}
+	return errors.Join(damaged, err)
 }
