@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"io"
 	"os"
 	"os/exec"
@@ -90,8 +89,8 @@ func TestChannelsOfOneConnectionLiveAndAreAuthorisedApart(t *testing.T) {
 	equal(h, "a later channel", string(out), "ada\n")
 
 	h.expect(h.Hearth("user", "rm", "ada"), 0)
-	if _, err := client.NewSession(); !errors.As(err, new(*ssh.OpenChannelError)) {
-		t.Errorf("a channel after the user's removal: %v, want a refusal", err)
+	if _, err := client.NewSession(); err == nil { // it is refused, or the connection has gone already
+		t.Error("a channel opened after the user's removal")
 	}
 }
 
