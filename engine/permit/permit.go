@@ -41,6 +41,8 @@ const (
 	Read Kind = "Read"
 	Edit Kind = "Edit"
 	Bash Kind = "Bash"
+	// Inert calls touch nothing outside their session, so no mode stops them.
+	Inert Kind = "Inert"
 )
 
 // An Access is what a call would do.
@@ -96,7 +98,7 @@ func (r Rules) Decide(mode Mode, a Access) Decision {
 	if rule, ok := firstTouching(r.Deny, a, line); ok {
 		return Decision{Deny, rule.text}
 	}
-	if mode == ModePlan && a.Kind != Read {
+	if mode == ModePlan && a.Kind != Read && a.Kind != Inert {
 		return Decision{Verdict: Deny}
 	}
 	if rule, ok := firstTouching(r.Ask, a, line); ok {
@@ -111,7 +113,7 @@ func (r Rules) Decide(mode Mode, a Access) Decision {
 		}
 	}
 	switch {
-	case mode == ModeAuto, a.Kind == Read && !a.Outside, a.Kind == Edit && mode == ModeEdit, covered(r.Allow, a, line):
+	case mode == ModeAuto, a.Kind == Inert, a.Kind == Read && !a.Outside, a.Kind == Edit && mode == ModeEdit, covered(r.Allow, a, line):
 		return Decision{Verdict: Allow}
 	}
 	return Decision{Verdict: Ask}

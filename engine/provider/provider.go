@@ -33,6 +33,13 @@ type Message struct {
 	Calls  []Call // of an assistant
 	Replay Fields // of an assistant
 	CallID string // of a tool's result
+	Images []Image
+}
+
+// An Image is a picture for a model to look at.
+type Image struct {
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
 }
 
 // A Call is a model's request to run a tool.

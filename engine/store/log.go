@@ -75,6 +75,17 @@ func (s *Store) Replay(ctx context.Context, id string) iter.Seq2[event.Event, er
 	return s.scan(ctx, id, `SELECT seq, time, type, data, wire FROM events WHERE session = ? ORDER BY seq`, id)
 }
 
+// Some yields a session's events of the same types as kinds, without their encoded messages.
+func (s *Store) Some(ctx context.Context, id string, kinds ...event.Data) iter.Seq2[event.Event, error] {
+	var types []string
+	for _, kind := range kinds {
+		types = append(types, kind.Type())
+	}
+	list, _ := json.Marshal(types) // strings always encode
+	return s.scan(ctx, id, `SELECT seq, time, type, data, NULL FROM events
+		WHERE session = ? AND type IN (SELECT value FROM json_each(?)) ORDER BY seq`, id, string(list))
+}
+
 // Events returns the events with after < Seq <= upTo, without their encoded messages.
 func (s *Store) Events(ctx context.Context, id string, after, upTo int64) ([]event.Event, error) {
 	var events []event.Event

@@ -17,6 +17,7 @@ const (
 	String  Type = "string"
 	Integer Type = "integer"
 	Boolean Type = "boolean"
+	Array   Type = "array"
 )
 
 // A Param is one argument of a tool.
@@ -24,7 +25,11 @@ type Param struct {
 	Name        string `json:"-"`
 	Type        Type   `json:"type"`
 	Description string `json:"description,omitempty"`
-	Required    bool   `json:"-"`
+	// Enum, if set, lists all that a String may be.
+	Enum     []string `json:"enum,omitempty"`
+	Required bool     `json:"-"`
+	// Fields are those of the objects in an Array. Without any, it holds strings.
+	Fields []Param `json:"-"`
 }
 
 // schema returns the JSON Schema of params, in their order: models tend to
@@ -33,6 +38,13 @@ func schema(params []Param) json.RawMessage {
 	var properties, required []string
 	for _, p := range params {
 		property, _ := json.Marshal(p) // strings always encode
+		if p.Type == Array {
+			items := json.RawMessage(`{"type":"string"}`)
+			if p.Fields != nil {
+				items = schema(p.Fields)
+			}
+			property = fmt.Appendf(property[:len(property)-1], `,"items":%s}`, items)
+		}
 		properties = append(properties, fmt.Sprintf("%q:%s", p.Name, property))
 		if p.Required {
 			required = append(required, fmt.Sprintf("%q", p.Name))
@@ -44,48 +56,84 @@ func schema(params []Param) json.RawMessage {
 // Check says what is wrong with a call's arguments. An unknown or missing one
 // is an error, since guessing could turn a slip into an emptied file.
 func (t Tool) Check(arguments string) error {
-	var given map[string]json.RawMessage
-	if err := json.Unmarshal([]byte(arguments), &given); err != nil {
-		return t.misuse("the arguments are not a JSON object")
+	problem := "the arguments are not a JSON object"
+	if given, ok := object([]byte(arguments)); ok {
+		problem = check(t.Params, given, "")
 	}
-	for _, p := range t.Params {
+	if problem == "" {
+		return nil
+	}
+	return fmt.Errorf("%s; call it as %s(%s)", problem, t.Name, signature(t.Params))
+}
+
+func object(raw []byte) (fields map[string]json.RawMessage, ok bool) {
+	err := json.Unmarshal(raw, &fields)
+	return fields, err == nil
+}
+
+// check returns the first problem with an object, whose fields are named after prefix.
+func check(params []Param, given map[string]json.RawMessage, prefix string) string {
+	for _, p := range params {
 		value := given[p.Name]
 		delete(given, p.Name)
-		absent := value == nil || string(value) == "null"
-		switch {
+		switch absent := value == nil || string(value) == "null"; {
 		case absent && p.Required:
-			return t.misuse(p.Name + " is missing")
-		case !absent && !p.Type.holds(value):
-			return t.misuse(fmt.Sprintf("%s must be of type %s", p.Name, p.Type))
+			return prefix + p.Name + " is missing"
+		case !absent:
+			if problem := p.check(value, prefix+p.Name); problem != "" {
+				return problem
+			}
 		}
 	}
 	if len(given) > 0 {
-		return t.misuse(fmt.Sprintf("there is no argument %.80q", slices.Min(slices.Collect(maps.Keys(given)))))
+		return fmt.Sprintf("there is no argument %.80q", prefix+slices.Min(slices.Collect(maps.Keys(given))))
 	}
-	return nil
+	return ""
 }
 
-func (t Type) holds(value json.RawMessage) bool {
-	switch t {
-	case Integer:
-		return json.Unmarshal(value, new(int32)) == nil
-	case Boolean:
-		return json.Unmarshal(value, new(bool)) == nil
-	default:
-		return json.Unmarshal(value, new(string)) == nil
+func (p Param) check(value json.RawMessage, name string) string {
+	var (
+		text  string
+		items []json.RawMessage
+	)
+	target := map[Type]any{String: &text, Integer: new(int32), Boolean: new(bool), Array: &items}[p.Type]
+	switch {
+	case json.Unmarshal(value, target) != nil:
+		return fmt.Sprintf("%s must be of type %s", name, p.Type)
+	case p.Enum != nil && !slices.Contains(p.Enum, text):
+		return fmt.Sprintf("%s must be one of %s", name, strings.Join(p.Enum, ", "))
 	}
-}
-
-func (t Tool) misuse(problem string) error {
-	var names []string
-	for _, p := range t.Params {
-		if p.Required {
-			names = append(names, p.Name)
-		} else {
-			names = append(names, p.Name+"?")
+	for i, item := range items {
+		if problem := p.checkItem(item, fmt.Sprintf("%s[%d]", name, i)); problem != "" {
+			return problem
 		}
 	}
-	return fmt.Errorf("%s; call it as %s(%s)", problem, t.Name, strings.Join(names, ", "))
+	return ""
+}
+
+func (p Param) checkItem(item json.RawMessage, name string) string {
+	if p.Fields == nil {
+		return Param{Type: String}.check(item, name)
+	}
+	if given, ok := object(item); ok {
+		return check(p.Fields, given, name+".")
+	}
+	return name + " must be an object"
+}
+
+func signature(params []Param) string {
+	var names []string
+	for _, p := range params {
+		name := p.Name
+		if p.Fields != nil {
+			name += "[{" + signature(p.Fields) + "}]"
+		}
+		if !p.Required {
+			name += "?"
+		}
+		names = append(names, name)
+	}
+	return strings.Join(names, ", ")
 }
 
 // Typed adapts a Prepare function whose arguments are a struct.

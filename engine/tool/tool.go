@@ -31,6 +31,11 @@ type Env struct {
 	Seen func(path string) string
 	// Hidden reports whether the permission rules keep a file out of searches.
 	Hidden func(path string) bool
+	// Guarded reports whether a rule would refuse an access, or ask about it. It
+	// is for one that shows only while a call runs, such as a redirect.
+	Guarded func(permit.Access) bool
+	// Images says whether the model takes them.
+	Images bool
 }
 
 // An Action is a call that is ready to be permitted, and then run.
@@ -38,6 +43,10 @@ type Action struct {
 	// Subject is what a person is shown beside the tool's name.
 	Subject string
 	Access  permit.Access
+	// Also holds any further accesses. The strictest verdict on all of them holds.
+	Also []permit.Access
+	// Question, if set, is all that the call does: a person's answer is its result.
+	Question *Question
 	// Dir is the folder of the workspace that the call works in, if it has one.
 	Dir string
 	// Preview, if not nil, returns the diff that Run would make.
@@ -55,7 +64,35 @@ type Result struct {
 	// Stamp identifies the content of the file Path, which the model has now seen.
 	Path  string `json:"path,omitempty"`
 	Stamp string `json:"stamp,omitempty"`
+
+	Images []provider.Image `json:"images,omitempty"`
+	// Todos, unless nil, replaces the session's list.
+	Todos *[]Todo `json:"todos,omitempty"`
+	// Started are the jobs that the call has left running, and Ended those whose end it reports.
+	Started []string `json:"started,omitempty"`
+	Ended   []string `json:"ended,omitempty"`
 }
+
+// A Question is one that the model asks a person.
+type Question struct {
+	Options []string `json:"options,omitempty"`
+}
+
+// A Todo is an item of the model's own list of what to do.
+type Todo struct {
+	Content string     `json:"content"`
+	Status  TodoStatus `json:"status"`
+}
+
+// A TodoStatus is how far a Todo has got.
+type TodoStatus string
+
+// The statuses.
+const (
+	Pending    TodoStatus = "pending"
+	InProgress TodoStatus = "in_progress"
+	Completed  TodoStatus = "completed"
+)
 
 var registry = map[string]Tool{}
 

@@ -76,8 +76,9 @@ type command struct {
 }
 
 func commands() []command {
-	return slices.Concat(runCommands(), sessionCommands(), approvalCommands(), shareCommands(), usageCommands(), workspaceCommands(), shellCommands(),
-		portCommands(), configCommands(), accountCommands(), keyCommands(), userCommands(), auditCommands(), helpCommands(), stockCommands())
+	return slices.Concat(runCommands(), sessionCommands(), approvalCommands(), historyCommands(), archiveCommands(),
+		shareCommands(), usageCommands(), workspaceCommands(), shellCommands(),
+		portCommands(), jobCommands(), configCommands(), accountCommands(), keyCommands(), userCommands(), auditCommands(), helpCommands(), stockCommands())
 }
 
 func find(name string) (command, bool) {

@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"sync"
 	"syscall"
@@ -30,6 +31,10 @@ type worker struct {
 	*machine
 	family   *proc.Family
 	arrivals arrivals
+
+	jobs        jobTable
+	outlines    outlines
+	checkpoints checkpoints
 	// changing makes each change to a file whole: sessions share the worker.
 	changing sync.Mutex
 }
@@ -166,17 +171,11 @@ type handler struct {
 	serve func(context.Context, *call) error
 }
 
-var handlers = []handler{
+var handlers = slices.Concat(fileHandlers, searchHandlers, outlineHandlers, jobHandlers, checkpointHandlers, fetchHandlers, []handler{
 	simple(wire.Hello, hello),
 	simple(wire.Survey, survey),
 	simple(wire.Instructions, instructions),
 	simple(wire.Resolve, locate),
-	simple(wire.Read, readFile),
-	simple(wire.Write, writeFile),
-	simple(wire.Edit, editFile),
-	simple(wire.List, list),
-	simple(wire.Glob, glob),
-	simple(wire.Grep, grep),
 	simple(wire.Run, run),
 	streaming(wire.Shell, shell),
 
@@ -193,7 +192,7 @@ var handlers = []handler{
 	simple(wire.Inspect, inspect),
 	simple(wire.Measure, measure),
 	simple(wire.Limit, limit),
-}
+})
 
 // streaming adapts an operation that reads the stream and sends its result itself.
 func streaming[A, R any](op wire.Op[A, R], serve func(context.Context, *call, A) error) handler {

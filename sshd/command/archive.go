@@ -1,0 +1,3 @@
+package command
+
+func archiveCommands() []command { return nil }

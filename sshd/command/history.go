@@ -1,0 +1,3 @@
+package command
+
+func historyCommands() []command { return nil }

@@ -1,0 +1,3 @@
+package command
+
+func jobCommands() []command { return nil }

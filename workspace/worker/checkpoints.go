@@ -1,0 +1,5 @@
+package worker
+
+var checkpointHandlers = []handler{}
+
+type checkpoints struct{}

@@ -1,0 +1,5 @@
+package worker
+
+var jobHandlers = []handler{}
+
+type jobTable struct{}

@@ -1,0 +1,5 @@
+package worker
+
+var outlineHandlers = []handler{}
+
+type outlines struct{}

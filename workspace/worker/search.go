@@ -1,0 +1,39 @@
+package worker
+
+import (
+	"context"
+
+	"hearth/workspace/search"
+	"hearth/workspace/wire"
+)
+
+var searchHandlers = []handler{simple(wire.List, list), simple(wire.Glob, glob), simple(wire.Grep, grep)}
+
+func (c *call) tree(path string) (search.Tree, error) {
+	start, err := c.resolve(path)
+	return search.Tree{Workspace: c.dir, Start: start}, err
+}
+
+func list(_ context.Context, c *call, args wire.PathArgs) (wire.Listing, error) {
+	t, err := c.tree(args.Path)
+	if err != nil {
+		return wire.Listing{}, err
+	}
+	return search.List(t)
+}
+
+func glob(ctx context.Context, c *call, args wire.GlobArgs) (wire.Listing, error) {
+	t, err := c.tree(args.Path)
+	if err != nil {
+		return wire.Listing{}, err
+	}
+	return search.Glob(ctx, t, args.Pattern)
+}
+
+func grep(ctx context.Context, c *call, args wire.GrepArgs) (wire.Matches, error) {
+	t, err := c.tree(args.Path)
+	if err != nil {
+		return wire.Matches{}, err
+	}
+	return search.Grep(ctx, t, args)
+}
