@@ -21,6 +21,9 @@ func (m Model) Ref() string { return m.Provider.Name + "/" + m.Name }
 // Dialect returns the ways of the model's vendor.
 func (m Model) Dialect() provider.Dialect { return vendors()[m.Provider.Vendor].Dialect }
 
+// Images reports whether the model takes images.
+func (m Model) Images() bool { return m.Provider.Images.Has(m.Name) }
+
 // Price returns the model's price, or nil if it has none.
 func (m Model) Price() *Price {
 	if price, ok := m.Provider.Prices[m.Name]; ok {

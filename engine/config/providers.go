@@ -23,8 +23,9 @@ type Provider struct {
 	Vendor    string
 	Models    []string
 	Default   string
-	Window    int // zero if unknown
-	MaxOutput int // zero leaves it to the server
+	Window    int      // zero if unknown
+	MaxOutput int      // zero leaves it to the server
+	Images    ModelSet // those that take images
 	Price     *Price
 	Prices    map[string]Price
 	Source    Source
@@ -36,6 +37,15 @@ type Provider struct {
 // [[providers]] or by the default model. Only then may it have the server's key,
 // and be dialled by the daemon. Any other preset is as if the user had written it.
 func (p Provider) ServerOwned() bool { return p.Source == Server || p.serversDefault }
+
+// A ModelSet is all of a provider's models, or those named.
+type ModelSet struct {
+	All   bool
+	Names []string
+}
+
+// Has reports whether a model is in the set.
+func (s ModelSet) Has(model string) bool { return s.All || slices.Contains(s.Names, model) }
 
 // A providerField is a key of a [[providers]] entry.
 type providerField struct {

@@ -41,16 +41,28 @@ func Write(path string, args wire.WriteArgs) (wire.Change, error) {
 
 // Edit replaces text in a file, and changes no byte outside the match.
 func Edit(path string, args wire.EditArgs) (wire.Change, error) {
+	var n int
+	change, err := Transform(path, wire.Target{Path: args.Path, Seen: args.Seen, DryRun: args.DryRun}, func(text string) (_ string, err error) {
+		text, n, err = replace(text, args.Old, args.New, args.All)
+		return text, err
+	})
+	change.Replaced = n
+	return change, err
+}
+
+// Transform replaces a file's text by what f makes of it, in the file's own
+// encoding. The text has its line ends as stored, and no byte order mark.
+// An error of f's is returned after the file's name.
+func Transform(path string, args wire.Target, f func(text string) (string, error)) (wire.Change, error) {
 	doc, err := loadDocument(path, args.Path)
 	if err != nil {
 		return wire.Change{}, err
 	}
-	text, n, err := replace(doc.text, args.Old, args.New, args.All)
+	text, err := f(doc.text)
 	if err != nil {
 		return wire.Change{}, fmt.Errorf("%s: %w", args.Path, err)
 	}
 	change, err := commit(path, args.Path, doc, text, args.DryRun)
-	change.Replaced = n
 	if doc.stamp != args.Seen {
 		change.Stamp = ""
 	}

@@ -42,6 +42,13 @@ type EditArgs struct {
 	DryRun bool   `json:"dry_run,omitempty"`
 }
 
+// A Target is the file that an edit changes, and the stamp that the caller last saw on it.
+type Target struct {
+	Path   string `json:"path"`
+	Seen   string `json:"seen,omitempty"`
+	DryRun bool   `json:"dry_run,omitempty"`
+}
+
 // A Change is what a write or an edit did, or would do.
 type Change struct {
 	Created  bool   `json:"created,omitempty"`
