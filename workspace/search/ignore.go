@@ -1,100 +1,147 @@
 package search
 
 import (
+	"io/fs"
 	"os"
-	"path"
-	"regexp"
+	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
-	"hearth/workspace/charset"
 	"hearth/workspace/edit"
 )
 
 const maxIgnoreFile = 1 << 20
 
-// An ignoreRule is one line of a .gitignore file; see gitignore(5).
+// Ignores are the .gitignore rules that hold in one folder; see gitignore(5).
+// A value never changes, so goroutines may share it. The zero value has no rules.
+//
+// A walker starts with [NewIgnores], asks [Ignores.Ignored] about each entry,
+// and calls [Ignores.Enter] for each folder that it goes into. It must not go
+// into one that is ignored: as in git, nothing there can be included again.
+//
+// Each repository's info/exclude counts too. Git's index and the user's global
+// excludes do not, so the rules hold with or without a repository.
+type Ignores struct{ innermost *ignoreFile }
+
+// An ignoreFile holds the rules of one file, which override those of outer.
+type ignoreFile struct {
+	base  string // the folder that the rules start from, ending in a slash
+	rules []ignoreRule
+	outer *ignoreFile
+}
+
+// An ignoreRule is one line of an ignoreFile.
 type ignoreRule struct {
-	base     string // the folder of its file, ending in a slash
-	pattern  string
+	pattern  wildcard
 	anchored bool // it matches the path below base, not the bare name
 	dirOnly  bool
 	negated  bool
 }
 
-// ignoreRules are in the order that git applies them: the last match wins.
-type ignoreRules []ignoreRule
+// NewIgnores returns the rules for the entries of a workspace's top folder.
+// All paths, here and in the methods, are absolute and clean.
+func NewIgnores(workspace string) Ignores { return Ignores{}.Enter(workspace) }
 
-// within returns the rules that hold inside dir.
-func (rules ignoreRules) within(dir string) ignoreRules {
-	rules = rules[:len(rules):len(rules)] // siblings share the parent's rules
-	base := strings.TrimSuffix(dir, "/") + "/"
-	if _, err := os.Lstat(base + ".git"); err == nil {
-		rules = nil // a repository within another has only its own
+// Enter returns the rules for the entries of dir, a folder that is itself an
+// entry of the folder that ig is for.
+func (ig Ignores) Enter(dir string) Ignores {
+	return ig.enter(dir, func(name string) bool {
+		_, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil
+	})
+}
+
+// EnterListed is Enter for a caller that has listed dir. It makes no system
+// call for a folder that has no rules of its own.
+func (ig Ignores) EnterListed(dir string, entries []fs.DirEntry) Ignores {
+	return ig.enter(dir, func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	})
+}
+
+func (ig Ignores) enter(dir string, has func(name string) bool) Ignores {
+	if has(".git") { // a repository within another has only its own rules
+		ig = Ignores{}.with(dir, filepath.Join(gitFolder(dir), "info/exclude"))
 	}
-	for _, name := range []string{".git/info/exclude", ".gitignore"} {
-		raw, err := edit.Load(base+name, name, maxIgnoreFile)
-		if err != nil {
-			continue // like git, do without a file that cannot be read
+	if has(".gitignore") {
+		file := filepath.Join(dir, ".gitignore")
+		if info, err := os.Lstat(file); err == nil && info.Mode().IsRegular() { // git follows no link here
+			ig = ig.with(dir, file)
 		}
-		// Not charset.Text: a lone CR is part of a name, as in macOS's "Icon\r".
-		text, _ := charset.Decode(raw)
-		for line := range strings.SplitSeq(text, "\n") {
-			if rule, ok := parseIgnoreRule(base, strings.TrimSuffix(line, "\r")); ok {
-				rules = append(rules, rule)
+	}
+	return ig
+}
+
+// Ignored reports whether git would pass over an entry of the folder that ig is
+// for, as it always does .git. A link to a folder is not a folder.
+func (ig Ignores) Ignored(path string, isDir bool) bool {
+	name := path[strings.LastIndexByte(path, '/')+1:]
+	if name == ".git" {
+		return true
+	}
+	for f := ig.innermost; f != nil; f = f.outer {
+		below := strings.TrimPrefix(path, f.base)
+		for i := len(f.rules) - 1; i >= 0; i-- { // the last match wins
+			rule, subject := &f.rules[i], name
+			if rule.anchored {
+				subject = below
+			}
+			if (isDir || !rule.dirOnly) && rule.pattern.match(subject) {
+				return !rule.negated
 			}
 		}
 	}
-	return rules
+	return false
 }
 
-// asDoublestar restates a pattern of git's, where braces are plain characters
-// and classes have names. What is already escaped stays as it is.
-var asDoublestar = strings.NewReplacer(
-	`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`,
-	"[:digit:]", "0-9", "[:xdigit:]", "0-9a-fA-F", "[:lower:]", "a-z", "[:upper:]", "A-Z",
-	"[:alpha:]", "a-zA-Z", "[:alnum:]", "a-zA-Z0-9", "[:blank:]", " \t", "[:space:]", " \t-\r",
-)
-
-// trailingSpaces matches the spaces that end a line, and captures escapes so that they are kept.
-var trailingSpaces = regexp.MustCompile(`(\\.)| +$`)
-
-func parseIgnoreRule(base, line string) (ignoreRule, bool) {
-	line = trailingSpaces.ReplaceAllString(line, "$1")
-	if line == "" || line[0] == '#' {
-		return ignoreRule{}, false
+// gitFolder finds the folder that all worktrees of the repository at dir share.
+func gitFolder(dir string) string {
+	follow := func(from, file, label string) (string, bool) {
+		to, ok := strings.CutPrefix(strings.TrimSpace(readOrNothing(filepath.Join(from, file))), label)
+		if !filepath.IsAbs(to) {
+			to = filepath.Join(from, to)
+		}
+		return to, ok
 	}
-	rule := ignoreRule{base: bytewise(base)}
+	own, ok := follow(dir, ".git", "gitdir: ")
+	if !ok {
+		return filepath.Join(dir, ".git")
+	}
+	shared, _ := follow(own, "commondir", "")
+	return shared
+}
+
+// readOrNothing, like git, does without a file that cannot be read.
+func readOrNothing(file string) string {
+	raw, _ := edit.Load(file, file, maxIgnoreFile)
+	return string(raw)
+}
+
+func (ig Ignores) with(dir, file string) Ignores {
+	var rules []ignoreRule
+	// A lone CR is part of a name, as in macOS's "Icon\r".
+	for line := range strings.SplitSeq(strings.TrimPrefix(readOrNothing(file), "\uFEFF"), "\n") {
+		if rule, ok := parseIgnoreRule(strings.TrimSuffix(line, "\r")); ok {
+			rules = append(rules, rule)
+		}
+	}
+	if rules == nil {
+		return ig
+	}
+	return Ignores{&ignoreFile{base: strings.TrimSuffix(dir, "/") + "/", rules: rules, outer: ig.innermost}}
+}
+
+func parseIgnoreRule(line string) (rule ignoreRule, ok bool) {
+	trimmed := strings.TrimRight(line, " ")
+	if escapes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); escapes%2 == 1 && trimmed != line {
+		trimmed += " "
+	}
+	if line = trimmed; line == "" || line[0] == '#' {
+		return rule, false
+	}
 	line, rule.negated = strings.CutPrefix(line, "!")
 	line, rule.dirOnly = strings.CutSuffix(line, "/")
 	rule.anchored = strings.Contains(line, "/")
-	if strings.HasSuffix(line, "/**") {
-		line += "/*" // what is inside the folder, not the folder itself
-	}
-	rule.pattern = asDoublestar.Replace(bytewise(strings.TrimPrefix(line, "/")))
-	return rule, doublestar.ValidatePattern(rule.pattern)
-}
-
-// bytewise makes a character of each byte, since git's ? and [ ] match one byte.
-func bytewise(text string) string {
-	runes := make([]rune, len(text))
-	for i := range runes {
-		runes[i] = rune(text[i])
-	}
-	return string(runes)
-}
-
-func (rules ignoreRules) ignore(file string, isDir bool) bool {
-	file = bytewise(file)
-	for i := len(rules) - 1; i >= 0; i-- {
-		rule, subject := rules[i], path.Base(file)
-		if rule.anchored {
-			subject = strings.TrimPrefix(file, rule.base)
-		}
-		if (isDir || !rule.dirOnly) && doublestar.MatchUnvalidated(rule.pattern, subject) {
-			return !rule.negated
-		}
-	}
-	return false
+	rule.pattern, ok = parseWildcard(strings.TrimPrefix(line, "/"))
+	return rule, ok
 }

@@ -37,26 +37,26 @@ func (t Tree) files(ctx context.Context) iter.Seq2[string, fs.DirEntry] {
 			yield(t.Start, fs.FileInfoToDirEntry(info))
 			return
 		}
-		var rules ignoreRules
+		var rules Ignores
 		if below, ok := strings.CutPrefix(t.Start, t.Workspace+"/"); ok {
 			dir := t.Workspace
 			for part := range strings.SplitSeq(below, "/") {
-				rules, dir = rules.within(dir), filepath.Join(dir, part)
+				rules, dir = rules.Enter(dir), filepath.Join(dir, part)
 			}
 		}
 		walk(ctx, t.Start, rules, yield)
 	}
 }
 
-func walk(ctx context.Context, dir string, rules ignoreRules, yield func(string, fs.DirEntry) bool) bool {
+func walk(ctx context.Context, dir string, rules Ignores, yield func(string, fs.DirEntry) bool) bool {
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read has nothing to offer
-	rules = rules.within(dir)
+	rules = rules.EnterListed(dir, entries)
 	for _, e := range entries {
 		file := filepath.Join(dir, e.Name())
 		switch {
 		case ctx.Err() != nil:
 			return false
-		case e.Name() == ".git" || rules.ignore(file, e.IsDir()):
+		case rules.Ignored(file, e.IsDir()):
 		case e.IsDir():
 			if !walk(ctx, file, rules, yield) {
 				return false
@@ -89,6 +89,20 @@ func (t Tree) check() error {
 		return edit.Explain(t.name(t.Start), err)
 	}
 	return nil
+}
+
+// Files returns the absolute paths of the regular files that are not ignored, in path order.
+func Files(ctx context.Context, t Tree) ([]string, error) {
+	if err := t.check(); err != nil {
+		return nil, err
+	}
+	var files []string
+	for file, entry := range t.files(ctx) {
+		if entry.Type().IsRegular() {
+			files = append(files, file)
+		}
+	}
+	return files, ctx.Err()
 }
 
 // Glob lists the files that match pattern.
