@@ -59,7 +59,7 @@ type Access struct {
 // A Verdict is the answer to an Access.
 type Verdict int
 
-// The verdicts.
+// The verdicts, from the strictest.
 const (
 	Deny Verdict = iota
 	Ask
@@ -118,6 +118,21 @@ func (r Rules) Decide(mode Mode, a Access) Decision {
 	}
 	return Decision{Verdict: Ask}
 }
+
+// DecideAll returns the strictest decision on any of the accesses. Of equal
+// verdicts it prefers the first that has a rule to show for it.
+func (r Rules) DecideAll(mode Mode, accesses ...Access) Decision {
+	strictest := Decision{Verdict: Allow}
+	for _, a := range accesses {
+		if d := r.Decide(mode, a); d.Verdict < strictest.Verdict || d.Verdict == strictest.Verdict && strictest.Rule == "" {
+			strictest = d
+		}
+	}
+	return strictest
+}
+
+// Guards reports whether an ask or deny rule touches an access.
+func (r Rules) Guards(a Access) bool { return r.Decide(ModeAuto, a).Verdict != Allow }
 
 // Hides reports whether a search must leave a file out, because reading it
 // would be refused or would need an answer first.
