@@ -27,7 +27,7 @@ func (r Reserve) Low() (bool, error) {
 	if info, err := os.Stat(r.Path); err == nil {
 		free += info.Sys().(*syscall.Stat_t).Blocks * 512
 	}
-	return free < 2*r.Size, nil
+	return free/2 < r.Size, nil
 }
 
 // Hold takes the space.
