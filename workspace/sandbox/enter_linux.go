@@ -46,6 +46,11 @@ func build(encoded string) error {
 	}
 	runtime.LockOSThread() // what is given up below is given up by this thread, which does the exec
 	unix.Umask(0o022)
+	program, err := openProgram()
+	if err != nil {
+		return err
+	}
+	defer program.Close()
 	if err := buildRoot(plan); err != nil {
 		return err
 	}
@@ -70,7 +75,22 @@ func build(encoded string) error {
 	if err != nil {
 		return err
 	}
-	return fmt.Errorf("start again inside: %w", unix.Exec("/proc/self/exe", os.Args, append(os.Environ(), insideVariable+"="+string(inside))))
+	err = unix.Exec(fmt.Sprint("/proc/self/fd/", program.Fd()), os.Args, append(os.Environ(), insideVariable+"="+string(inside)))
+	return fmt.Errorf("start again inside: %w", err)
+}
+
+// openProgram returns this program, through a read-only mount if it can. The
+// worker changes any file that the user names, and its /proc/self/exe leads to
+// the host's, which a daemon that is not root may well own.
+func openProgram() (*os.File, error) {
+	const self = "/proc/self/exe"
+	if path, err := os.Readlink(self); err == nil {
+		if program, err := cut(path, readOnly); err == nil {
+			return program, nil
+		}
+	}
+	// It lies where the sandbox's uid cannot go, and so is another's; or an upgrade has unlinked it.
+	return os.OpenFile(self, unix.O_PATH, 0)
 }
 
 func raiseLoopback() error {

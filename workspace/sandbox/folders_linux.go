@@ -1,14 +1,19 @@
 package sandbox
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"hearth/workspace/disk"
 )
 
 // The folders in a user's own. The sandbox sees inside of them but cannot
@@ -43,8 +48,15 @@ func prepare(dir string) (uid, gid int, err error) {
 		if err := os.MkdirAll(path, 0o700); err != nil {
 			return 0, 0, err
 		}
-		if info, err := os.Lstat(path); err != nil || !info.IsDir() {
+		info, err := os.Lstat(path)
+		if err != nil || !info.IsDir() {
 			return 0, 0, fmt.Errorf("%s must be a folder, not a link; mount a volume there instead", path)
+		}
+		// Only a worker could undo a user's chmod, and none can start without these.
+		if mode := info.Mode(); mode&0o700 != 0o700 {
+			if err := os.Chmod(path, mode|0o700); err != nil {
+				return 0, 0, err
+			}
 		}
 	}
 	if os.Geteuid() != 0 {
@@ -53,12 +65,17 @@ func prepare(dir string) (uid, gid int, err error) {
 	if uid, err = allot(dir); err != nil {
 		return 0, 0, err
 	}
-	for _, name := range ownedFolders {
-		if path := filepath.Join(dir, name); owner(path) != uid {
-			err = errors.Join(err, handOver(path, uid))
-		}
+	return uid, uid, errors.Join(handOver(dir, uid), os.Chmod(dir, 0o711))
+}
+
+// Reclaim prepares the user's folder dir for a worker without a sandbox. If root
+// has given the files to one, it takes them back: git refuses another's
+// repository, and this is how the next sandbox knows to be given the new files.
+func Reclaim(dir string) error {
+	if os.Geteuid() != 0 || owner(filepath.Join(dir, rootFolder)) <= 0 {
+		return nil
 	}
-	return uid, uid, errors.Join(err, os.Chmod(dir, 0o711))
+	return handOver(dir, 0)
 }
 
 // allot returns a user's uid, which is recorded as the owner of their root folder.
@@ -66,21 +83,23 @@ func allot(dir string) (int, error) {
 	allotting.Lock()
 	defer allotting.Unlock()
 	record := filepath.Join(dir, rootFolder)
-	if uid := owner(record); uid >= firstID && uid <= lastID {
-		return uid, nil
+	if !mapped(lastID) {
+		return nobodyID, os.Lchown(record, nobodyID, nobodyID)
 	}
-	uid := nobodyID
-	if mapped(lastID) {
-		others, err := os.ReadDir(filepath.Dir(dir))
-		if err != nil {
-			return 0, err
+	users, err := os.ReadDir(filepath.Dir(dir))
+	if err != nil {
+		return 0, err
+	}
+	taken := []int{firstID - 1}
+	for _, user := range users {
+		if uid := owner(filepath.Join(filepath.Dir(dir), user.Name(), rootFolder)); uid < lastID && user.Name() != filepath.Base(dir) {
+			taken = append(taken, uid)
 		}
-		uid = firstID
-		for _, other := range others {
-			if taken := owner(filepath.Join(filepath.Dir(dir), other.Name(), rootFolder)); taken < lastID {
-				uid = max(uid, taken+1)
-			}
-		}
+	}
+	// The uid of a folder that comes back from the archive may have gone to another since.
+	uid := owner(record)
+	if uid < firstID || uid > lastID || slices.Contains(taken, uid) {
+		uid = slices.Max(taken) + 1
 	}
 	return uid, os.Lchown(record, uid, uid)
 }
@@ -105,23 +124,40 @@ func owner(path string) int {
 	return int(info.Sys().(*syscall.Stat_t).Uid)
 }
 
-// handOver gives a tree to uid, as is needed after a time without a sandbox or
-// a restore. It follows no link, and does the top last, so that it starts again
-// if it is interrupted.
+// handOver gives a user's files to uid, unless it has their folders already. It
+// follows no link, and does those folders last, so that it starts again if it
+// is interrupted.
 func handOver(dir string, uid int) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	err = fs.WalkDir(root.FS(), ".", func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || path == "." {
-			return err
+	var tops []string
+	for _, name := range ownedFolders {
+		if top := filepath.Join(dir, name); owner(top) >= 0 {
+			tops = append(tops, top)
 		}
-		return root.Lchown(path, uid, uid)
-	})
-	if err != nil {
-		return fmt.Errorf("give %s to the sandbox: %w", dir, err)
 	}
-	return os.Lchown(dir, uid, uid)
+	if !slices.ContainsFunc(tops, func(top string) bool { return owner(top) != uid }) {
+		return nil
+	}
+	names := map[disk.Inode]int{}
+	for _, top := range tops {
+		err := disk.Walk(context.Background(), top, 0, func(e disk.Entry) error {
+			// A file that has a name elsewhere too, as after a local git clone, stays the host's.
+			if e.Links > 1 && !e.IsDir() {
+				if names[e.Inode]++; names[e.Inode] < e.Links {
+					return nil
+				}
+			}
+			if e.Name == top {
+				return nil
+			}
+			return unix.Fchownat(e.Folder, e.Name, uid, uid, unix.AT_SYMLINK_NOFOLLOW)
+		})
+		if err != nil {
+			return fmt.Errorf("give %s to uid %d: %w", top, uid, err)
+		}
+	}
+	var errs []error
+	for _, top := range tops {
+		errs = append(errs, os.Lchown(top, uid, uid))
+	}
+	return errors.Join(errs...)
 }

@@ -13,6 +13,9 @@ func Start(*exec.Cmd, string, Plan) error {
 	return errors.New(runtime.GOOS + " has no namespaces")
 }
 
+// Reclaim does nothing: no sandbox has had the files.
+func Reclaim(string) error { return nil }
+
 // Enter returns nil: this process is not in a sandbox.
 func Enter() (*Plan, error) { return nil, nil }
 

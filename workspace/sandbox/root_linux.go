@@ -20,6 +20,34 @@ const (
 	inert = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
 )
 
+// varTemp is a link to [Temp].
+const varTemp = "/var/tmp"
+
+// ownFolders returns the places, seen from inside, whose content is the user's.
+func (p Plan) ownFolders() []string { return []string{Home(p.User), Workspaces, State, Temp, varTemp} }
+
+// checkMounts finds the faults that no change of permissions would mend. The
+// daemon does that, since it can look into the data folder.
+func (p Plan) checkMounts() error {
+	for _, path := range p.Mounts {
+		source, err := filepath.EvalSymlinks(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("%s does not exist", path)
+		}
+		for _, hidden := range p.Hidden {
+			if _, ok := below(hidden, source); ok {
+				return fmt.Errorf("%s is in the data folder", path)
+			}
+		}
+		for _, own := range append(p.ownFolders(), "/proc", "/dev") {
+			if _, ok := below(filepath.Clean(path), own); ok {
+				return fmt.Errorf("%s would cover the sandbox's own %s", path, own)
+			}
+		}
+	}
+	return nil
+}
+
 // A graft is a part of the host's tree, cut off and ready to be attached.
 type graft struct {
 	tree   *os.File
@@ -29,7 +57,7 @@ type graft struct {
 
 // A rootBuilder puts the sandbox's file system together. It takes what it needs
 // of the host's first, and attaches that only once the host's root is gone: a
-// link that the user has left in their folders can then lead nowhere outside.
+// link in what has been attached can then lead nowhere outside.
 type rootBuilder struct {
 	plan   Plan
 	grafts []graft
@@ -42,7 +70,7 @@ func buildRoot(plan Plan) error {
 	}
 	b := &rootBuilder{plan: plan, links: map[string]string{
 		"/dev/fd": "/proc/self/fd", "/dev/stdin": "/proc/self/fd/0", "/dev/stdout": "/proc/self/fd/1", "/dev/stderr": "/proc/self/fd/2",
-		"/dev/ptmx": "pts/ptmx", "/var/tmp": Temp, "/etc/mtab": "/proc/mounts",
+		"/dev/ptmx": "pts/ptmx", varTemp: Temp, "/etc/mtab": "/proc/mounts",
 	}}
 	for _, step := range []func() error{b.gather, pivot, b.furnish, b.attach} {
 		if err := step(); err != nil {
@@ -70,7 +98,7 @@ func (b *rootBuilder) gather() error {
 	errs = append(errs, b.take(homeFolder, Home(b.plan.User), writable), b.take(workFolder, Workspaces, writable),
 		b.take(stateFolder, State, writable), b.take(tempFolder, Temp, writable))
 	for _, path := range slices.Sorted(slices.Values(b.plan.Mounts)) { // parents first
-		if err := b.borrow(path); err != nil {
+		if err := b.borrow(filepath.Clean(path)); err != nil {
 			return fmt.Errorf("%w; let every account read it, or take it out of sandbox.mounts", err)
 		}
 	}
@@ -105,15 +133,23 @@ func below(dir, path string) (rest string, ok bool) {
 }
 
 func (b *rootBuilder) take(source, target string, attributes uint64) error {
+	tree, err := cut(source, attributes)
+	if err == nil {
+		b.grafts = append(b.grafts, graft{tree: tree, target: target})
+	}
+	return err
+}
+
+// cut returns a mount of source that is attached nowhere.
+func cut(source string, attributes uint64) (*os.File, error) {
 	fd, err := unix.OpenTree(unix.AT_FDCWD, source, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
 	if err == nil {
 		err = unix.MountSetattr(fd, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: attributes})
 	}
 	if err != nil {
-		return &fs.PathError{Op: "mount", Path: source, Err: err}
+		return nil, &fs.PathError{Op: "mount", Path: source, Err: err}
 	}
-	b.grafts = append(b.grafts, graft{tree: os.NewFile(uintptr(fd), source), target: target})
-	return nil
+	return os.NewFile(uintptr(fd), source), nil
 }
 
 // pivot swaps the host's root for an empty one. The kernel mounts a fresh /proc
@@ -154,7 +190,7 @@ func (b *rootBuilder) furnish() error {
 
 func (b *rootBuilder) attach() error {
 	for _, g := range b.grafts {
-		if err := g.makeTarget(); err != nil {
+		if err := b.makeTarget(g); err != nil {
 			// The place may be in the user's own folders. What they put there must not lock them out.
 			fmt.Fprintf(os.Stderr, "%s is left out of the sandbox: %v\n", g.target, err)
 			continue
@@ -173,7 +209,15 @@ func (b *rootBuilder) attach() error {
 }
 
 // makeTarget makes the folder or the file that g is attached to.
-func (g graft) makeTarget() error {
+func (b *rootBuilder) makeTarget(g graft) error {
+	// With a link the user could lead it over the sandbox's own files, or away from its masks.
+	for _, own := range b.plan.ownFolders() {
+		for path := g.target; strings.HasPrefix(path, own+"/"); path = filepath.Dir(path) {
+			if _, err := os.Readlink(path); err == nil {
+				return fmt.Errorf("%s is a link", path)
+			}
+		}
+	}
 	info, err := g.tree.Stat()
 	if err != nil {
 		return err
@@ -184,7 +228,10 @@ func (g graft) makeTarget() error {
 	if there, err := os.Stat(g.target); err == nil && !there.IsDir() {
 		return nil
 	}
-	return errors.Join(os.MkdirAll(filepath.Dir(g.target), 0o755), os.WriteFile(g.target, nil, 0o644))
+	if err := os.MkdirAll(filepath.Dir(g.target), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(g.target, nil, 0o644)
 }
 
 func mount(kind, target string, flags uintptr, options string) error {

@@ -12,7 +12,7 @@ import (
 // that is gone already; the filter keeps the kernel code behind them out of reach.
 var refused = []uint32{
 	unix.SYS_MOUNT, unix.SYS_UMOUNT2, unix.SYS_PIVOT_ROOT, unix.SYS_CHROOT, unix.SYS_SETNS, unix.SYS_MOUNT_SETATTR,
-	unix.SYS_OPEN_TREE, unix.SYS_MOVE_MOUNT, unix.SYS_FSOPEN, unix.SYS_FSCONFIG, unix.SYS_FSMOUNT, unix.SYS_FSPICK,
+	unix.SYS_OPEN_TREE, unix.SYS_OPEN_TREE_ATTR, unix.SYS_MOVE_MOUNT, unix.SYS_FSOPEN, unix.SYS_FSCONFIG, unix.SYS_FSMOUNT, unix.SYS_FSPICK,
 	unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, unix.SYS_KEYCTL,
 	unix.SYS_BPF, unix.SYS_PERF_EVENT_OPEN, unix.SYS_USERFAULTFD, unix.SYS_FANOTIFY_INIT, unix.SYS_OPEN_BY_HANDLE_AT,
 	unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER,
@@ -80,13 +80,15 @@ func nativeCalls(f *filter) {
 			allow(f)
 		})
 	}
-	f.when(unix.BPF_JEQ, unix.SYS_SOCKET, func(f *filter) {
-		f.load(argumentOffset)
-		for _, family := range families {
-			f.when(unix.BPF_JEQ, family, allow)
-		}
-		fail(unix.EAFNOSUPPORT)(f)
-	})
+	for _, number := range []uint32{unix.SYS_SOCKET, unix.SYS_SOCKETPAIR} {
+		f.when(unix.BPF_JEQ, number, func(f *filter) {
+			f.load(argumentOffset)
+			for _, family := range families {
+				f.when(unix.BPF_JEQ, family, allow)
+			}
+			fail(unix.EAFNOSUPPORT)(f)
+		})
+	}
 	allow(f)
 }
 

@@ -24,6 +24,9 @@ const innerID = 1000
 // Start starts cmd in a new sandbox over the user's folder dir. The program
 // must call [Enter] before it does anything else.
 func Start(cmd *exec.Cmd, dir string, plan Plan) error {
+	if err := plan.checkMounts(); err != nil {
+		return fmt.Errorf("%w; take it out of sandbox.mounts", err)
+	}
 	uid, gid, err := prepare(dir)
 	if err != nil {
 		return err
