@@ -40,11 +40,14 @@ func (f *Family) Census() Census {
 	defer f.counting.Unlock()
 	// Finding an owner reads every descriptor of every process, so it is done only when something has changed.
 	if !f.ownersHold(sockets, all) {
-		f.owners = findOwners(sockets, all)
+		f.owners = findOwners(sockets, descendants()) // listed anew, since an owner may be younger than all
 	}
 	for inode, owner := range f.owners {
-		if owner.pid != 0 {
-			c.Listeners = append(c.Listeners, Listener{sockets[inode], owner.pid, owner.name(), owner})
+		if owner.pid == 0 {
+			continue
+		}
+		if name := owner.name(); name != "" { // or it is exiting
+			c.Listeners = append(c.Listeners, Listener{sockets[inode], owner.pid, name, owner})
 		}
 	}
 	slices.SortFunc(c.Listeners, func(a, b Listener) int { return a.Address.Compare(b.Address) })
@@ -73,15 +76,13 @@ func findOwners(sockets map[string]netip.AddrPort, all []entry) map[string]entry
 	return owners
 }
 
-func within(dir string) func(entry) bool {
-	return func(e entry) bool { return strings.HasPrefix(e.dir()+"/", dir+"/") }
-}
+func (e entry) within(dir string) bool { return strings.HasPrefix(e.dir()+"/", dir+"/") }
 
 // Within names the family's processes whose current folder is in dir.
 func (f *Family) Within(dir string) []string {
 	var names []string
 	for _, e := range descendants() {
-		if within(dir)(e) {
+		if e.within(dir) {
 			names = append(names, e.name())
 		}
 	}
@@ -90,5 +91,5 @@ func (f *Family) Within(dir string) []string {
 
 // KillWithin kills the processes that [Family.Within] names, and their descendants.
 func (f *Family) KillWithin(dir string) {
-	sweep(func(e entry) bool { return e.marked(f.mark) && within(dir)(e) })
+	sweep(func(e entry) bool { return e.marked(f.mark) && e.within(dir) })
 }

@@ -1,6 +1,10 @@
 package proc
 
-import "syscall"
+import (
+	"os"
+	"os/exec"
+	"syscall"
+)
 
 // NoLimit is the FileSize that allows any.
 const NoLimit = -1
@@ -17,17 +21,45 @@ type Limits struct {
 func (f *Family) Limit(l Limits) error {
 	f.mu.Lock()
 	f.limits = l
+	err := limitOwnFiles(l.FileSize)
 	f.mu.Unlock()
-	for _, e := range descendants() {
-		l.restrain(e.pid)
+	for range 2 { // the second pass finds those that were forked during the first
+		for _, e := range descendants() {
+			l.restrain(e.pid)
+		}
 	}
-	// This process writes files too. It is left free to start threads, or a fork bomb would end it.
+	return err
+}
+
+// Limits returns those that a new process gets.
+func (f *Family) Limits() Limits {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.limits
+}
+
+// limitOwnFiles limits this process, which writes files too. It is left free to
+// start threads, or a fork bomb would end it.
+func limitOwnFiles(size int64) error {
 	var own syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_FSIZE, &own); err != nil {
 		return err
 	}
-	if own.Cur = own.Max; l.FileSize != NoLimit {
-		own.Cur = min(own.Max, uint64(l.FileSize))
+	if own.Cur = own.Max; size != NoLimit {
+		own.Cur = min(own.Max, uint64(size))
 	}
 	return syscall.Setrlimit(syscall.RLIMIT_FSIZE, &own)
+}
+
+// hold makes cmd, once it has started, wait for release before it runs its
+// program. Go can limit a child only after its exec, and whatever that had
+// forked by then would be free.
+func hold(cmd *exec.Cmd) (release func(), err error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	cmd.Args = append([]string{"sh", "-c", `read -r _ <&3; exec "$@" 3<&-`, "hearth", cmd.Path}, cmd.Args[1:]...)
+	cmd.Path, cmd.ExtraFiles = "/bin/sh", []*os.File{r}
+	return func() { _, _ = r.Close(), w.Close() }, nil
 }

@@ -52,6 +52,9 @@ func (e entry) getenv(name string) string {
 func (e entry) name() string {
 	const most = 80
 	raw, _ := os.ReadFile(e.path("cmdline"))
+	if len(raw) == 0 {
+		return ""
+	}
 	program, rest, _ := strings.Cut(string(raw), "\x00")
 	line := strings.Join(strings.Fields(filepath.Base(program)+" "+strings.ReplaceAll(rest, "\x00", " ")), " ")
 	return strings.ToValidUTF8(line[:min(len(line), most)], "")

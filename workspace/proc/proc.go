@@ -61,7 +61,7 @@ func NewFamily() (*Family, error) {
 	return f, nil
 }
 
-// Start starts cmd, whose standard streams must be files or nil.
+// Start starts cmd, whose standard streams must be files or nil. It can have no other files.
 func (f *Family) Start(cmd *exec.Cmd) (*Process, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -75,6 +75,11 @@ func (f *Family) Start(cmd *exec.Cmd) (*Process, error) {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
 	cmd.SysProcAttr.Setsid = true
+	release, err := hold(cmd)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

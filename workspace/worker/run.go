@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"hearth/workspace/disk"
 	"hearth/workspace/proc"
 	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
@@ -53,7 +54,25 @@ func (c *call) startGuarded(cmd *exec.Cmd) (p *proc.Process, err error) {
 
 // run runs one of the agent's commands.
 func run(ctx context.Context, c *call, args wire.RunArgs) (wire.Outcome, error) {
-	return capture(ctx, c.command("-c", args.Command), c.startGuarded, args.Timeout)
+	outcome, err := capture(ctx, c.command("-c", args.Command), c.startGuarded, args.Timeout)
+	outcome.Output += explainLimit(outcome, c.family.Limits())
+	return outcome, err
+}
+
+// explainLimit names the limit that a command seems to have met, which the kernel's own words do not.
+func explainLimit(o wire.Outcome, l proc.Limits) string {
+	says := func(errno syscall.Errno) bool { return strings.Contains(strings.ToLower(o.Output), errno.Error()) }
+	tooLarge := o.Status == 128+int(syscall.SIGXFSZ) || says(syscall.EFBIG) || strings.Contains(o.Output, "File size limit exceeded")
+	switch {
+	case o.Status == 0:
+	case tooLarge && l.FileSize == 0:
+		return "\n[no file can grow until some are deleted (limits.disk or limits.reserve)]\n"
+	case tooLarge && l.FileSize != proc.NoLimit:
+		return fmt.Sprintf("\n[a file is limited to %s (limits.file_size)]\n", disk.Size(l.FileSize))
+	case says(syscall.EAGAIN) && l.Processes > 0:
+		return fmt.Sprintf("\n[processes and threads are limited to %d in all (limits.processes)]\n", l.Processes)
+	}
+	return ""
 }
 
 // capture runs a command unattended. It returns when that exits, even if a
