@@ -31,6 +31,11 @@ type Conn struct {
 
 	writing sync.Mutex
 	frame   []byte
+	shut    error // why no more can be written
+
+	// Once a direction is over, its deadline is the Conn's own to set.
+	timing              sync.Mutex
+	readOver, writeOver bool
 }
 
 // NewConn takes a stream over.
@@ -38,7 +43,7 @@ func NewConn(stream net.Conn) *Conn {
 	c := &Conn{Conn: stream, gone: make(chan struct{})}
 	c.markGone = sync.OnceFunc(func() {
 		close(c.gone)
-		_ = stream.SetWriteDeadline(time.Now()) // nobody will make room for it
+		c.endWriting() // nobody will make room for it
 	})
 	return c
 }
@@ -86,7 +91,7 @@ func (c *Conn) nextFrame() error {
 		return nil
 	}
 	c.ended = true
-	_ = c.Conn.SetReadDeadline(time.Time{})
+	c.endReading(time.Time{})
 	go func() { // ends with the stream, or soon after Close
 		_, _ = c.Conn.Read(make([]byte, 1))
 		c.markGone()
@@ -94,15 +99,38 @@ func (c *Conn) nextFrame() error {
 	return io.EOF
 }
 
+func (c *Conn) endReading(deadline time.Time) {
+	c.timing.Lock()
+	defer c.timing.Unlock()
+	c.readOver = true
+	_ = c.Conn.SetReadDeadline(deadline)
+}
+
+func (c *Conn) endWriting() {
+	c.timing.Lock()
+	defer c.timing.Unlock()
+	c.writeOver = true
+	_ = c.Conn.SetWriteDeadline(time.Now())
+}
+
 // SetReadDeadline has no effect once reading has ended, when it would only disturb the watch for [Conn.Gone].
 func (c *Conn) SetReadDeadline(t time.Time) error {
-	if c.reading.TryLock() {
-		defer c.reading.Unlock()
-		if c.ended {
-			return nil
-		}
+	c.timing.Lock()
+	defer c.timing.Unlock()
+	if c.readOver {
+		return nil
 	}
 	return c.Conn.SetReadDeadline(t)
+}
+
+// SetWriteDeadline sets a deadline. If that passes in the middle of a frame, all later writes fail too.
+func (c *Conn) SetWriteDeadline(t time.Time) error {
+	c.timing.Lock()
+	defer c.timing.Unlock()
+	if c.writeOver {
+		return nil
+	}
+	return c.Conn.SetWriteDeadline(t)
 }
 
 // SetDeadline sets both deadlines.
@@ -133,10 +161,16 @@ func (c *Conn) send(payload []byte) error {
 		return io.ErrClosedPipe
 	default:
 	}
+	if c.shut != nil {
+		return c.shut
+	}
 	c.frame = appendFrame(c.frame[:0], Data, payload)
-	_, err := c.Conn.Write(c.frame)
-	if err != nil {
-		c.frame = nil // yamux may still be reading it
+	n, err := c.Conn.Write(c.frame)
+	switch {
+	case err != nil && n > 0:
+		c.shut = err // the peer would take the next header for data
+	case err == nil && len(payload) == 0:
+		c.shut = io.ErrClosedPipe // the peer would take another byte for the end
 	}
 	return err
 }
@@ -146,11 +180,12 @@ func (c *Conn) Close() error {
 	if c.closed.Swap(true) {
 		return nil
 	}
-	_ = c.Conn.SetDeadline(time.Now())
+	c.endReading(time.Now())
+	c.endWriting()
 	err := c.Conn.Close()
 	go func() { // the peer sees the end only if it is not stuck in a write
 		c.reading.Lock()
-		_ = c.Conn.SetReadDeadline(time.Now().Add(drainTimeout))
+		c.endReading(time.Now().Add(drainTimeout))
 		c.reading.Unlock()
 		_, _ = io.Copy(io.Discard, c.Conn)
 	}()
@@ -163,8 +198,9 @@ type Duplex interface {
 	CloseWrite() error
 }
 
-// Splice copies both ways until both have ended, one side is gone or ctx ends,
-// and then closes both. A side can be seen to go if it has the method Gone of [Conn].
+// Splice copies both ways until both have ended, one side has failed or is gone,
+// or ctx ends, and then closes both. A side can be seen to go if it has the
+// method Gone of [Conn].
 func Splice(ctx context.Context, a, b Duplex) {
 	closeBoth := func() { _, _ = a.Close(), b.Close() }
 	defer closeBoth()
@@ -172,7 +208,10 @@ func Splice(ctx context.Context, a, b Duplex) {
 	done := [2]chan struct{}{make(chan struct{}), make(chan struct{})}
 	pump := func(i int, to, from Duplex) {
 		// Hiding ReadFrom and WriteTo keeps io.Copy to plain reads and writes.
-		_, _ = io.Copy(struct{ io.Writer }{to}, struct{ io.Reader }{from})
+		source := &source{r: from}
+		if _, _ = io.Copy(struct{ io.Writer }{to}, source); source.failed {
+			closeBoth() // after a reset, the other side's silence could last for ever
+		}
 		_ = to.CloseWrite()
 		close(done[i])
 		var gone <-chan struct{}
@@ -189,4 +228,16 @@ func Splice(ctx context.Context, a, b Duplex) {
 	other.Go(func() { pump(1, a, b) })
 	pump(0, b, a)
 	other.Wait()
+}
+
+// A source tells the errors of a copy's reader from those of its writer.
+type source struct {
+	r      io.Reader
+	failed bool
+}
+
+func (s *source) Read(p []byte) (int, error) {
+	n, err := s.r.Read(p)
+	s.failed = err != nil && !errors.Is(err, io.EOF)
+	return n, err
 }
