@@ -112,6 +112,9 @@ func open[A, R any](p *process, w Workspace, op wire.Op[A, R], args A) (net.Conn
 	if err != nil {
 		return nil, err
 	}
+	if p.mux.NumStreams() >= maxStreams {
+		return nil, fmt.Errorf("you have %d commands and connections open, which is the limit; end some", maxStreams)
+	}
 	stream, err := p.mux.Open()
 	if err != nil {
 		_ = p.mux.Close() // or the next operation may try the same dead link

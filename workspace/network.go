@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -61,9 +62,10 @@ func connect[A any](ctx context.Context, w Workspace, op wire.Op[A, wire.None], 
 	if err != nil {
 		return nil, err
 	}
-	if _, err := await[wire.None](ctx, stream); err != nil {
+	// An answer can come after the cancellation, which has closed the stream.
+	if _, err := await[wire.None](ctx, stream); err != nil || ctx.Err() != nil {
 		_ = stream.Close()
-		return nil, err
+		return nil, cmp.Or(err, context.Cause(ctx))
 	}
 	return wire.NewConn(stream), nil
 }

@@ -69,6 +69,8 @@ type Pool struct {
 	onPort    atomic.Pointer[func(user string, port wire.Port)]
 	scarce    atomic.Bool // the disk is down to its reserve
 	stopGuard func()
+	// watchers call onPort, which may use the pool, so they are not waited for under a slot's lock.
+	watchers sync.WaitGroup
 
 	mu     sync.Mutex
 	slots  map[string]*slot
@@ -166,11 +168,14 @@ func (s *slot) stop() {
 }
 
 // Stop ends a user's worker, and all that it started. The next operation starts another.
-func (p *Pool) Stop(user string) {
+func (p *Pool) Stop(user string) { p.suspend(user)() }
+
+// suspend stops a user's worker, and lets no other start until resume is called.
+func (p *Pool) suspend(user string) (resume func()) {
 	s := p.slot(user)
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.stop()
+	return s.mu.Unlock
 }
 
 // Close stops every worker, and with them all that they started.
@@ -188,5 +193,6 @@ func (p *Pool) Close() {
 		})
 	}
 	stopping.Wait()
+	p.watchers.Wait()
 	p.stopGuard()
 }

@@ -51,6 +51,7 @@ type process struct {
 	// These keep scans, and rations, in the order of the facts that they rest on.
 	measuring, rationing sync.Mutex
 	disk                 atomic.Int64
+	frozen               atomic.Bool // the worker may be letting no file grow
 }
 
 // start returns a worker that the caller has acquired.
@@ -93,7 +94,9 @@ func (w *process) launch(complaint *complaint) error {
 	} else {
 		// In its own session, the Ctrl+C that asks the daemon to stop does not reach it.
 		cmd.Args, cmd.SysProcAttr = append(cmd.Args, dir), &syscall.SysProcAttr{Setsid: true}
-		err = cmd.Start()
+		if err = sandbox.Reclaim(dir); err == nil {
+			err = cmd.Start()
+		}
 	}
 	if err != nil {
 		return errors.Join(err, link.Close())

@@ -70,8 +70,14 @@ func (p *Pool) recordedDisk(user string) int64 {
 func (w *process) ration(ctx context.Context) error {
 	w.rationing.Lock()
 	defer w.rationing.Unlock()
-	limits := w.limits()
-	_, err := ask(ctx, w, wire.Limit, wire.Ration{Processes: limits.Processes, FileSize: limits.FileSize, Frozen: w.shortage() != nil})
+	limits, frozen := w.limits(), w.shortage() != nil
+	if frozen {
+		w.frozen.Store(true)
+	}
+	_, err := ask(ctx, w, wire.Limit, wire.Ration{Processes: limits.Processes, FileSize: limits.FileSize, Frozen: frozen})
+	if err == nil {
+		w.frozen.Store(frozen)
+	}
 	return err
 }
 
@@ -99,7 +105,7 @@ func (w Workspace) Room(ctx context.Context) error {
 		return err
 	}
 	defer p.release()
-	if p.shortage() == nil {
+	if p.shortage() == nil && !p.frozen.Load() {
 		return nil
 	}
 	if err := p.measure(ctx); err != nil {
@@ -127,6 +133,9 @@ func (p *Pool) guardReserve() (stop func()) {
 func (p *Pool) checkReserve(ctx context.Context, first bool) {
 	reserve := p.opts.Reserve
 	low, err := reserve.Low()
+	if err != nil && first {
+		p.opts.Log.Warn("cannot tell how full the disk is, so no reserve is kept", "err", err)
+	}
 	if err != nil || p.scarce.Swap(low) == low && !first {
 		return
 	}

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"log/slog"
 	"net"
 	"slices"
 	"sync"
@@ -13,8 +14,15 @@ import (
 	"hearth/workspace/wire"
 )
 
-// maxPorts bounds how many of a user's ports are followed.
-const maxPorts = 64
+const (
+	// maxPorts bounds how many of a user's ports are followed.
+	maxPorts = 64
+	// maxStreams bounds a user's open operations and connections. A stream holds
+	// memory until the worker too has closed it.
+	maxStreams = 2048
+	// spareStreams is more than a sound worker opens by itself, on top of those.
+	spareStreams = 1024
+)
 
 // activity says whether a worker is needed. The daemon's own looks at it do not count.
 type activity struct {
@@ -69,23 +77,34 @@ func (w *process) tend() {
 		cancel()
 	})
 	w.tenders.Go(func() { w.serveProxy(ctx) })
-	w.tenders.Go(func() { w.watch(ctx) })
 	w.tenders.Go(func() { w.meter(ctx) })
+	w.pool.watchers.Go(func() { w.watch(ctx) })
 }
 
-// serveProxy serves the streams that the worker opens.
+// serveProxy serves the streams that the worker opens. One that opens any
+// without a proxy, or too many, is not to be trusted, and loses its link.
 func (w *process) serveProxy(ctx context.Context) {
 	if box := w.pool.opts.Sandbox; box != nil && box.Network == sandbox.Proxied {
-		box.Proxy.Serve(ctx, outbound{w.mux})
+		box.Proxy.Serve(ctx, outbound{w.mux, w.log})
+	} else if _, err := w.mux.Accept(); err == nil {
+		w.log.Warn("the worker opened a stream, though it has no proxy")
 	}
+	_ = w.mux.Close()
 }
 
-type outbound struct{ *yamux.Session }
+type outbound struct {
+	*yamux.Session
+	log *slog.Logger
+}
 
 func (o outbound) Accept() (net.Conn, error) {
 	stream, err := o.Session.Accept()
 	if err != nil {
 		return nil, err
+	}
+	if limit := maxStreams + spareStreams; o.NumStreams() > limit {
+		o.log.Warn("the worker keeps too many streams open", "limit", limit)
+		return nil, net.ErrClosed
 	}
 	return wire.NewConn(stream), nil
 }
@@ -102,23 +121,32 @@ func (w *process) watch(ctx context.Context) {
 			if cutoff := time.Now().Add(-opts.Idle); opts.Idle > 0 && w.retire(earlier(cutoff, looked)) {
 				w.log.Info("worker idle")
 				w.end()
+				return
 			}
 			continue
 		}
 		looked = time.Now()
-		status, err := ask(ctx, w, wire.Inspect, wire.None{})
+		status, err := w.inspect(ctx)
 		if err != nil || status.Processes > 0 {
 			w.touch()
 		}
 		if err == nil {
-			known = w.announce(known, status.Ports[:min(len(status.Ports), maxPorts)])
+			known = w.announce(known, status.Ports)
 		}
 	}
 }
 
+func (w *process) inspect(ctx context.Context) (wire.Status, error) {
+	status, err := ask(ctx, w, wire.Inspect, wire.None{})
+	status.Ports = slices.Clone(status.Ports[:min(len(status.Ports), maxPorts)])
+	return status, err
+}
+
 func (w *process) announce(before, now []wire.Port) []wire.Port {
 	for _, port := range now {
-		if tell := w.pool.onPort.Load(); tell != nil && !slices.Contains(before, port) {
+		// A server may rename itself, or pass its socket to a child.
+		same := func(p wire.Port) bool { return p.Port == port.Port && p.Host == port.Host }
+		if tell := w.pool.onPort.Load(); tell != nil && !slices.ContainsFunc(before, same) {
 			(*tell)(w.user, port)
 		}
 	}

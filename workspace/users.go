@@ -34,14 +34,14 @@ func (p *Pool) Resources(ctx context.Context, user string) Resources {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
-	status, _ := ask(ctx, w, wire.Inspect, wire.None{})
+	status, _ := w.inspect(ctx)
 	return Resources{Worker: true, Status: status, Disk: w.disk.Load()}
 }
 
 // Archive stops a user's worker and moves their folder aside, under a name of
 // the caller's. It returns the new place, or "" if there was no folder.
 func (p *Pool) Archive(user, name string) (string, error) {
-	p.Stop(user)
+	defer p.suspend(user)()
 	if _, err := os.Lstat(p.folder(user)); errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
@@ -54,7 +54,7 @@ func (p *Pool) Archive(user, name string) (string, error) {
 
 // Purge stops a user's worker and deletes their folder, following no link.
 func (p *Pool) Purge(user string) error {
-	p.Stop(user)
+	defer p.suspend(user)()
 	return disk.RemoveAll(p.folder(user))
 }
 

@@ -14,7 +14,12 @@ import (
 	"hearth/workspace/wire"
 )
 
-const dialTimeout = 30 * time.Second
+const (
+	dialTimeout = 30 * time.Second
+	// maxOffered bounds the streams that commands can make the daemon keep. It is
+	// above the proxy's own limit, which is the one that explains itself.
+	maxOffered = 512
+)
 
 // dial joins the stream to a new TCP connection.
 func dial(ctx context.Context, c *call, args wire.DialArgs) error {
@@ -41,8 +46,11 @@ func (c *call) join(ctx context.Context, conn wire.Duplex) error {
 func offerProxy(ctx context.Context, l net.Listener, mux *yamux.Session) {
 	var conns sync.WaitGroup
 	defer conns.Wait()
+	offered := make(chan struct{}, maxOffered)
 	for conn := range accepted(l) {
+		offered <- struct{}{} // each ends with ctx
 		conns.Go(func() {
+			defer func() { <-offered }()
 			stream, err := mux.Open()
 			if err != nil {
 				_ = conn.Close()

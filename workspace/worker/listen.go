@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"math/rand/v2"
 	"net"
 	"net/netip"
 	"os"
@@ -120,17 +121,16 @@ func accept(ctx context.Context, c *call, arrival wire.Arrival) error {
 // arrivals are the connections that the daemon has been told of, and has yet to take up.
 type arrivals struct {
 	mu      sync.Mutex
-	last    int64
 	waiting map[int64]net.Conn
 }
 
 func (a *arrivals) add(conn net.Conn) int64 {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.last++; a.waiting == nil {
+	if a.waiting == nil {
 		a.waiting = map[int64]net.Conn{}
 	}
-	id := a.last
+	id := rand.Int64() // so that one which an earlier worker announced is not taken for it
 	a.waiting[id] = conn
 	time.AfterFunc(dialTimeout, func() {
 		if conn := a.take(id); conn != nil {
