@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"hearth/workspace"
+	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
 	"hearth/workspace/workspacetest"
 )
@@ -29,11 +30,11 @@ type fixture struct {
 	dir  string
 }
 
-func setup(t *testing.T) fixture {
+func setup(t *testing.T, adjust ...func(*workspace.Options)) fixture {
 	t.Helper()
 	users, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	pool, dir := workspacetest.NewPool(t, users), filepath.Join(users, "ann", "work", workspace.Main)
+	pool, dir := workspacetest.NewPool(t, users, adjust...), filepath.Join(users, "ann", "work", workspace.Main)
 	must(t, os.MkdirAll(dir, 0o700))
 	return fixture{pool.Workspace("ann", workspace.Main), t, pool, dir}
 }
@@ -43,6 +44,51 @@ func (f fixture) run(command string) wire.Outcome {
 	outcome, err := f.Run(f.t.Context(), wire.RunArgs{Command: command, Timeout: time.Minute})
 	must(f.t, err)
 	return outcome
+}
+
+// want runs a command that must succeed, and print these words.
+func (f fixture) want(command, words string) {
+	f.t.Helper()
+	if got := f.run(command); got.Status != 0 || strings.Join(strings.Fields(got.Output), " ") != words {
+		f.t.Errorf("%s: status %d and %q, want %q", command, got.Status, got.Output, words)
+	}
+}
+
+// refused runs a command that must fail, and say why.
+func (f fixture) refused(command, reason string) {
+	f.t.Helper()
+	if got := f.run(command); got.Status == 0 || !strings.Contains(got.Output, reason) {
+		f.t.Errorf("%s: status %d and %q, want a failure with %q", command, got.Status, got.Output, reason)
+	}
+}
+
+// as returns another user's main workspace.
+func (f fixture) as(user string) fixture {
+	f.Workspace, f.dir = f.pool.Workspace(user, workspace.Main), filepath.Join(f.users(), user, "work", workspace.Main)
+	return f
+}
+
+// folder returns the host's path of the user's own folder.
+func (f fixture) folder() string { return filepath.Dir(filepath.Dir(f.dir)) }
+
+func (f fixture) users() string { return filepath.Dir(f.folder()) }
+
+// restart returns the same workspace in a new pool, as after a restart of the daemon.
+func (f fixture) restart(adjust ...func(*workspace.Options)) fixture {
+	f.t.Helper()
+	f.pool.Close()
+	f.pool = workspacetest.NewPool(f.t, f.users(), adjust...)
+	return f.as(filepath.Base(f.folder()))
+}
+
+func sandboxed(o *workspace.Options) { o.Sandbox = &workspace.Sandbox{Network: sandbox.NoNetwork} }
+
+func quick(o *workspace.Options) { o.Tick = 2 * time.Millisecond }
+
+// everywhere runs a test without a sandbox, and with one.
+func everywhere(t *testing.T, test func(t *testing.T, confinement func(*workspace.Options))) {
+	t.Run("unconfined", func(t *testing.T) { test(t, func(*workspace.Options) {}) })
+	t.Run("sandboxed", func(t *testing.T) { test(t, sandboxed) })
 }
 
 func (f fixture) read(name string) string {

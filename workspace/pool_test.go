@@ -14,6 +14,8 @@ import (
 	"github.com/hashicorp/yamux"
 
 	"hearth/workspace"
+	"hearth/workspace/egress"
+	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
 	"hearth/workspace/workspacetest"
 )
@@ -59,8 +61,7 @@ func TestKilledWorkerLeavesNoOrphanAndIsReplaced(t *testing.T) {
 
 func TestEachUserHasAWorkerAndWorkspacesOfTheirOwn(t *testing.T) {
 	f := setup(t)
-	bob := f
-	bob.Workspace = f.pool.Workspace("bob", workspace.Main)
+	bob := f.as("bob")
 	if a, b := f.run("mkdir ../shop; echo $PPID"), bob.run("echo $PPID"); a == b {
 		t.Errorf("both have the worker %s", a.Output)
 	}
@@ -132,20 +133,71 @@ func writes(raw string) func(io.Writer) error {
 
 // impersonate is a worker that greets properly, unless it is newer, and then answers with a fault.
 func impersonate(fault string) {
+	if _, err := sandbox.Enter(); err != nil {
+		panic(err)
+	}
 	mux, err := yamux.Server(wire.Link{ReadCloser: os.Stdin, WriteCloser: os.Stdout}, wire.Multiplexing())
 	for err == nil {
 		stream, err := mux.Accept()
 		if err != nil {
 			break
 		}
-		if _, call, _ := wire.ReadFrame(stream); fault == "newer" || strings.Contains(string(call), `"op":"list"`) {
+		_, call, _ := wire.ReadFrame(stream)
+		switch listing := strings.Contains(string(call), `"op":"list"`); {
+		case listing && fault == opensStreams:
+			openStreams(mux)
+		case listing && fault == keepsStreams:
+			_ = wire.WriteJSON(stream, wire.Result, wire.Listing{})
+			continue
+		case listing || fault == "newer":
 			_ = faults[fault].answer(stream)
-		} else {
+		default:
 			_ = wire.WriteJSON(stream, wire.Result, wire.Greeting{Version: wire.Version})
 		}
 		_ = stream.Close()
 	}
 	syscall.Exit(0)
+}
+
+// These faults are not in an answer, but in streams that the impostor never closes.
+const (
+	opensStreams = "opens streams"
+	keepsStreams = "keeps streams"
+)
+
+func openStreams(mux *yamux.Session) {
+	for range 10_000 {
+		if stream, err := mux.Open(); err == nil {
+			_, _ = io.WriteString(stream, "not a frame")
+		}
+	}
+}
+
+func TestWorkerThatOpensStreamsUnaskedLosesItsLink(t *testing.T) {
+	proxy, err := egress.New(egress.Options{})
+	must(t, err)
+	for name, box := range map[string]*workspace.Sandbox{"no proxy": nil, "a proxy": {Network: sandbox.Proxied, Proxy: proxy}} {
+		t.Run(name, func(t *testing.T) {
+			f := setup(t, func(o *workspace.Options) {
+				o.Sandbox, o.Command = box, []string{o.Command[0], impostorArgument, opensStreams}
+			})
+			if _, err := workspace.Call(t.Context(), f.Workspace, wire.List, wire.PathArgs{}); !errors.Is(err, workspace.ErrLost) {
+				t.Errorf("the call gave %v", err)
+			}
+			if f.pool.Resources(t.Context(), "ann").Worker {
+				t.Error("the worker still has its link")
+			}
+		})
+	}
+}
+
+func TestStreamsThatAWorkerKeepsOpenAreBounded(t *testing.T) {
+	f := setup(t, func(o *workspace.Options) { o.Command = []string{o.Command[0], impostorArgument, keepsStreams} })
+	var err error
+	for i := 0; i < 10_000 && err == nil; i++ {
+		_, err = workspace.Call(t.Context(), f.Workspace, wire.List, wire.PathArgs{})
+	}
+	wantError(t, err, "2048 commands and connections open, which is the limit")
 }
 
 func TestFaultyAnswerIsABoundedError(t *testing.T) {
