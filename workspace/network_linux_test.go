@@ -66,6 +66,19 @@ func TestDialReachesEachUsersOwnLoopback(t *testing.T) {
 	}
 }
 
+func TestLocalhostIsBothLoopbacksWithoutASandboxToo(t *testing.T) {
+	needIPv6(t)
+	f := setup(t)
+	for _, host := range []string{"127.0.0.1", "::1"} {
+		l, err := f.Listen(t.Context(), wire.ListenArgs{Host: host})
+		must(t, err)
+		conn, err := f.Dial(t.Context(), fmt.Sprint("localhost:", l.Port))
+		must(t, err)
+		must(t, conn.Close())
+		l.Close()
+	}
+}
+
 func TestDialBeyondTheLoopbackFollowsTheSandboxsNetwork(t *testing.T) {
 	_, allowed := site(t, httptest.NewServer)
 	_, other := site(t, httptest.NewServer)

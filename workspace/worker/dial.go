@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -23,7 +24,7 @@ const (
 
 // dial joins the stream to a new TCP connection.
 func dial(ctx context.Context, c *call, args wire.DialArgs) error {
-	conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", args.Address)
+	conn, err := dialTCP(ctx, args.Address)
 	if errors.Is(err, syscall.ECONNREFUSED) && c.confined() {
 		return fmt.Errorf("nothing listens on %s in your sandbox", args.Address)
 	}
@@ -31,6 +32,22 @@ func dial(ctx context.Context, c *call, args wire.DialArgs) error {
 		return err
 	}
 	return c.join(ctx, conn.(wire.Duplex))
+}
+
+// dialTCP takes localhost for both loopbacks, which the host's /etc/hosts may not.
+func dialTCP(ctx context.Context, address string) (net.Conn, error) {
+	dialer := net.Dialer{Timeout: dialTimeout}
+	host, port, _ := net.SplitHostPort(address)
+	if !strings.EqualFold(host, "localhost") {
+		return dialer.DialContext(ctx, "tcp", address)
+	}
+	conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort("127.0.0.1", port))
+	if err != nil {
+		if conn, err := dialer.DialContext(ctx, "tcp", net.JoinHostPort("::1", port)); err == nil {
+			return conn, nil
+		}
+	}
+	return conn, err
 }
 
 // join answers the call, and then carries a connection on its stream.
