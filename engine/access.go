@@ -22,9 +22,13 @@ var (
 	stopping    = act{event.Write, "stop a turn"}
 	resuming    = act{event.Write, "resume a turn"}
 	answering   = act{event.Write, "answer an approval"}
-	allowing    = act{event.Owner, "approve always"}
+	allowing    = act{event.Owner, "approve for more than once"}
 	configuring = act{event.Owner, "change the mode or the model"}
 	raising     = act{event.Owner, "raise a turn's --max-cost or --timeout"}
+	accepting   = act{event.Owner, "accept a plan, which changes the mode"}
+	comparing   = act{event.Write, "see the changes to its files"}
+	rewinding   = act{event.Owner, "rewind it"}
+	forking     = act{event.Owner, "fork it"}
 	sharing     = act{event.Owner, "change who has it"}
 )
 

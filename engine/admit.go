@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,8 @@ func (t *turn) Admit(ctx context.Context, c state.Call) (loop.Step, error) {
 		return loop.Step{Result: abandoned(c)}, nil
 	case c.Invalid != "":
 		return refusal(c.Ref(), "invalid call", c.Invalid), nil
+	case c.Decision != nil && c.Decision.Kind == event.Question:
+		return answerTo(c), nil
 	case c.Decision != nil && !c.Decision.Allow:
 		return refusal(c.Ref(), "denied", strings.TrimSpace("The user denied this call. "+c.Decision.Message)), nil
 	}
@@ -41,13 +44,20 @@ func (t *turn) Admit(ctx context.Context, c state.Call) (loop.Step, error) {
 		return unprepared(ctx, call, err)
 	}
 	st := t.state()
-	switch d := t.rules.Decide(st.Mode, action.Access); {
+	switch d := t.rules.DecideAll(st.Mode, append(action.Also, action.Access)...); {
 	case d.Verdict == permit.Deny && d.Rule != "":
 		return refusal(call, "refused by "+d.Rule, "Refused by the permission rule "+d.Rule+". Do without it, or tell the user."), nil
 	case d.Verdict == permit.Deny:
 		return refusal(call, "refused in plan mode", "Refused: plan mode changes nothing. Use the read-only tools, and answer with a plan."), nil
+	case action.Question != nil:
+		return loop.Step{}, cmp.Or(t.Record(event.Approval{N: st.Approvals + 1, Kind: event.Question, Call: call, Options: action.Question.Options}), errWaiting)
 	case d.Verdict == permit.Ask && (c.Decision == nil || c.Subject != call.Subject): // a link may have moved since the answer
 		return t.ask(ctx, event.Approval{N: st.Approvals + 1, Call: call, Because: d.Rule}, action)
+	}
+	if kind := action.Access.Kind; kind == permit.Edit || kind == permit.Bash {
+		if err := t.checkpoint(ctx, st); err != nil {
+			return loop.Step{}, err
+		}
 	}
 	conceal := t.conceal // as it is now: the call may run beside the admission of the next
 	return loop.Step{Call: call, Run: func(ctx context.Context) event.ToolResult { return t.perform(ctx, call, action, conceal) }}, nil
@@ -78,11 +88,16 @@ func (t *turn) prepare(ctx context.Context, c state.Call) (tool.Action, error) {
 	action, err := named.Prepare(ctx, tool.Env{
 		Workspace: t.workspace,
 		Hidden:    t.rules.Hides,
+		Guarded:   t.rules.Guards,
+		Images:    inspect(t, func(s *session) bool { return s.conversation.Model.Images }),
 		Seen: func(path string) string {
 			return inspect(t, func(s *session) string { return s.conversation.Stamp(path) })
 		},
 	}, c.Arguments)
 	action.Access.Tool = c.Name
+	for i := range action.Also {
+		action.Also[i].Tool = cmp.Or(action.Also[i].Tool, c.Name)
+	}
 	return action, err
 }
 
@@ -95,7 +110,8 @@ func (t *turn) ask(ctx context.Context, a event.Approval, action tool.Action) (l
 		}
 		a.Diff = t.conceal.Replace(a.Diff)
 	}
-	if a.Because == "" { // otherwise a rule demands the question, and no allow rule can overrule it
+	// If a rule demands the question no allow rule can overrule it, and one rule covers one access.
+	if a.Because == "" && len(action.Also) == 0 {
 		a.Always = permit.RuleFor(action.Access)
 	}
 	if err := t.Record(a); err != nil {
@@ -142,32 +158,4 @@ func graceful(parent context.Context, grace time.Duration) (context.Context, fun
 		cancel(context.Cause(parent))
 	})
 	return ctx, func() { stop(); cancel(nil) }
-}
-
-func failure(brief, text string) tool.Result {
-	return tool.Result{Text: text, Brief: brief, Failed: true}
-}
-
-func refusal(call event.Call, brief, text string) loop.Step {
-	return loop.Step{Result: event.ToolResult{Call: call, Outcome: event.NotRun, Result: failure(brief, text)}}
-}
-
-func unprepared(ctx context.Context, call event.Call, err error) (loop.Step, error) {
-	if ctx.Err() != nil {
-		return loop.Step{}, context.Cause(ctx)
-	}
-	return refusal(call, event.Errored, "Error: "+err.Error()), nil
-}
-
-func interrupted(call event.Call, cause string) event.ToolResult {
-	text := "This call was interrupted (" + cause + "), and its outcome is unknown. Check what it did before you repeat it."
-	return event.ToolResult{Call: call, Outcome: event.Interrupted, Result: failure("interrupted", text)}
-}
-
-// abandoned returns the result of a call that the turn will not run, or run again.
-func abandoned(c state.Call) event.ToolResult {
-	if c.Started {
-		return interrupted(c.Ref(), "the server stopped while it ran")
-	}
-	return refusal(c.Ref(), "not run", "Not run: the turn ended first.").Result
 }

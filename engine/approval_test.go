@@ -67,7 +67,7 @@ func TestAlwaysAllowsThatCommandInLaterSessionsAndNoOther(t *testing.T) {
 	h := newHarness(t, sim.Steps(sim.Bash("echo *"), sim.Bash("echo other"), sim.Say("Done.")))
 	id := h.submit("", "go", event.Options{})
 	h.rest(id, state.Waiting)
-	_, err := h.Decide(h.ctx, id, engine.Answer{Allow: true, Always: true})
+	_, err := h.Decide(h.ctx, id, engine.Answer{Allow: true, Scope: event.Always})
 	h.must(err)
 	equal(h, "the next question", h.rest(h.submit("", "go", event.Options{}), state.Waiting).Pending.Call.Subject, "echo other")
 }
@@ -99,7 +99,7 @@ func TestRulesBindAutoModeLinksAndSearches(t *testing.T) {
 	id := h.submit("", "go", auto)
 	equal(h, "the rule that asks", h.rest(id, state.Waiting).Pending.Because, "Bash(git push:*)")
 	equal(h, "the results", h.last().Said("tool"), "Refused by the permission rule Read(.env). Do without it, or tell the user.\n[no matches]\n\n")
-	_, err := h.Decide(h.ctx, id, engine.Answer{Allow: true, Always: true})
+	_, err := h.Decide(h.ctx, id, engine.Answer{Allow: true, Scope: event.Always})
 	h.contains(fmt.Sprint(err), "asks every time")
 }
 

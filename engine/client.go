@@ -50,7 +50,9 @@ type Submission struct {
 	// Session is the session to continue. Without it, one starts in Workspace.
 	Session   string
 	Workspace string
-	Text      string
+	// Worktree starts it in a git worktree of Workspace instead, on a branch of its own.
+	Worktree bool
+	Text     string
 	// Steer joins a running turn at its next step, instead of waiting for its end.
 	Steer bool
 	// Key, if the user has submitted under it before, returns that receipt and does nothing.
@@ -87,7 +89,7 @@ func (c Client) Submit(ctx context.Context, sub Submission) (r Receipt, err erro
 	}
 	p := event.Prompt{Text: strings.ToValidUTF8(sub.Text, "\uFFFD"), By: c.user, Steer: sub.Steer, Key: sub.Key, Options: sub.Options}
 	if created != nil {
-		r.Prompt, err = c.create(r.Session, *created, p)
+		r.Prompt, err = c.start(ctx, r.Session, *created, p, sub.Worktree)
 		return r, err
 	}
 	err = c.enter(r.Session, prompting.with(sub.Options), func(s *session) (err error) {
@@ -97,18 +99,31 @@ func (c Client) Submit(ctx context.Context, sub Submission) (r Receipt, err erro
 	return r, err
 }
 
-// create starts a session with its first prompt, and returns that prompt's number.
-func (c Client) create(id string, created event.Created, p event.Prompt) (seq int64, err error) {
-	err = c.whileActive(func() error {
-		return c.engine.with(id, func(s *session) (err error) {
+// start makes a session with its first prompt, and returns that prompt's number.
+func (c Client) start(ctx context.Context, id string, created event.Created, p event.Prompt, worktree bool) (seq int64, err error) {
+	first := []event.Data{created}
+	if worktree {
+		if first, err = c.branchOff(ctx, id, created); err != nil {
+			return 0, err
+		}
+	}
+	err = c.create(id, func(s *session) (err error) {
+		seq, err = s.submit(p, first...)
+		return err
+	})
+	return seq, err
+}
+
+// create has fill write the first events of a new session.
+func (c Client) create(id string, fill func(*session) error) error {
+	return c.whileActive(func() error {
+		return c.engine.with(id, func(s *session) error {
 			if s.state.Seq > 0 {
 				return errors.New("two new sessions drew the same ID; try again")
 			}
-			seq, err = s.submit(p, created)
-			return err
+			return fill(s)
 		})
 	})
-	return seq, err
 }
 
 // receipt returns what the user first submitted under key, if anything.
@@ -136,9 +151,8 @@ func (c Client) destination(ctx context.Context, sub Submission) (id string, _ *
 	if err == nil {
 		err = c.check(setup, sub.Model, sub.MaxCost)
 	}
-	for taken := true; taken && err == nil; {
-		id = newID()
-		taken, err = c.engine.opts.Store.Exists(ctx, id)
+	if err == nil {
+		id, err = c.engine.freeID(ctx)
 	}
 	if err != nil {
 		return "", nil, err
@@ -152,6 +166,14 @@ func (c Client) checkOptions(ctx context.Context, s state.Summary, o event.Optio
 		return nil
 	}
 	return c.asOwner(ctx, s, func(owner Client, setup Setup) error { return owner.check(setup, cmp.Or(o.Model, s.Model), o.MaxCost) })
+}
+
+func (e *Engine) freeID(ctx context.Context) (id string, err error) {
+	for taken := true; taken && err == nil; {
+		id = newID()
+		taken, err = e.opts.Store.Exists(ctx, id)
+	}
+	return id, err
 }
 
 func newID() string {

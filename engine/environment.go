@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"hearth/engine/config"
+	"hearth/engine/permit"
 	"hearth/workspace"
 	"hearth/workspace/wire"
 )
@@ -62,6 +63,13 @@ func (t *turn) equip(setup Setup) error {
 	env, warnings := t.client.environment(setup.Config)
 	t.workspace = t.client.Workspace(st.Workspace).With(append(env.Variables, wire.SessionVariable+"="+st.ID)...)
 	t.rules, t.conceal = setup.Config.Rules, concealer(env.Secrets)
+	var granted permit.Rules
+	for _, text := range st.Allowed {
+		if rule, err := permit.ParseRule(text); err == nil { // it was written by permit.RuleFor
+			granted.Allow = append(granted.Allow, rule)
+		}
+	}
+	t.rules.Allow = slices.Concat(t.rules.Allow, granted.Within(setup.where.Dir, setup.where.Home).Allow)
 	return t.notice(warnings...)
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"hearth/engine/event"
+	"hearth/engine/permit"
 	"hearth/engine/provider"
 	"hearth/engine/state"
 )
@@ -63,7 +64,7 @@ func (s *session) withdraw(by string) (string, error) {
 
 // pending returns the approval numbered n. Zero means whichever is pending.
 func (s *session) pending(n int) (event.Approval, error) {
-	switch p := s.state.Pending; {
+	switch p := s.state.Asking(); {
 	case p != nil && (n == 0 || n == p.N):
 		return *p, nil
 	case p != nil:
@@ -71,7 +72,7 @@ func (s *session) pending(n int) (event.Approval, error) {
 	case n > 0 && n <= s.state.Approvals:
 		return event.Approval{}, fmt.Errorf("%s.%d is no longer pending: it was answered, or its turn ended", s.id, n)
 	}
-	return event.Approval{}, fmt.Errorf("session %s is not waiting for an approval", s.id)
+	return event.Approval{}, fmt.Errorf("session %s is not waiting for an approval or an answer", s.id)
 }
 
 // stop ends the open turn. If that takes a moment, it returns what to wait on.
@@ -140,6 +141,9 @@ func (s *session) end(why ending) error {
 	end := event.TurnEnd{Turn: s.state.Turn, Status: why.status, Reason: why.reason, By: why.by, Spent: s.state.TurnSpent}
 	if why.status == event.Done {
 		end.Text = s.state.Reply.Text
+		if s.state.Mode == permit.ModePlan && len(s.state.Queue) == 0 {
+			end.Plan = s.state.Approvals + 1
+		}
 	}
 	events = append(events, end)
 	if why.status == event.Done && len(s.state.Queue) > 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"hearth/engine/event"
@@ -17,8 +18,12 @@ import (
 	"hearth/workspace/wire"
 )
 
-// maxCorrections is how often in a row a reply that is no answer is corrected.
-const maxCorrections = 2
+const (
+	// maxCorrections is how often in a row a reply that is no answer is corrected.
+	maxCorrections = 2
+	// maxRepeats gives a model that repeats a failing call two notes before its turn pauses.
+	maxRepeats = prompt.RepeatsNoted + 2
+)
 
 // Request implements [loop.Session].
 func (t *turn) Request(ctx context.Context) (request provider.Request, err error) {
@@ -39,8 +44,9 @@ func (t *turn) Request(ctx context.Context) (request provider.Request, err error
 	if err := t.adopt(ctx, st, now); err != nil {
 		return request, err
 	}
+	ended := t.endedJobs(ctx, st.Jobs)
 	err = t.persist(func() (err error) {
-		request, err = t.session.request(now, t.model.Provider.Window, t.model.Provider.MaxOutput)
+		request, err = t.session.request(now, ended, t.model.Provider.Window, t.model.Provider.MaxOutput)
 		return err
 	})
 	return request, err
@@ -49,6 +55,8 @@ func (t *turn) Request(ctx context.Context) (request provider.Request, err error
 // judge says whether the last reply ends the turn.
 func (t *turn) judge(st state.State) error {
 	switch reply := st.Reply; {
+	case st.Repeats >= maxRepeats && len(st.Steering()) == 0:
+		return paused("the model made the same failing call %d times, which is the limit; tell it what to do instead, or resume", st.Repeats)
 	case !lastWord(st):
 		return nil
 	case reply.Finish == provider.Filtered:
@@ -110,11 +118,20 @@ func (t *turn) observe(ctx context.Context) (event.Told, error) {
 	return now, t.notice(skipped...)
 }
 
+// endedJobs returns those of some jobs that no longer run. If the worker cannot say, the next step asks again.
+func (t *turn) endedJobs(ctx context.Context, ids []string) []wire.Job {
+	if len(ids) == 0 {
+		return nil
+	}
+	jobs, _ := reread(ctx, t.workspace, wire.Jobs, wire.JobsArgs{IDs: ids})
+	return slices.DeleteFunc(jobs[:min(len(jobs), len(ids))], func(j wire.Job) bool { return j.State == wire.JobRunning || !slices.Contains(ids, j.ID) })
+}
+
 // adopt makes sure that the conversation is encoded for the turn's model: it
 // freezes the prefix of a new one, and declares a rewrite if the model changed.
 func (t *turn) adopt(ctx context.Context, st state.State, now event.Told) error {
 	p := t.model.Provider
-	want := event.Model{Provider: p.Name, Name: t.model.Name, Effort: t.effort, Kind: p.Kind, Vendor: p.Vendor, Dialect: t.model.Dialect()}
+	want := event.Model{Provider: p.Name, Name: t.model.Name, Effort: t.effort, Kind: p.Kind, Vendor: p.Vendor, Dialect: t.model.Dialect(), Images: t.model.Images()}
 	if st.Model == "" {
 		now.Mode = st.Mode
 		prefix, err := prompt.Freeze(want, tool.Specs(), t.where, now)
@@ -133,7 +150,7 @@ func (t *turn) adopt(ctx context.Context, st state.State, now event.Told) error 
 		}
 		reason = event.NewEffort
 	}
-	rewrite, err := prompt.Rewrite(t.session.engine.opts.Store.Replay(ctx, st.ID), reason, want)
+	rewrite, err := prompt.Rewrite(t.session.engine.thread(ctx, st.ID, st.Seq), reason, want)
 	if err != nil {
 		return pauseFor(ctx, err)
 	}
@@ -142,7 +159,7 @@ func (t *turn) adopt(ctx context.Context, st state.State, now event.Told) error 
 
 // request records the tail and the next request, on the session's goroutine.
 // A request that never got its reply is sent again as it was.
-func (s *session) request(now event.Told, window, maxOutput int) (provider.Request, error) {
+func (s *session) request(now event.Told, ended []wire.Job, window, maxOutput int) (provider.Request, error) {
 	if err := s.conversation.Check(); err != nil {
 		s.log.Error("undeclared change of a prefix", "err", err)
 		if err := s.notice("the provider's cache will miss, because " + err.Error() + "; this is a bug in Hearth, or a damaged log"); err != nil {
@@ -154,7 +171,7 @@ func (s *session) request(now event.Told, window, maxOutput int) (provider.Reque
 	}
 	if s.state.Sent == nil {
 		now.Mode = s.state.Mode
-		if tail, ok := s.conversation.Tail(s.state, now); ok {
+		if tail, ok := s.conversation.Tail(s.state, now, ended); ok {
 			if err := s.append(tail); err != nil {
 				return provider.Request{}, err
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -78,12 +79,17 @@ func (s *session) load() error {
 		return nil
 	}
 	s.state, s.conversation, s.noticed = state.New(s.id), &prompt.Conversation{}, map[string]bool{}
+	lineage, err := s.engine.lineage(context.Background(), s.id, math.MaxInt64)
+	if err != nil {
+		return err
+	}
 	for e, err := range s.engine.opts.Store.Replay(context.Background(), s.id) {
 		if err != nil {
 			return err
 		}
-		s.state = s.state.After(e)
-		s.absorb(e)
+		if s.state = s.state.After(e); lineage.Holds(e.Seq) {
+			s.absorb(e)
+		}
 	}
 	s.loaded = true
 	return nil

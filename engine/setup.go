@@ -54,7 +54,11 @@ func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
 			return Setup{}, err
 		}
 		s.digest = fmt.Sprintf("%x", sha256.Sum256(slices.Concat([]byte(s.ProjectFile+"\n"), where.Config)))
-		if layers.Trusted, err = opts.Store.Trusted(ctx, c.user, name, s.digest); err != nil {
+		layers.Trusted, err = opts.Store.Trusted(ctx, c.user, name, s.digest)
+		if err == nil && !layers.Trusted && where.Worktree {
+			layers.Trusted, err = opts.Store.Trusted(ctx, c.user, baseOf(name), s.digest)
+		}
+		if err != nil {
 			return Setup{}, err
 		}
 	}

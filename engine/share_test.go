@@ -115,7 +115,7 @@ func TestEveryMethodGivesEachLevelOfAccessItsDueAndNoMore(t *testing.T) {
 		{"Decide yes", event.Write, decide(engine.Answer{Allow: true})},
 		{"Share", event.Owner, func(c engine.Client, id string) error { return c.Share(ctx, id, "cy", true) }},
 		{"Unshare", event.Owner, func(c engine.Client, id string) error { return c.Unshare(ctx, id, "cy") }},
-		{"Decide always", event.Owner, decide(engine.Answer{Allow: true, Always: true})}, // last, since nothing asks after it
+		{"Decide always", event.Owner, decide(engine.Answer{Allow: true, Scope: event.Always})}, // last, since nothing asks after it
 	}
 	// These take no session's ID, and reach only what is the caller's own.
 	covered := []string{"User", "Workspace", "Machine", "Workspaces", "Equipped", "SessionsIn", "RemoveWorkspace",
@@ -273,7 +273,7 @@ func TestApprovalsSharesAndTrustAreAudited(t *testing.T) {
 	h.rest(id, state.Waiting)
 	h.must(second(h.invite(id, "bob", true).Decide(h.ctx, id, engine.Answer{})))
 	h.rest(id, state.Waiting)
-	h.must(second(h.Decide(h.ctx, id, engine.Answer{Allow: true, Always: true})))
+	h.must(second(h.Decide(h.ctx, id, engine.Answer{Allow: true, Scope: event.Always})))
 	h.must(h.Unshare(h.ctx, id, "bob"))
 	h.must(h.Trust(h.ctx, "main", engine.Setup{}))
 	h.contains(h.audit.String(),

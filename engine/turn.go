@@ -113,7 +113,8 @@ func (t *turn) run(ctx context.Context) error {
 		return err
 	}
 	defer hangUp()
-	return loop.Run(ctx, t, model, timing.Retry)
+	err = loop.Run(ctx, t, model, timing.Retry)
+	return cmp.Or(t.wrapUp(errors.Is(err, errWaiting)), err)
 }
 
 // ownerActive pauses the turn of a user who has been disabled or removed.

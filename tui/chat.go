@@ -89,7 +89,7 @@ func (a *app) updated(msg updateMsg) {
 	if !u.Behind {
 		c.notUntil = now.Add(coalesce)
 	}
-	switch pending := u.Summary.Pending; {
+	switch pending := u.Summary.Asking(); {
 	case pending == nil || u.Behind || c.readOnly():
 		c.approval = nil
 	case c.approval == nil || c.approval.N != pending.N:

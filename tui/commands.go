@@ -27,6 +27,8 @@ var help = [][2]string{
 	{"/sessions", "open another session"},
 	{"/mode MODE", "set the mode"},
 	{"/resume", "go on with a stopped or paused turn; /resume MODEL changes the model"},
+	{"/rewind N", "go back to just before turn N; add files or chat for only that, or say undo"},
+	{"/fork", "go on in a copy of this session; /fork N copies it up to turn N"},
 }
 
 // command runs a slash command. A wrong one stays in the editor, to be mended.
@@ -55,6 +57,10 @@ func (a *app) command(text string) {
 			break
 		}
 		a.send(func(id string) error { return a.Client.Resume(a.ctx, id, event.Options{Model: argument}) })
+	case "/rewind", "/fork":
+		if !a.goBack(name, words[1:len(words)-1]) {
+			return
+		}
 	case "/quit", "/exit":
 		a.leaving = true
 	case "/help":

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"hearth/engine"
+	"hearth/engine/event"
 	"hearth/engine/permit"
 	"hearth/engine/state"
 	"hearth/tui/approval"
@@ -46,6 +47,8 @@ func (a *app) approvalKey(key string) bool {
 		p.Explaining = false
 	case p.Explaining && key == "enter":
 		a.answer(engine.Answer{Message: a.editor.Text()})
+	case p.Kind == event.Question && key == "enter" && !p.Answered && strings.TrimSpace(a.editor.Text()) != "" && !isCommand(a.editor.Text()):
+		a.answer(engine.Answer{Allow: true, Message: a.editor.Text()})
 	case choice != "":
 		a.choose(choice)
 	default:
@@ -61,7 +64,8 @@ func (a *app) choose(choice approval.Choice) {
 		a.chat.approval.Explaining = true
 		a.editor.Clear()
 	default:
-		a.answer(engine.Answer{Allow: choice != approval.No, Always: choice == approval.Always})
+		scopes := map[approval.Choice]event.Scope{approval.Session: event.ThisSession, approval.Always: event.Always}
+		a.answer(engine.Answer{Allow: choice != approval.No, Scope: scopes[choice]})
 	}
 }
 
@@ -73,7 +77,9 @@ func (a *app) answer(answer engine.Answer) {
 		_, err := a.Client.Decide(a.ctx, current.ID, answer)
 		return func() {
 			a.report(err)
-			p.Answered = err == nil
+			if p.Answered = err == nil; err != nil {
+				a.paste(answer.Message)
+			}
 		}
 	})
 }

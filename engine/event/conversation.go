@@ -16,6 +16,7 @@ type Model struct {
 	Kind     string           `json:"kind"`
 	Vendor   string           `json:"vendor"`
 	Dialect  provider.Dialect `json:"dialect"`
+	Images   bool             `json:"images,omitempty"` // whether it takes them
 }
 
 // Ref returns the model's full name.
@@ -37,6 +38,7 @@ type Told struct {
 	Date         string         `json:"date,omitempty"`
 	Mode         permit.Mode    `json:"mode,omitempty"`
 	Instructions []Instructions `json:"instructions,omitempty"`
+	JobsEnded    []string       `json:"jobs_ended,omitempty"`
 }
 
 // Instructions are the text of an instruction file. Empty text means that it is gone.
@@ -55,7 +57,7 @@ const (
 	NewEffort RewriteReason = "effort"
 )
 
-// Rewrite replaces the encoded conversation by its event's Wire. It is the only
+// Rewrite replaces the encoded conversation by its event's Wire. With [Rewound], it is the only
 // event after which a request may fail to extend the last.
 type Rewrite struct {
 	Reason RewriteReason `json:"reason"`
@@ -68,6 +70,8 @@ type Message struct {
 	Text  string     `json:"text"`            // as sent
 	Notes []NoteKind `json:"notes,omitempty"` // what Text has notes on
 	Told  Told       `json:"told,omitzero"`
+	// Images are those of the results before it, which cannot carry them themselves.
+	Images []provider.Image `json:"images,omitempty"`
 	// Steering are the prompts in it that joined the turn after its start.
 	Steering []Steering `json:"steering,omitempty"`
 }
@@ -90,6 +94,10 @@ const (
 	NoteInterrupted  NoteKind = "interrupted"
 	NoteBacklog      NoteKind = "backlog"
 	NoteCorrection   NoteKind = "correction"
+	NoteImages       NoteKind = "images"
+	NoteJob          NoteKind = "job"
+	NoteRepeat       NoteKind = "repeat"
+	NoteHistory      NoteKind = "history"
 )
 
 // A Request is about to be sent. Until it has a reply or the turn ends, it is

@@ -59,6 +59,7 @@ var decoders = []decoder{
 	decoderOf[Prefix](), decoderOf[Rewrite](), decoderOf[Message](), decoderOf[Request](), decoderOf[Retry](),
 	decoderOf[Usage](), decoderOf[Reply](), decoderOf[Approval](), decoderOf[ToolStart](), decoderOf[ToolResult](),
 	decoderOf[Held](), decoderOf[Released](), decoderOf[Shared](), decoderOf[Archived](),
+	decoderOf[Checkpoint](), decoderOf[Rewound](), decoderOf[Forked](),
 }
 
 // Durable reports whether data must survive a power cut once it is stored:
@@ -68,7 +69,9 @@ func Durable(data Data) bool {
 	switch d := data.(type) {
 	case ToolStart:
 		return d.Approved // or the log could end at the approval, and the call run on it again
-	case Prompt, Withdrawn, ModeSet, Decision, TurnEnd, Shared, Archived:
+	case Checkpoint:
+		return d.Rewind // it is all that leads back to what is about to be overwritten
+	case Prompt, Withdrawn, ModeSet, Decision, TurnEnd, Shared, Archived, Rewound, Forked:
 		return true
 	}
 	return false

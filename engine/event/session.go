@@ -11,6 +11,8 @@ type Created struct {
 	User      string      `json:"user"`
 	Workspace string      `json:"workspace"`
 	Mode      permit.Mode `json:"mode"`
+	// Branch is set if the workspace is a worktree that was made for this session.
+	Branch string `json:"branch,omitempty"`
 }
 
 // A Prompt is something a person asked for. It is queued until a turn takes it
@@ -74,6 +76,9 @@ type TurnEnd struct {
 	Reason string `json:"reason,omitempty"` // otherwise, why and what to do
 	By     string `json:"by,omitempty"`     // who stopped it
 	Spent  Totals `json:"spent"`            // in this turn
+	// Plan, if set, offers Text as a plan, and is the N of the Decision that accepts,
+	// revises or drops it. Nothing waits for that: any new prompt sets the plan aside.
+	Plan int `json:"plan,omitempty"`
 }
 
 // Suspended marks a running turn that the daemon left on purpose.

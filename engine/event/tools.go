@@ -9,23 +9,48 @@ type Call struct {
 	Subject string `json:"subject,omitempty"`
 }
 
-// An Approval asks whether a call may run. The turn waits for its Decision.
+// A Kind is what a person is asked for.
+type Kind string
+
+// The kinds.
+const (
+	Permission Kind = ""         // may this call run?
+	Question   Kind = "question" // the model's own, which is the call's subject
+	Plan       Kind = "plan"     // shall it be carried out? See [TurnEnd]
+)
+
+// An Approval asks a person about a call. The turn waits for its Decision.
 type Approval struct {
-	N    int    `json:"n"` // from 1, in the session
-	Call Call   `json:"call"`
-	Diff string `json:"diff,omitempty"`
+	N    int  `json:"n"` // from 1, in the session
+	Kind Kind `json:"kind,omitempty"`
+	// Options are the answers that a Question suggests.
+	Options []string `json:"options,omitempty"`
+	Call    Call     `json:"call"`
+	Diff    string   `json:"diff,omitempty"`
 	// Because is the rule that demands the question, if the mode does not.
 	Because string `json:"because,omitempty"`
 	// Always is the rule that would stop it from being asked again, if one would.
 	Always string `json:"always,omitempty"`
 }
 
-// A Decision answers an Approval.
+// A Scope is how long a permission lasts.
+type Scope string
+
+// The scopes.
+const (
+	Once        Scope = ""
+	ThisSession Scope = "session"
+	Always      Scope = "always" // by a rule in the user's configuration
+)
+
+// A Decision answers an Approval, or a plan.
 type Decision struct {
 	N       int    `json:"n"`
+	Kind    Kind   `json:"kind,omitempty"`
+	Scope   Scope  `json:"scope,omitempty"`
 	Allow   bool   `json:"allow"`
-	Rule    string `json:"rule,omitempty"`    // added to the user's allow rules
-	Message string `json:"message,omitempty"` // for the model, with a denial
+	Rule    string `json:"rule,omitempty"`    // that is allowed for the Scope
+	Message string `json:"message,omitempty"` // for the model: the answer, or the reason for a denial
 	By      string `json:"by"`
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"hearth/engine/event"
+	"hearth/engine/provider"
 )
 
 // Knowledge is what the model has been told of the world outside its conversation.
@@ -12,6 +13,7 @@ type Knowledge struct {
 	told    event.Told
 	stamps  map[string]string // of files, as last read or written
 	visited []string          // folders worked in since the last request
+	images  []provider.Image  // that results have brought since the last message
 }
 
 func (k *Knowledge) learn(data event.Data) {
@@ -19,6 +21,7 @@ func (k *Knowledge) learn(data event.Data) {
 	case event.Prefix:
 		k.told, k.stamps = d.Told, map[string]string{}
 	case event.Message:
+		k.images = nil
 		k.told.Date, k.told.Mode = cmp.Or(d.Told.Date, k.told.Date), cmp.Or(d.Told.Mode, k.told.Mode)
 		for _, file := range d.Told.Instructions {
 			k.told.Instructions = slices.DeleteFunc(slices.Clone(k.told.Instructions), samePath(file))
@@ -32,6 +35,7 @@ func (k *Knowledge) learn(data event.Data) {
 		if d.Stamp != "" {
 			k.stamps[d.Path] = d.Stamp
 		}
+		k.images = append(k.images, d.Images...)
 		if d.Dir != "" {
 			k.visited = append(k.visited, d.Dir)
 		}

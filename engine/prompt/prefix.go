@@ -40,6 +40,8 @@ func Freeze(m event.Model, tools []provider.ToolSpec, where wire.Surroundings, n
 func environment(where wire.Surroundings, now event.Told) string {
 	git := "not a repository"
 	switch {
+	case where.Worktree:
+		git = "a worktree of your own, on branch " + where.Branch + ". Commit finished work on it, so that the user can fetch it."
 	case where.Branch != "":
 		git = "on branch " + where.Branch
 	case where.Git:
@@ -56,14 +58,14 @@ func machine(where wire.Surroundings) string {
 	}
 	return "Sandbox: commands can write only to the workspace, the home folder and /tmp. The user can preview any port that you serve on localhost.\n" +
 		installs + map[sandbox.Network]string{
-		sandbox.Proxied:   "Network: only through the proxy in HTTPS_PROXY (ssh uses it too); there is no DNS or ping, and private addresses are refused.\n",
+		sandbox.Proxied:   "Network: only through the proxy in HTTPS_PROXY (ssh uses it too); there is no DNS or ping, and private addresses are refused with a 403 that only an admin can lift.\n",
 		sandbox.NoNetwork: "Network: none beyond localhost, so nothing can be downloaded.\n",
 	}[where.Network]
 }
 
 func describe(mode permit.Mode) string {
 	return string(mode) + map[permit.Mode]string{
-		permit.ModePlan: ". Edits and commands are refused: investigate with the read-only tools, and answer with a plan.",
+		permit.ModePlan: ". Edits and commands are refused: investigate with the read-only tools, and answer with a plan, which the user will accept or revise.",
 		permit.ModeAsk:  ". The user is asked before each edit and command; just make the call.",
 		permit.ModeEdit: ". Edits apply at once. The user is asked before each command; just make the call.",
 		permit.ModeAuto: ". Edits and commands run without asking.",

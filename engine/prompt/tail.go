@@ -9,6 +9,7 @@ import (
 	"hearth/engine/provider"
 	"hearth/engine/state"
 	"hearth/workspace/edit"
+	"hearth/workspace/wire"
 )
 
 // A tail is a user message being put together.
@@ -23,15 +24,19 @@ func (t *tail) note(kind event.NoteKind, text string) {
 }
 
 // Tail returns the user message that must come before the next request: notes
-// on what has changed, then the prompts that the model has yet to get. It
+// on what has changed and on the jobs that have ended, then the prompts that the model has yet to get. It
 // reports false if there is nothing to say.
-func (k *Knowledge) Tail(s state.State, now event.Told) (event.Message, bool) {
+func (k *Knowledge) Tail(s state.State, now event.Told, ended []wire.Job) (event.Message, bool) {
 	t := tail{Message: event.Message{Steering: s.Steering()}}
 	prompts := slices.Clone(s.Unsent)
 	for _, p := range t.Steering {
 		prompts = append(prompts, p.Text)
 	}
 
+	if t.Images = k.images; len(t.Images) > 0 {
+		t.note(event.NoteImages, "The images that you asked for are attached, in the order of your calls.")
+	}
+	t.work(s, ended)
 	t.instructions(k.told.Instructions, now.Instructions)
 	if now.Date != k.told.Date {
 		t.Told.Date = now.Date
@@ -54,6 +59,36 @@ func (k *Knowledge) Tail(s state.State, now event.Told) (event.Message, bool) {
 	}
 	t.Text = strings.Join(append(t.parts, prompts...), "\n\n")
 	return t.Message, t.Text != ""
+}
+
+// RepeatsNoted is how often a call may fail in just one form before the model is told so.
+const RepeatsNoted = 3
+
+// work tells what has become of the model's own work.
+func (t *tail) work(s state.State, ended []wire.Job) {
+	for _, news := range s.News {
+		t.note(event.NoteHistory, news)
+	}
+	for _, job := range ended {
+		t.Told.JobsEnded = append(t.Told.JobsEnded, job.ID)
+		t.note(event.NoteJob, inert(fmt.Sprintf("Job %s (%.200s) %s", job.ID, job.Command, fate(job))))
+	}
+	if s.Repeats >= RepeatsNoted {
+		t.note(event.NoteRepeat, fmt.Sprintf("The very same call has now failed %d times, with nothing changed in between. "+
+			"Do not make it again. Find the cause and take another approach, or tell the user what blocks you.", s.Repeats))
+	}
+}
+
+func fate(job wire.Job) string {
+	switch {
+	case job.State == wire.JobLost:
+		return "was lost in a restart. Start it again if it is still needed."
+	case job.State == wire.JobKilled:
+		return "was killed."
+	case job.Status != nil:
+		return fmt.Sprintf("has exited with status %d. The job tool has its output.", *job.Status)
+	}
+	return "has ended. The job tool has its output."
 }
 
 func (t *tail) instructions(before, after []event.Instructions) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"hearth/engine/event"
+	"hearth/engine/permit"
 	"hearth/engine/provider"
 )
 
@@ -40,6 +41,20 @@ type State struct {
 	// Corrections counts the replies in a row that had to be corrected.
 	Corrections int
 	Approvals   int
+	// Allowed are the rules that people have granted for this session.
+	Allowed []string
+	// Working is the last mode that was not plan, if there was one.
+	Working permit.Mode
+
+	// Repeats is the most times that a call of the last reply has failed in just that form.
+	Repeats  int
+	failures failures
+	// Jobs are those whose end the model has yet to hear of.
+	Jobs []string
+	// News is what the model has yet to hear of a rewind or a fork.
+	News []string
+	// Changing means that a span of checkpoints is open.
+	Changing bool
 
 	TurnSpent event.Totals
 	Budget    Budget
@@ -100,7 +115,9 @@ func (s State) After(e event.Event) State {
 	s.input(e)
 	s.turn(e)
 	s.conversation(e)
+	s.asking(e)
 	s.tools(e)
+	s.history(e)
 	s.Seq, s.Updated = e.Seq, e.Time
 	return s
 }
@@ -123,6 +140,7 @@ func (s *State) input(e event.Event) {
 	switch d := e.Data.(type) {
 	case event.Created:
 		s.User, s.Workspace, s.Mode, s.Created = d.User, d.Workspace, d.Mode, e.Time
+		s.Branch = d.Branch
 	case event.Prompt:
 		s.Title = cmp.Or(s.Title, title(d.Text))
 		s.Queue = append(slices.Clip(s.Queue), Prompt{e.Seq, d})
@@ -149,7 +167,8 @@ func (s *State) turn(e event.Event) {
 	switch d := e.Data.(type) {
 	case event.TurnStart:
 		s.Turn, s.TurnSpent, s.Budget = d.Turn, event.Totals{}, Budget{}
-		if !slices.Contains(s.Unsent, d.Text) { // typing it again is a retry
+		s.Title = cmp.Or(s.Title, title(d.Text)) // a fork has turns, but not their prompts
+		if !slices.Contains(s.Unsent, d.Text) {  // typing it again is a retry
 			s.Unsent = append(slices.Clip(s.Unsent), d.Text)
 		}
 		s.Resumed = false
@@ -184,7 +203,7 @@ func (s *State) turn(e event.Event) {
 
 func (s *State) open(o event.Options, now time.Time) {
 	s.Phase, s.EndSeq, s.Status, s.Reason = Running, 0, "", ""
-	s.Corrections, s.Crashes = 0, 0
+	s.Corrections, s.Crashes, s.Repeats, s.failures = 0, 0, 0, nil
 	s.Mode = cmp.Or(o.Mode, s.Mode)
 	if o.Model != "" {
 		s.Wanted, s.Settled = o.Model, false
@@ -224,33 +243,5 @@ func (s *State) conversation(e event.Event) {
 			s.Calls = append(s.Calls, Call{Call: c})
 			s.Reply, s.Corrections = nil, 0
 		}
-	}
-}
-
-func (s *State) tools(e event.Event) {
-	switch d := e.Data.(type) {
-	case event.Approval:
-		s.Phase, s.Pending, s.PendingSeq, s.Approvals, s.asked = Waiting, &d, e.Seq, d.N, e.Time
-		s.call(d.Call.ID, func(c *Call) { c.Subject = d.Call.Subject })
-	case event.Decision:
-		if s.Pending != nil {
-			s.call(s.Pending.Call.ID, func(c *Call) { c.Decision = &d })
-		}
-		s.Phase, s.Pending = Running, nil
-		s.Budget.Since = s.Budget.Since.Add(e.Time.Sub(s.asked))
-	case event.ToolStart:
-		s.call(d.Call.ID, func(c *Call) { c.Subject, c.Started = d.Call.Subject, true })
-	case event.ToolResult:
-		s.Calls = slices.DeleteFunc(slices.Clone(s.Calls), func(c Call) bool { return c.ID == d.Call.ID })
-		if d.Outcome != event.Interrupted {
-			s.Crashes = 0
-		}
-	}
-}
-
-func (s *State) call(id string, change func(*Call)) {
-	if i := slices.IndexFunc(s.Calls, func(c Call) bool { return c.ID == id }); i >= 0 {
-		s.Calls = slices.Clone(s.Calls)
-		change(&s.Calls[i])
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"hearth/engine/event"
 	"hearth/engine/permit"
+	"hearth/engine/tool"
 )
 
 // A Phase is what a session is doing.
@@ -33,6 +34,9 @@ type Summary struct {
 	Mode      permit.Mode `json:"mode"`
 	Model     string      `json:"model,omitempty"`
 
+	// Branch is set if the workspace is a worktree that was made for this session.
+	Branch string `json:"branch,omitempty"`
+
 	// Guests are the other users who have the session. The map is replaced, never changed.
 	Guests map[string]event.Access `json:"guests,omitempty"`
 
@@ -46,7 +50,10 @@ type Summary struct {
 
 	Pending    *event.Approval `json:"pending,omitempty"`
 	PendingSeq int64           `json:"pending_seq,omitempty"` // of the event that raised it
-	Queued     []Queued        `json:"queued,omitempty"`
+	// Plan is the number of the request that the last turn's plan is, while that stands.
+	Plan   int         `json:"plan,omitempty"`
+	Queued []Queued    `json:"queued,omitempty"`
+	Todos  []tool.Todo `json:"todos,omitempty"`
 
 	Spent   event.Totals `json:"spent"`
 	Context int          `json:"context,omitempty"` // tokens, as last reported
@@ -55,6 +62,14 @@ type Summary struct {
 
 // Open reports whether a turn has started and not ended.
 func (s Summary) Open() bool { return s.Phase == Running || s.Phase == Waiting }
+
+// Asking returns what a person can answer now, if anything: what the turn waits for, or the last turn's plan.
+func (s Summary) Asking() *event.Approval {
+	if s.Plan > 0 {
+		return &event.Approval{N: s.Plan, Kind: event.Plan}
+	}
+	return s.Pending
+}
 
 // Access returns how much of the session a user has.
 func (s Summary) Access(user string) event.Access {

@@ -48,7 +48,7 @@ func (p *pursuit) rest(s state.Summary) *result {
 		return nil
 	case s.Phase == state.Waiting:
 		return &result{line: line{Seq: s.Seq, Type: "result"}, Status: statusWaiting, Approval: approvalOf(s.ID, *s.Pending)}
-	case s.EndSeq == 0 || p.end == nil: // a pause that could not be stored
+	case s.EndSeq == 0 || p.end == nil: // a rewind, or a pause that could not be stored
 		return ended(s.Seq, event.TurnEnd{Turn: s.Turn, Status: s.Status, Reason: s.Reason})
 	case p.prompt != 0 && !p.taken:
 		return ended(s.Seq, event.TurnEnd{Turn: s.Turn, Status: event.Paused, Reason: "the prompt stays queued, behind a turn that ended: " + s.Reason})
@@ -61,13 +61,16 @@ func (p *pursuit) rest(s state.Summary) *result {
 func (c *call) follow(id string, after int64, p *pursuit, asJSON bool) error {
 	out := &printer{call: c, id: id, json: asJSON, progress: true, cursor: after}
 	r, err := c.pursue(out, p)
+	if err == nil && r.plan != out.summary.Plan { // it has been dealt with since
+		r.plan = 0
+	}
 	if c.restarting(err) {
 		r, err = &result{line: line{Seq: out.cursor, Type: "result"}, Status: statusRestarting}, nil
 	}
 	if err != nil {
 		return err
 	}
-	if asJSON {
+	if r.in(id); asJSON {
 		err = out.printResult(*r)
 	}
 	return cmp.Or(err, c.conclude(id, *r, asJSON, c.canAct(out.summary)))
@@ -106,6 +109,9 @@ func (c *call) conclude(id string, r result, asJSON, canAct bool) error {
 		if !asJSON {
 			c.printf("%s", strings.TrimRight(r.Text, "\n"))
 			c.notef("done · %s", format.Spent(r.spent))
+		}
+		if r.Approval != nil && !asJSON {
+			c.notef("%s", c.question(*r.Approval, canAct))
 		}
 		return nil
 	case statusWaiting:

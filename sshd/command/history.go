@@ -1,3 +1,161 @@
 package command
 
-func historyCommands() []command { return nil }
+import (
+	"cmp"
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/pflag"
+
+	"hearth/engine"
+	"hearth/tui/format"
+	"hearth/tui/plain"
+	"hearth/workspace/wire"
+)
+
+func historyCommands() []command {
+	return []command{
+		{name: "diff", arguments: "ID [TURN]", summary: "print what a session or one turn changed, as a patch for git apply", words: 2, define: defineDiff},
+		{
+			name: "rewind", arguments: "ID TURN [--files | --chat] [--json] | ID --undo",
+			summary: "take the files and the conversation back to just before a turn", words: 2, define: defineRewind,
+		},
+		{name: "fork", arguments: "ID [TURN] [--json]", summary: "copy a conversation, up to just before a turn, into a new session", words: 2, define: defineFork},
+	}
+}
+
+// turn returns the session that the first word names, and the turn that the second does, or zero.
+func (c *call) turn() (id string, turn int, err error) {
+	if turn, _ = strconv.Atoi(c.word(1)); c.word(1) != "" && turn < 1 {
+		return "", 0, usagef("%.40q is not a turn; they count from 1, as log shows", c.word(1))
+	}
+	s, err := c.session()
+	return s.ID, turn, err
+}
+
+func defineDiff(*pflag.FlagSet) func(*call) error {
+	return func(c *call) error {
+		id, turn, err := c.turn()
+		if err != nil {
+			return err
+		}
+		out := &patchWriter{to: c.Out, terminal: c.Terminal != nil}
+		err = c.Client.Diff(c.ctx, id, turn, out)
+		if err == nil && !out.written {
+			c.notef("no file has changed")
+		}
+		return err
+	}
+}
+
+// A patchWriter passes a patch on byte for byte, as git apply needs, unless a terminal is to show it.
+type patchWriter struct {
+	to                io.Writer
+	terminal, written bool
+	partial           []byte // of a character that the next write completes
+}
+
+func (w *patchWriter) Write(p []byte) (int, error) {
+	if w.written = w.written || len(p) > 0; !w.terminal {
+		return w.to.Write(p)
+	}
+	text := append(w.partial, p...) //nolint:gocritic // partial is replaced below
+	whole := len(text)
+	for back := 1; back < utf8.UTFMax && back <= len(text); back++ {
+		if utf8.RuneStart(text[len(text)-back]) {
+			if !utf8.FullRune(text[len(text)-back:]) {
+				whole -= back
+			}
+			break
+		}
+	}
+	_, err := io.WriteString(w.to, plain.Text(string(text[:whole])))
+	w.partial = append([]byte(nil), text[whole:]...)
+	return len(p), err
+}
+
+// A rewound is what rewind --json prints. Each list of names may be cut short; its count is not.
+type rewound struct {
+	Chat       bool   `json:"chat"`
+	Prompt     string `json:"prompt,omitempty"`
+	Restored   names  `json:"restored"`
+	Foreign    names  `json:"changed_by_others"`
+	Blocked    names  `json:"blocked"`
+	Ignored    names  `json:"ignored"`
+	TooLarge   names  `json:"too_large"`
+	Unreadable names  `json:"unreadable"`
+}
+
+type names struct {
+	Count int      `json:"count"`
+	Names []string `json:"names"`
+}
+
+func namesOf(l wire.Listing) names {
+	return names{len(l.Names) + l.Omitted, append([]string{}, l.Names...)}
+}
+
+func defineRewind(flags *pflag.FlagSet) func(*call) error {
+	files := flags.Bool("files", false, "take only the files back")
+	chat := flags.Bool("chat", false, "take only the conversation back")
+	undo := flags.Bool("undo", false, "go back to how things were just before the last rewind")
+	asJSON := jsonFlag(flags)
+	return func(c *call) error {
+		if *undo == (c.word(1) != "") || *undo && (*files || *chat) {
+			return usagef("give the turn to go back to the start of, or --undo alone")
+		}
+		id, turn, err := c.turn()
+		if err != nil {
+			return err
+		}
+		asked := engine.Rewind{Turn: turn, Files: *files || !*chat, Chat: *chat || !*files}
+		done, err := c.Client.Rewind(c.ctx, id, asked)
+		if err != nil {
+			return err
+		}
+		f := cmp.Or(done.Files, &wire.Restoration{})
+		if *asJSON {
+			err = printJSON(c, rewound{done.Chat, done.Prompt, namesOf(f.Changed), namesOf(f.Foreign), namesOf(f.Blocked), namesOf(f.Ignored), namesOf(f.TooLarge), namesOf(f.Unreadable)})
+		} else {
+			c.reportRewind(id, asked, done)
+		}
+		if err == nil && len(f.Blocked.Names) > 0 {
+			return exit(ExitFailed)
+		}
+		return err
+	}
+}
+
+func (c *call) reportRewind(id string, asked engine.Rewind, done engine.Return) {
+	c.printf("%s", strings.Join(format.Return(asked, done), "\n"))
+	if done.Chat && done.Prompt != "" {
+		c.printf("its prompt was:\n%s", indent("❯ ", done.Prompt))
+	}
+	if done.Chat || done.Files != nil {
+		c.notef("undo this with: %s", c.SSH.Command("rewind %s --undo", id))
+	}
+}
+
+func defineFork(flags *pflag.FlagSet) func(*call) error {
+	asJSON := jsonFlag(flags)
+	return func(c *call) error {
+		id, turn, err := c.turn()
+		if err != nil {
+			return err
+		}
+		fork, err := c.Client.Fork(c.ctx, id, turn)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return printJSON(c, struct {
+				SessionID string `json:"session_id"`
+			}{fork})
+		}
+		c.printf("%s", fork)
+		c.notef("it shares the workspace of %s, as that is now; go on with: %s", id, c.SSH.Command("run -s %s TEXT", fork))
+		return nil
+	}
+}

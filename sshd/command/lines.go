@@ -1,11 +1,13 @@
 package command
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"time"
 
 	"hearth/engine/event"
+	"hearth/engine/tool"
 )
 
 // The types here are the public JSON format, which docs/commands.md specifies.
@@ -39,8 +41,33 @@ type line struct {
 	Failed  *bool  `json:"failed,omitempty"`
 	Allowed *bool  `json:"allowed,omitempty"`
 
+	Kind    string   `json:"kind,omitempty"`
+	Options []string `json:"options,omitempty"`
+	Scope   string   `json:"scope,omitempty"`
+	Todos   *[]todo  `json:"todos,omitempty"`
+	Branch  string   `json:"branch,omitempty"`
+	From    string   `json:"from,omitempty"`
+	Files   *bool    `json:"files,omitempty"`
+	Chat    *bool    `json:"chat,omitempty"`
+
 	Cause       string  `json:"cause,omitempty"`
 	WaitSeconds float64 `json:"wait_seconds,omitempty"`
+}
+
+type todo struct {
+	Content string `json:"content"`
+	Status  string `json:"status"`
+}
+
+func todosOf(list *[]tool.Todo) *[]todo {
+	if list == nil {
+		return nil
+	}
+	todos := []todo{}
+	for _, t := range *list {
+		todos = append(todos, todo{t.Content, string(t.Status)})
+	}
+	return &todos
 }
 
 type request struct {
@@ -91,24 +118,35 @@ type result struct {
 	Text   string `json:"text"`
 	Reason string `json:"reason,omitempty"`
 	bill
-	Approval *approval `json:"approval,omitempty"`
+	Approval *approval `json:"approval,omitempty"` // what it waits for, or the plan that it offers
 
 	spent event.Totals
+	plan  int
+}
+
+// in completes the result of one of a session's turns.
+func (r *result) in(session string) *result {
+	if r.plan > 0 {
+		r.Approval = approvalOf(session, event.Approval{N: r.plan, Kind: event.Plan})
+	}
+	return r
 }
 
 func ended(seq int64, end event.TurnEnd) *result {
 	return &result{
 		line: line{Seq: seq, Type: "result", Turn: end.Turn, By: end.By}, Status: string(end.Status), Text: end.Text, Reason: end.Reason,
-		bill: billOf(end.Spent), spent: end.Spent,
+		bill: billOf(end.Spent), spent: end.Spent, plan: end.Plan,
 	}
 }
 
 // An approval is a pending question.
 type approval struct {
-	ID      string `json:"id"` // ID.N
-	Tool    string `json:"tool"`
-	Subject string `json:"subject"`
-	Diff    string `json:"diff,omitempty"`
+	ID      string   `json:"id"` // ID.N
+	Kind    string   `json:"kind"`
+	Options []string `json:"options,omitempty"`
+	Tool    string   `json:"tool"`
+	Subject string   `json:"subject"`
+	Diff    string   `json:"diff,omitempty"`
 
 	asked event.Approval
 }
@@ -116,14 +154,16 @@ type approval struct {
 func approvalID(session string, n int) string { return fmt.Sprintf("%s.%d", session, n) }
 
 func approvalOf(session string, a event.Approval) *approval {
-	return &approval{ID: approvalID(session, a.N), Tool: a.Call.Tool, Subject: a.Call.Subject, Diff: a.Diff, asked: a}
+	return &approval{ID: approvalID(session, a.N), Kind: kindOf(a.Kind), Options: a.Options, Tool: a.Call.Tool, Subject: a.Call.Subject, Diff: a.Diff, asked: a}
 }
+
+func kindOf(k event.Kind) string { return cmp.Or(string(k), "permission") }
 
 // lineOf returns the public form of an event. Its Type is empty if it has none.
 func lineOf(session string, data event.Data) line {
 	switch d := data.(type) {
 	case event.Created:
-		return line{Type: "session", Workspace: d.Workspace, Mode: string(d.Mode), By: d.User}
+		return line{Type: "session", Workspace: d.Workspace, Branch: d.Branch, Mode: string(d.Mode), By: d.User}
 	case event.Prompt:
 		return line{Type: "prompt", Text: d.Text, By: d.By}
 	case event.Withdrawn:
@@ -145,11 +185,14 @@ func lineOf(session string, data event.Data) line {
 	case event.ToolStart:
 		return line{Type: "tool_start", ID: d.Call.ID, Tool: d.Call.Tool, Subject: d.Call.Subject}
 	case event.ToolResult:
-		return line{Type: "tool_result", ID: d.Call.ID, Tool: d.Call.Tool, Subject: d.Call.Subject, Text: d.Text, Diff: d.Diff, Outcome: string(d.Outcome), Failed: &d.Failed}
+		return line{
+			Type: "tool_result", ID: d.Call.ID, Tool: d.Call.Tool, Subject: d.Call.Subject, Text: d.Text, Diff: d.Diff,
+			Outcome: string(d.Outcome), Failed: &d.Failed, Todos: todosOf(d.Todos),
+		}
 	case event.Approval:
-		return line{Type: "approval", ID: approvalID(session, d.N), Tool: d.Call.Tool, Subject: d.Call.Subject, Diff: d.Diff}
+		return line{Type: "approval", ID: approvalID(session, d.N), Kind: kindOf(d.Kind), Options: d.Options, Tool: d.Call.Tool, Subject: d.Call.Subject, Diff: d.Diff}
 	case event.Decision:
-		return line{Type: "decision", ID: approvalID(session, d.N), Allowed: &d.Allow, Text: d.Message, By: d.By}
+		return line{Type: "decision", ID: approvalID(session, d.N), Kind: kindOf(d.Kind), Allowed: &d.Allow, Scope: string(d.Scope), Text: d.Message, By: d.By}
 	case event.Retry:
 		return line{Type: "retry", Cause: d.Cause, WaitSeconds: d.Wait.Seconds()}
 	case event.Resumed:
@@ -163,6 +206,10 @@ func lineOf(session string, data event.Data) line {
 		return line{Type: "shared", Guest: d.Guest, Access: string(d.Access)}
 	case event.Rewrite:
 		return line{Type: "rewrite", Cause: string(d.Reason), Model: d.Model.Ref()}
+	case event.Rewound:
+		return line{Type: "rewind", Turn: d.Turn, By: d.By, Files: new(d.Files != ""), Chat: new(d.Chat != nil)}
+	case event.Forked:
+		return line{Type: "fork", From: d.From}
 	case event.Notice:
 		return line{Type: "notice", Text: d.Text}
 	case event.Usage:

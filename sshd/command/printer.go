@@ -50,7 +50,7 @@ func (p *printer) first(l *line) {
 
 func (p *printer) printLine(e event.Event) error {
 	if end, ok := e.Data.(event.TurnEnd); ok && !p.progress {
-		r := ended(e.Seq, end)
+		r := ended(e.Seq, end).in(p.id)
 		r.Time = e.Time
 		return p.printResult(*r)
 	}
@@ -121,7 +121,7 @@ func (p *printer) printWhole(data event.Data) {
 		if d.Outcome == event.NotRun {
 			p.printf("%s", callLine(d.Call))
 		}
-		p.printf("%s", indent("  │ ", cmp.Or(d.Diff, d.Text)))
+		p.printf("%s", indent("  │ ", cmp.Or(d.Diff, format.Todos(d.Todos), d.Text)))
 	case event.Approval:
 		p.printf("%s", p.question(*approvalOf(p.id, d), p.canAct(p.summary)))
 	case event.TurnEnd:

@@ -59,6 +59,7 @@ func defineRun(flags *pflag.FlagSet) func(*call) error {
 	flags.StringVarP(&sub.Session, "session", "s", "", "continue the session `ID`, queueing if it is busy")
 	flags.BoolVar(&sub.Steer, "steer", false, "with -s, join the running turn at its next step")
 	optionFlags(flags, &sub.Options)
+	flags.BoolVar(&sub.Worktree, "worktree", false, "work in a new git worktree of the workspace, on a branch of its own")
 	stdin := flags.Bool("stdin", false, "append standard input to the text")
 	detach := flags.Bool("detach", false, "print the session's ID once the prompt is stored, and return")
 	flags.StringVar(&sub.Key, "request-id", "", "a repeated `KEY` joins the first run instead of starting another")
@@ -67,6 +68,9 @@ func defineRun(flags *pflag.FlagSet) func(*call) error {
 	return func(c *call) (err error) {
 		if sub.Steer && (sub.Session == "" || sub.Model != "" || sub.Timeout != 0 || sub.MaxCost != 0) {
 			return usagef("--steer joins a running turn, so it needs -s and cannot take --model, --timeout or --max-cost")
+		}
+		if sub.Worktree && sub.Session != "" {
+			return usagef("--worktree starts a new session, so it cannot take -s")
 		}
 		if sub.Text, err = c.prompt(*stdin); err != nil {
 			return err

@@ -26,6 +26,7 @@ type listed struct {
 	Owner     string       `json:"owner"`
 	Access    event.Access `json:"access"`
 	Workspace string       `json:"workspace"`
+	Branch    string       `json:"branch,omitempty"`
 	Title     string       `json:"title"`
 	State     state.Phase  `json:"state"`
 	Reason    string       `json:"reason,omitempty"`
@@ -50,7 +51,7 @@ func defineSessions(flags *pflag.FlagSet) func(*call) error {
 			list := []listed{}
 			for _, s := range sessions {
 				list = append(list, listed{
-					s.ID, s.User, s.Access(c.User.Name), s.Workspace, s.Title, s.Phase, c.SSH.Advice(s.Reason), string(s.Mode), s.Model,
+					s.ID, s.User, s.Access(c.User.Name), s.Workspace, s.Branch, s.Title, s.Phase, c.SSH.Advice(s.Reason), string(s.Mode), s.Model,
 					s.Turn, len(s.Queued), s.Spent.Requests, billOf(s.Spent), s.Created, s.Updated,
 				})
 			}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"hearth/engine/event"
 	"hearth/tui/theme"
 )
@@ -22,7 +24,8 @@ type Choice string
 // The choices.
 const (
 	Yes     Choice = "y"
-	Always  Choice = "a" // it lasts, so it needs Enter
+	Session Choice = "s"
+	Always  Choice = "a"
 	No      Choice = "n"
 	Explain Choice = "r"
 )
@@ -54,16 +57,43 @@ func (p *Prompt) Key(key, draft string, now time.Time) (confirmed Choice) {
 	p.typed = ""
 	switch c := Choice(strings.ToLower(key)); {
 	case draft != "" || p.Explaining || p.Answered || !p.Resting(now):
-	case c == Yes || c == No || c == Explain || c == Always && p.Always != "":
+	case p.offers(c):
 		p.typed = c
 	}
 	p.lastKey = now
 	return confirmed
 }
 
+func (p *Prompt) offers(c Choice) bool {
+	switch c {
+	case Yes, No:
+		return p.Kind != event.Question // whose answer is whatever is typed
+	case Explain:
+		return p.Kind == event.Permission
+	case Session, Always:
+		return p.Always != ""
+	}
+	return false
+}
+
+// consequence says what the typed choice would do, if that lasts. Such a choice needs Enter.
+func (p *Prompt) consequence() string {
+	switch {
+	case p.typed == Always:
+		return "allow exactly this from now on, in every session"
+	case p.typed == Session:
+		return "allow exactly this for the rest of this session"
+	case p.typed == Yes && p.Kind == event.Plan:
+		return "leave plan mode and carry the plan out"
+	case p.typed == No && p.Kind == event.Plan:
+		return "drop the plan"
+	}
+	return ""
+}
+
 // Settled returns the choice that time has confirmed, once.
 func (p *Prompt) Settled(draft string, now time.Time) (confirmed Choice) {
-	if p.typed != Always && strings.EqualFold(draft, string(p.typed)) && p.Resting(now) {
+	if p.consequence() == "" && strings.EqualFold(draft, string(p.typed)) && p.Resting(now) {
 		confirmed, p.typed = p.typed, ""
 	}
 	return confirmed
@@ -74,21 +104,40 @@ func (p *Prompt) View(draft string, now time.Time, width int) []string {
 	switch {
 	case p.Explaining:
 		return theme.Wrap("  ", theme.Warn, "Say why not, or what to do instead. Enter denies; esc goes back.", width)
-	case p.typed == Always:
-		return theme.Wrap("  ", theme.Warn, "Press enter to allow exactly this from now on, in every session.", width)
+	case p.consequence() != "":
+		return theme.Wrap("  ", theme.Warn, "Press enter to "+p.consequence()+".", width)
 	case p.typed != "" || p.Answered:
 		return theme.Wrap("  ", theme.Dim, "…", width)
+	case p.Kind == event.Question && len(p.Options) > 0:
+		return theme.Wrap("  ", theme.Warn, "Type a number or your own answer, then enter.", width)
+	case p.Kind == event.Question:
+		return theme.Wrap("  ", theme.Warn, "Type your answer, then enter.", width)
+	case p.Kind == event.Plan:
+		return choices(width, offer(Yes, "carry it out"), offer(No, "drop it"), theme.Dim.Render("or type what to change"))
 	case draft != "":
 		return theme.Wrap("  ", theme.Warn, "Waiting for your answer. Send your draft first, or clear it with ctrl+c.", width)
 	case !p.Resting(now):
 		return theme.Wrap("  ", theme.Dim, "Waiting for your answer…", width)
 	}
-	offer := func(c Choice, meaning string) string {
-		return "  " + theme.Warn.Bold(true).Render(string(c)) + " " + meaning
-	}
-	line := offer(Yes, "yes")
+	offers := []string{offer(Yes, "yes")}
 	if p.Always != "" {
-		line += offer(Always, "always")
+		offers = append(offers, offer(Session, "this session"), offer(Always, "always"))
 	}
-	return []string{theme.Fit(line+offer(No, "no")+offer(Explain, "no, with a reason"), width)}
+	return choices(width, append(offers, offer(No, "no"), offer(Explain, "no, with a reason"))...)
+}
+
+func offer(c Choice, meaning string) string {
+	return theme.Warn.Bold(true).Render(string(c)) + " " + meaning
+}
+
+// choices puts offers on as few lines as will hold them.
+func choices(width int, offers ...string) []string {
+	lines := []string{""}
+	for _, o := range offers {
+		if last := lines[len(lines)-1]; last != "" && ansi.StringWidth(last+"  "+o) > width {
+			lines = append(lines, "")
+		}
+		lines[len(lines)-1] = theme.Fit(lines[len(lines)-1]+"  "+o, width)
+	}
+	return lines
 }

@@ -84,23 +84,6 @@ func Age(d time.Duration) string {
 // Wait returns a pause in whole seconds, rounded up.
 func Wait(d time.Duration) string { return max(d+time.Second-1, 0).Truncate(time.Second).String() }
 
-// Question asks for an approval in plain words. The call's subject belongs after it.
-func Question(a event.Approval) string {
-	question := "Read this?"
-	switch a.Call.Tool {
-	case "bash":
-		question = "Run this command?"
-	case "edit_file":
-		question = "Make this edit?"
-	case "write_file":
-		question = "Write this file?"
-	}
-	if a.Because != "" {
-		question += " (the rule " + plain.Line(a.Because) + " asks)"
-	}
-	return question
-}
-
 // Signed returns a prompt's text, after its author's name if that is not the session's owner.
 func Signed(text, by, owner string) string {
 	if by == "" || by == owner {
@@ -130,6 +113,10 @@ func (s SSH) Remark(data event.Data, owner string) string {
 		return fmt.Sprintf("the %s changed, so %s starts with a cold cache", d.Reason, plain.Line(d.Model.Ref()))
 	case event.Decision:
 		return decision(d)
+	case event.Rewound:
+		return rewound(d)
+	case event.Forked:
+		return "forked from session " + d.From
 	case event.Shared:
 		return fmt.Sprintf(map[event.Access]string{
 			event.NoAccess: "no longer shared with %s",
@@ -147,18 +134,6 @@ func (s SSH) Remark(data event.Data, owner string) string {
 		}[d.Cause]
 	}
 	return ""
-}
-
-func decision(d event.Decision) string {
-	switch {
-	case d.Rule != "":
-		return fmt.Sprintf("approved by %s, and always from now on: %s", d.By, plain.Line(d.Rule))
-	case d.Allow:
-		return "approved by " + d.By
-	case d.Message != "":
-		return fmt.Sprintf("denied by %s: %s", d.By, plain.Line(d.Message))
-	}
-	return "denied by " + d.By
 }
 
 // Ending says how a turn ended, if not with an answer.

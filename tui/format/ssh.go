@@ -57,10 +57,33 @@ func (s SSH) Forward(spec string) string {
 
 var forwarding = regexp.MustCompile(engine.SSH + ` -L ([\w.:\[\]]+)`)
 
+// Fetch returns the git command that fetches a branch of a workspace into one of the same name.
+func (s SSH) Fetch(workspace, branch string) string {
+	cut := max(strings.LastIndexByte(string(s), ' '), 0)
+	ssh, host := string(s[:cut]), strings.TrimSpace(string(s[cut:]))
+	if strings.Contains(host, ":") {
+		host = "[" + host + "]"
+	}
+	git, url := "git", host+":"+workspace
+	if rest, port, ok := strings.Cut(ssh, " -p "); ok { // it is the last option
+		ssh, url = rest, "ssh://"+host+":"+port+"/"+workspace
+	}
+	if ssh != "ssh" {
+		git += " -c core.sshCommand=" + quoted(ssh)
+	}
+	return fmt.Sprintf("%s fetch %s %s", git, quoted(url), quoted(branch+":"+branch))
+}
+
+var fetching = regexp.MustCompile(engine.Fetch + `(\S+) (\S+)`)
+
 // Advice fills this command into a message of the engine's.
 func (s SSH) Advice(message string) string {
 	message = forwarding.ReplaceAllStringFunc(plain.Text(message), func(found string) string {
 		return s.Forward(forwarding.FindStringSubmatch(found)[1])
+	})
+	message = fetching.ReplaceAllStringFunc(message, func(found string) string {
+		words := fetching.FindStringSubmatch(found)
+		return s.Fetch(words[1], words[2])
 	})
 	return strings.NewReplacer(engine.SSH+" -t ", s.Terminal(""), engine.SSH+" ", s.Command("")).Replace(message)
 }

@@ -37,9 +37,11 @@ func result(r event.ToolResult, width int) []string {
 	switch text := plain.Text(strings.TrimSpace(r.Text)); {
 	case r.Diff != "":
 		lines = append(lines, head(diff(plain.Text(r.Diff), width), diffLines, detail)...)
+	case r.Todos != nil:
+		lines = append(lines, theme.Wrap(detail, theme.Plain, format.Todos(r.Todos), width)...)
 	case r.Brief == event.Errored:
 		lines = append(lines, head(theme.Wrap(detail, theme.Dim, text, width), outputLines, detail)...)
-	case r.Call.Tool == "bash" && r.Outcome != event.NotRun:
+	case (r.Call.Tool == "bash" || r.Call.Tool == "job") && r.Outcome != event.NotRun:
 		output := strings.Split(text, "\n")
 		if hidden := len(output) - outputLines; hidden > 1 {
 			output = append([]string{fmt.Sprintf("… %d earlier lines", hidden)}, output[hidden:]...)
@@ -54,6 +56,9 @@ func result(r event.ToolResult, width int) []string {
 // request shows all of what an approval is for. No part may be cut or hidden.
 func request(a event.Approval, width int) []string {
 	lines := theme.Wrap(theme.Warn.Render("? "), theme.Bold, format.Question(a), width)
+	if a.Kind == event.Question {
+		return append(lines, theme.Wrap(detail, theme.Plain, plain.Text(strings.TrimSpace(a.Call.Subject+"\n"+format.Options(a))), width)...)
+	}
 	lines = append(lines, theme.Fold(detail, theme.Accent, plain.Escaped(a.Call.Subject), width)...)
 	return append(lines, diff(plain.Escaped(a.Diff), width)...)
 }

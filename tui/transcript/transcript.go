@@ -79,7 +79,9 @@ func (t *Transcript) event(e event.Event, width int) {
 		if t.shown == d.Call.ID {
 			d.Diff = ""
 		}
-		t.paragraph(result(d, width)...)
+		if d.Call.Tool != "ask" || d.Failed { // a question and its answer are on the screen already
+			t.paragraph(result(d, width)...)
+		}
 	case event.TurnEnd:
 		t.void(width)
 		t.running, t.retryAt = nil, time.Time{}

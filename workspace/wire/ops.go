@@ -1,6 +1,9 @@
 package wire
 
 import (
+	"fmt"
+	"strings"
+
 	"hearth/workspace/sandbox"
 )
 
@@ -34,6 +37,8 @@ type Surroundings struct {
 	Network sandbox.Network `json:"network,omitempty"`
 	Git     bool            `json:"git"`
 	Branch  string          `json:"branch,omitempty"`
+	// Worktree means that the repository is another workspace's.
+	Worktree bool `json:"worktree,omitempty"`
 	// ConfigName is the project's configuration file, if it has one. Config
 	// is its content, unless ConfigError says why it cannot be read.
 	ConfigName  string `json:"config_name,omitempty"`
@@ -74,4 +79,12 @@ type Location struct {
 	Written string `json:"written"` // the same, before links were followed
 	Inside  bool   `json:"inside"`
 	IsDir   bool   `json:"is_dir"`
+}
+
+func (l Listing) String() string {
+	text := strings.Join(l.Names, ", ")
+	if l.Omitted > 0 {
+		text += fmt.Sprintf(" and %d more", l.Omitted)
+	}
+	return text
 }

@@ -20,6 +20,27 @@ const (
 	SFTP Op[None, None] = "sftp"
 )
 
+// The operations on worktrees. Their envelopes name the workspace that they start from.
+const (
+	// AddWorktree makes a workspace that is a git worktree of this one, on a new branch from its HEAD.
+	AddWorktree Op[WorktreeArgs, Standing] = "add_worktree"
+	Stand       Op[None, Standing]         = "stand"
+)
+
+// WorktreeArgs name a new workspace and its branch.
+type WorktreeArgs struct {
+	Name   string `json:"name"`
+	Branch string `json:"branch"`
+}
+
+// Standing is how a checkout stands.
+type Standing struct {
+	Branch string `json:"branch,omitempty"`
+	// Commits counts those that no other branch has.
+	Commits     int     `json:"commits"`
+	Uncommitted Listing `json:"uncommitted"`
+}
+
 // MainWorkspace is the workspace that every user has.
 const MainWorkspace = "main"
 

@@ -18,8 +18,18 @@ const maxConfigBytes = 256 << 10
 func survey(_ context.Context, c *call, _ wire.None) (wire.Surroundings, error) {
 	s := wire.Surroundings{Dir: c.dir, Home: c.home, Platform: runtime.GOOS + "/" + runtime.GOARCH, Network: c.network}
 	s.Git, s.Branch = checkedOut(c.dir)
-	for _, name := range []string{"hearth.toml", "reasonix.toml"} {
-		raw, err := edit.Load(filepath.Join(c.dir, name), name, maxConfigBytes)
+	dirs := []string{c.dir}
+	if shared := c.sharedGitFolder(c.dir); shared != "" {
+		// A file that is not committed has not come along, and its rules must hold all the same.
+		s.Worktree, dirs = true, append(dirs, filepath.Dir(shared))
+	}
+	var paths []string
+	for _, dir := range dirs {
+		paths = append(paths, filepath.Join(dir, "hearth.toml"), filepath.Join(dir, "reasonix.toml"))
+	}
+	for _, path := range paths {
+		name := filepath.Base(path)
+		raw, err := edit.Load(path, name, maxConfigBytes)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}

@@ -183,6 +183,8 @@ var handlers = slices.Concat(fileHandlers, searchHandlers, outlineHandlers, jobH
 	simple(wire.Create, create),
 	simple(wire.Appraise, appraise),
 	simple(wire.Remove, remove),
+	simple(wire.AddWorktree, addWorktree),
+	simple(wire.Stand, stand),
 	streaming(wire.Git, serveGit),
 	streaming(wire.SFTP, serveSFTP),
 

@@ -116,11 +116,15 @@ func count(n int, one, many string) string {
 	return fmt.Sprintf("%d %s", n, many)
 }
 
-func remove(_ context.Context, c *call, args wire.NameArgs) (none wire.None, err error) {
+func remove(ctx context.Context, c *call, args wire.NameArgs) (none wire.None, err error) {
 	if _, err := c.workspace(args.Name); err != nil {
 		return none, err
 	}
 	dir := filepath.Join(c.work, args.Name) // if it is a link, only that goes
 	c.family.KillWithin(dir)
-	return none, disk.RemoveAll(dir)
+	shared := c.sharedGitFolder(dir)
+	if err = disk.RemoveAll(dir); err == nil && shared != "" {
+		_, err = c.git(ctx, filepath.Dir(shared), "worktree", "prune") // its branch stays
+	}
+	return none, err
 }

@@ -1,0 +1,171 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"hearth/engine/event"
+	"hearth/engine/state"
+	"hearth/workspace"
+	"hearth/workspace/wire"
+)
+
+// maxRemark bounds a notice that is made of a worker's words.
+const maxRemark = 4 << 10
+
+// checkpoint opens a span before a change, unless one is open. A workspace that
+// cannot be saved is still worked in: people are told, and a rewind refuses.
+func (t *turn) checkpoint(ctx context.Context, st state.State) error {
+	if st.Changing {
+		return nil
+	}
+	taken, err := reread(ctx, t.workspace, wire.Snapshot, wire.None{})
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil:
+		return cmp.Or(t.Record(event.Checkpoint{Problem: err.Error()}), t.notice("there is no checkpoint, so these changes cannot be rewound: "+err.Error()))
+	}
+	return t.Record(event.Checkpoint{Tree: taken.Tree})
+}
+
+// wrapUp looks at what a run has left, however it ended. It is cut short only
+// by a shutdown, after which the run goes on.
+func (t *turn) wrapUp(waiting bool) error {
+	ctx, st := t.session.engine.ctx, t.state()
+	if st.Changing {
+		// Without this, others' changes up to the next checkpoint merely count as the session's.
+		if taken, err := reread(ctx, t.workspace, wire.Snapshot, wire.None{}); err == nil {
+			if err := t.Record(event.Checkpoint{Tree: taken.Tree, End: true}); err != nil {
+				return err
+			}
+		}
+	}
+	if st.Branch == "" || waiting || ctx.Err() != nil {
+		return nil
+	}
+	return t.reportBranch(ctx, st.Workspace)
+}
+
+// A span is a time in which the session changed files.
+type span struct {
+	wire.Span       // After is empty if it is still open
+	seq       int64 // of the event that opened it
+	turn      int64 // of the TurnStart that it belongs to; zero for a rewind's
+	problem   string
+}
+
+// A history is the outline of a log: its turns, checkpoints and rewinds.
+type history struct {
+	turns   []event.Event // the TurnStart of each turn in the conversation
+	spans   []span        // all of them, since files do not go back with the conversation
+	rewinds []event.Event
+}
+
+func (e *Engine) history(ctx context.Context, id string) (h history, _ error) {
+	for ev, err := range e.opts.Store.Some(ctx, id, event.TurnStart{}, event.Checkpoint{}, event.Rewound{}) {
+		if err != nil {
+			return h, err
+		}
+		switch d := ev.Data.(type) {
+		case event.TurnStart:
+			h.turns = append(h.turns, ev)
+		case event.Rewound:
+			h.rewinds = append(h.rewinds, ev)
+		case event.Checkpoint:
+			if n := len(h.spans); n > 0 && h.spans[n-1].After == "" {
+				h.spans[n-1].After = d.Tree
+			}
+			if !d.End {
+				h.spans = append(h.spans, span{wire.Span{Before: d.Tree}, ev.Seq, h.current(d), d.Problem})
+			}
+		}
+	}
+	lineage := event.LineageOf(h.rewinds, math.MaxInt64)
+	h.turns = slices.DeleteFunc(h.turns, func(ev event.Event) bool { return !lineage.Holds(ev.Seq) })
+	return h, nil
+}
+
+// current returns the TurnStart that a checkpoint falls under, as the log is read.
+func (h history) current(c event.Checkpoint) int64 {
+	if c.Rewind || len(h.turns) == 0 {
+		return 0
+	}
+	return h.turns[len(h.turns)-1].Seq
+}
+
+// start returns the event that started a turn.
+func (h history) start(turn int) (event.Event, error) {
+	if turn < 1 || turn > len(h.turns) {
+		return event.Event{}, fmt.Errorf("there is no turn %d: they count from 1, and the session has %d", turn, len(h.turns))
+	}
+	return h.turns[turn-1], nil
+}
+
+// since returns the spans that opened after an event.
+func (h history) since(seq int64) []span {
+	return slices.DeleteFunc(slices.Clone(h.spans), func(s span) bool { return s.seq <= seq })
+}
+
+// closed returns spans as the worker takes them: one that is open lasts until now.
+func closed(spans []span, now string) []wire.Span {
+	var all []wire.Span
+	for _, s := range spans {
+		if s.Before != "" {
+			all = append(all, wire.Span{Before: s.Before, After: cmp.Or(s.After, now)})
+		}
+	}
+	return all
+}
+
+func (s span) usable() error {
+	if s.Before == "" {
+		return fmt.Errorf("the files were changed without a checkpoint, because: %s", s.problem)
+	}
+	return nil
+}
+
+// Diff writes a patch of all that a session has changed or, unless turn is zero, one of its turns.
+func (c Client) Diff(ctx context.Context, id string, turn int, to io.Writer) error {
+	summary, err := c.reach(ctx, id, comparing)
+	if err != nil {
+		return err
+	}
+	spans, err := c.engine.spansOf(ctx, summary.ID, turn)
+	if err != nil || len(spans) == 0 {
+		return err
+	}
+	w := c.engine.Client(summary.User).Workspace(summary.Workspace)
+	var now wire.Checkpoint
+	if spans[len(spans)-1].After == "" {
+		if now, err = workspace.Call(ctx, w, wire.Snapshot, wire.None{}); err != nil {
+			return err
+		}
+	}
+	return w.Patch(ctx, wire.PatchArgs{Spans: closed(spans, now.Tree)}, to)
+}
+
+func (e *Engine) spansOf(ctx context.Context, id string, turn int) ([]span, error) {
+	h, err := e.history(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	spans := h.spans
+	if turn != 0 {
+		start, err := h.start(turn)
+		if err != nil {
+			return nil, err
+		}
+		spans = slices.DeleteFunc(spans, func(s span) bool { return s.turn != start.Seq })
+	}
+	for _, s := range spans {
+		if err := s.usable(); err != nil {
+			return nil, err
+		}
+	}
+	return spans, nil
+}

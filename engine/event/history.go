@@ -1,0 +1,78 @@
+package event
+
+import (
+	"slices"
+
+	"hearth/engine/tool"
+)
+
+// A Checkpoint opens or closes a span in which the session changes files. One
+// opens before a run's first change, and closes when the run ends or waits.
+type Checkpoint struct {
+	Tree string `json:"tree,omitempty"`
+	End  bool   `json:"end,omitempty"`
+	// Rewind marks the opening of a span that is a rewind's, and no turn's.
+	Rewind bool `json:"rewind,omitempty"`
+	// Problem says why there is no Tree.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Rewound takes the files, the conversation or both back to an earlier point.
+// It deletes nothing: what lies between stays in the log, off its [Lineage].
+type Rewound struct {
+	// Turn is the one that it goes to the start of. Zero means that it undoes the rewind before it.
+	Turn int    `json:"turn,omitempty"`
+	By   string `json:"by"`
+	// Files, if they were restored, is the checkpoint of what they were until now.
+	Files string `json:"files,omitempty"`
+	// Chat, if the conversation goes back, says where to. The next request then
+	// extends the last one before that point, and not the latest.
+	Chat *Thread `json:"chat,omitempty"`
+	// Note is for the model, where files and conversation no longer agree.
+	Note string `json:"note,omitempty"`
+}
+
+// A Thread is where a conversation stood after one event, beside its messages.
+type Thread struct {
+	Seq     int64       `json:"seq"`
+	Turn    int         `json:"turn"`
+	Model   string      `json:"model,omitempty"`
+	Context int         `json:"context,omitempty"`
+	Covered int         `json:"covered,omitempty"`
+	Todos   []tool.Todo `json:"todos,omitempty"`
+	Unsent  []string    `json:"unsent,omitempty"`
+	Stopped bool        `json:"stopped,omitempty"`
+}
+
+// Forked follows the events that a new session has copied from another.
+type Forked struct {
+	From    string `json:"from"`
+	Context int    `json:"context,omitempty"`
+	Note    string `json:"note,omitempty"` // for the model
+}
+
+func (Checkpoint) Type() string { return "checkpoint" }
+func (Rewound) Type() string    { return "rewound" }
+func (Forked) Type() string     { return "forked" }
+
+// A Lineage is the part of a log that its conversation is made of. The zero value holds all of it.
+type Lineage struct {
+	gaps [][2]int64 // each is after its first number, up to its second
+}
+
+// LineageOf returns the lineage of the event numbered upTo. Of the log's
+// events, in order, it needs only the rewinds.
+func LineageOf(events []Event, upTo int64) Lineage {
+	var l Lineage
+	for _, e := range slices.Backward(events) {
+		if r, ok := e.Data.(Rewound); ok && r.Chat != nil && e.Seq <= upTo {
+			l.gaps, upTo = append(l.gaps, [2]int64{r.Chat.Seq, e.Seq}), r.Chat.Seq
+		}
+	}
+	return l
+}
+
+// Holds reports whether no rewind has taken an event out of the conversation.
+func (l Lineage) Holds(seq int64) bool {
+	return !slices.ContainsFunc(l.gaps, func(gap [2]int64) bool { return gap[0] < seq && seq <= gap[1] })
+}

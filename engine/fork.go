@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"hearth/engine/event"
+	"hearth/engine/state"
+)
+
+// Fork makes a session with the conversation that another had before a turn. If
+// turn is zero, that is all of it but a turn that is open. The fork has the same
+// bytes, and so the same warm cache, and the same workspace as that is now.
+func (c Client) Fork(ctx context.Context, id string, turn int) (fork string, err error) {
+	from, err := c.reach(ctx, id, forking)
+	if err != nil {
+		return "", err
+	}
+	events, err := c.engine.heritage(ctx, from, turn)
+	if err != nil {
+		return "", err
+	}
+	if fork, err = c.engine.freeID(ctx); err != nil {
+		return "", err
+	}
+	return fork, c.create(fork, func(s *session) error { return s.commit(events...) })
+}
+
+// heritage returns the first events of a fork.
+func (e *Engine) heritage(ctx context.Context, from state.Summary, turn int) ([]event.Event, error) {
+	if turn == 0 && from.Open() {
+		turn = from.Turn
+	}
+	upTo := from.Seq
+	h, err := e.history(ctx, from.ID)
+	if err == nil && turn != 0 {
+		var start event.Event
+		start, err = h.start(turn)
+		upTo = start.Seq - 1
+	}
+	if err != nil {
+		return nil, err
+	}
+	then, err := e.stateAt(ctx, from.ID, upTo)
+	if err != nil {
+		return nil, err
+	}
+	events := []event.Event{{Data: event.Created{User: from.User, Workspace: from.Workspace, Mode: from.Mode, Branch: from.Branch}}}
+	for ev, err := range e.thread(ctx, from.ID, upTo) {
+		if err != nil {
+			return nil, err
+		}
+		if ev.Data = inherited(ev.Data); ev.Data != nil {
+			events = append(events, ev)
+		}
+	}
+	forked := event.Forked{From: from.ID, Context: then.Context}
+	if len(h.since(upTo)) > 0 || len(then.News) > 0 {
+		forked.Note = filesMovedOn
+	}
+	return append(events, event.Event{Data: forked}), nil
+}
+
+// inherited returns what a fork gets of an event, or nil. It gets the
+// conversation, and not the bill, the guests, the queue, the grants or the jobs.
+func inherited(data event.Data) event.Data {
+	switch d := data.(type) {
+	case event.Prefix, event.Rewrite, event.Request, event.Reply, event.ToolStart, event.Checkpoint:
+		return d
+	case event.TurnStart:
+		d.Prompt = 0
+		return d
+	case event.Message:
+		d.Steering = slices.Clone(d.Steering)
+		for i := range d.Steering {
+			d.Steering[i].Prompt = 0
+		}
+		return d
+	case event.ToolResult:
+		d.Started, d.Ended = nil, nil
+		return d
+	case event.TurnEnd:
+		d.Plan = 0
+		return d
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package state
+
+import (
+	"slices"
+
+	"hearth/engine/event"
+	"hearth/engine/permit"
+)
+
+// asking follows what people are asked, and their answers.
+func (s *State) asking(e event.Event) {
+	switch d := e.Data.(type) {
+	case event.Approval:
+		s.Phase, s.Pending, s.PendingSeq, s.Approvals, s.asked = Waiting, &d, e.Seq, d.N, e.Time
+		s.call(d.Call.ID, func(c *Call) { c.Subject = d.Call.Subject })
+	case event.TurnEnd:
+		s.Plan, s.Approvals = d.Plan, max(s.Approvals, d.Plan)
+	case event.TurnStart:
+		s.Plan = 0
+	case event.Decision:
+		s.decided(e, d)
+	}
+	if s.Mode != permit.ModePlan {
+		s.Plan, s.Working = 0, s.Mode
+	}
+}
+
+func (s *State) decided(e event.Event, d event.Decision) {
+	if s.Plan = 0; s.Pending == nil {
+		return
+	}
+	s.call(s.Pending.Call.ID, func(c *Call) { c.Decision = &d })
+	s.Phase, s.Pending = Running, nil
+	s.Budget.Since = s.Budget.Since.Add(e.Time.Sub(s.asked))
+	if d.Scope == event.ThisSession {
+		s.Allowed = append(slices.Clip(s.Allowed), d.Rule)
+	}
+}
+
+func (s *State) tools(e event.Event) {
+	switch d := e.Data.(type) {
+	case event.ToolStart:
+		s.call(d.Call.ID, func(c *Call) { c.Subject, c.Started = d.Call.Subject, true })
+	case event.ToolResult:
+		s.result(d)
+	case event.Message:
+		if s.Jobs = without(s.Jobs, d.Told.JobsEnded); len(d.Steering) > 0 {
+			s.failures = nil
+		}
+	case event.Request:
+		s.Repeats = 0
+	}
+}
+
+func (s *State) result(r event.ToolResult) {
+	s.call(r.Call.ID, func(c *Call) {
+		var times int
+		s.failures, times = s.failures.after(*c, r)
+		s.Repeats = max(s.Repeats, times)
+	})
+	s.Calls = slices.DeleteFunc(slices.Clone(s.Calls), func(c Call) bool { return c.ID == r.Call.ID })
+	if r.Outcome != event.Interrupted {
+		s.Crashes = 0
+	}
+	if r.Todos != nil {
+		s.Todos = *r.Todos
+	}
+	if len(r.Started)+len(r.Ended) > 0 {
+		s.Jobs = without(slices.Concat(s.Jobs, r.Started), r.Ended)
+	}
+}
+
+func without(all, some []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(id string) bool { return slices.Contains(some, id) })
+}
+
+func (s *State) call(id string, change func(*Call)) {
+	if i := slices.IndexFunc(s.Calls, func(c Call) bool { return c.ID == id }); i >= 0 {
+		s.Calls = slices.Clone(s.Calls)
+		change(&s.Calls[i])
+	}
+}

@@ -1,0 +1,76 @@
+package format
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"hearth/engine/event"
+	"hearth/engine/tool"
+	"hearth/tui/plain"
+)
+
+var questions = map[string]string{
+	"bash": "Run this command?", "write_file": "Write this file?", "move_file": "Move this?", "web_fetch": "Fetch this page?",
+	"edit_file": "Make this edit?", "multi_edit": "Make these edits?", "notebook_edit": "Make this edit?",
+	"delete_range": "Delete these lines?", "delete_symbol": "Delete this definition?",
+	"read_file": "Read this?", "ls": "Read this?", "glob": "Read this?", "grep": "Read this?", "code_index": "Read this?",
+	"ask": "The agent asks:",
+}
+
+// Question asks for an approval in plain words. The call's subject belongs after it.
+func Question(a event.Approval) string {
+	question := cmp.Or(questions[a.Call.Tool], "Call "+plain.Line(a.Call.Tool)+"?")
+	if a.Because != "" {
+		question += " (the rule " + plain.Line(a.Because) + " asks)"
+	}
+	return question
+}
+
+// Options numbers the answers that a question suggests, one a line.
+func Options(a event.Approval) string {
+	var lines strings.Builder
+	for i, option := range a.Options {
+		fmt.Fprintf(&lines, "%d. %s\n", i+1, plain.Line(option))
+	}
+	return lines.String()
+}
+
+// Verdict says in a word what a decision did.
+func Verdict(d event.Decision) string {
+	switch {
+	case d.Kind == event.Plan && !d.Allow && d.Message != "":
+		return "sent back"
+	case d.Allow:
+		return map[event.Kind]string{event.Permission: "approved", event.Question: "answered", event.Plan: "accepted"}[d.Kind]
+	}
+	return map[event.Kind]string{event.Permission: "denied", event.Question: "declined", event.Plan: "dropped"}[d.Kind]
+}
+
+func decision(d event.Decision) string {
+	text := Verdict(d) + " by " + d.By
+	switch {
+	case d.Kind == event.Plan:
+		return "the plan was " + text
+	case d.Scope == event.Always:
+		return text + ", and always from now on: " + plain.Line(d.Rule)
+	case d.Scope == event.ThisSession:
+		return text + ", and for the rest of the session: " + plain.Line(d.Rule)
+	case d.Message != "":
+		return text + ": " + plain.Line(d.Message)
+	}
+	return text
+}
+
+// Todos returns a list as lines with marks, or "" if there is none.
+func Todos(list *[]tool.Todo) string {
+	if list == nil {
+		return ""
+	}
+	var lines []string
+	for _, todo := range *list {
+		mark := map[tool.TodoStatus]string{tool.Pending: "[ ] ", tool.InProgress: "[>] ", tool.Completed: "[x] "}[todo.Status]
+		lines = append(lines, mark+plain.Line(todo.Content))
+	}
+	return strings.Join(lines, "\n")
+}

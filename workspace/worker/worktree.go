@@ -1,0 +1,54 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"hearth/workspace/wire"
+)
+
+// addWorktree returns how the workspace that it starts from stands, since what is uncommitted there stays there.
+func addWorktree(ctx context.Context, c *call, args wire.WorktreeArgs) (s wire.Standing, err error) {
+	if err := wire.CheckWorkspace(args.Name); err != nil {
+		return s, err
+	}
+	if repository, _ := checkedOut(c.dir); !repository {
+		return s, fmt.Errorf("the workspace %s is not a git repository, so it has no worktrees; push one to it, or leave out --worktree", filepath.Base(c.dir))
+	}
+	if _, err := c.git(ctx, c.dir, "rev-parse", "--verify", "--quiet", "HEAD"); err != nil {
+		return s, fmt.Errorf("the workspace %s has no commit to start a worktree from; make one first", filepath.Base(c.dir))
+	}
+	// It writes to two workspaces, so it cannot be guarded. It runs no hook instead.
+	add := c.gitCommand(c.dir, "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false",
+		"worktree", "add", "--quiet", "-b", args.Branch, filepath.Join(c.work, args.Name))
+	outcome, err := capture(ctx, add, c.family.Start, gitTimeout)
+	if err == nil && outcome.Status != 0 {
+		err = fmt.Errorf("git cannot make the worktree: %s", strings.TrimSpace(outcome.Output))
+	}
+	if err != nil {
+		return s, err
+	}
+	s, _ = stand(ctx, c, wire.None{}) // it is only for a remark
+	return s, nil
+}
+
+func stand(ctx context.Context, c *call, _ wire.None) (s wire.Standing, err error) {
+	const named = 5
+	_, s.Branch = checkedOut(c.dir)
+	changes, err := c.git(ctx, c.dir, "-c", "core.quotePath=false", "status", "--porcelain", "--untracked-files=normal")
+	if err != nil {
+		return s, err
+	}
+	for _, line := range changes[:min(len(changes), named)] {
+		s.Uncommitted.Names = append(s.Uncommitted.Names, line[min(len(line), len("XY ")):])
+	}
+	s.Uncommitted.Omitted = len(changes) - len(s.Uncommitted.Names)
+	own, err := c.git(ctx, c.dir, "rev-list", "--count", "HEAD", "--not", "--exclude="+s.Branch, "--branches")
+	if len(own) > 0 {
+		s.Commits, _ = strconv.Atoi(own[0])
+	}
+	return s, err
+}
