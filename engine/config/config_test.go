@@ -249,6 +249,31 @@ func TestAModelHasItsOwnPriceElseItsProviders(t *testing.T) {
 	}
 }
 
+func TestAModelTakesImagesOnlyIfItsProviderSaysSo(t *testing.T) {
+	for _, c := range []struct {
+		text, ref string
+		want      bool
+	}{
+		{"", "deepseek-flash", true},
+		{"", "deepseek-v4-pro", false},
+		{entry("deepseek", "context_window = 99999"), "deepseek-flash", true},
+		{entry("deepseek", "images = false"), "deepseek-flash", false},
+		{entry("p", localURL), "p/a", false},
+		{entry("p", localURL+"images = true"), "p/a", true},
+		{entry("p", localURL+"images = ['a']"), "p/a", true},
+		{entry("p", localURL+"images = ['a']"), "p/b", false},
+	} {
+		if got := model(t, Layers{Server: layer(t, Server, c.text)}.Merge(), c.ref).Images(); got != c.want {
+			t.Errorf("%s under %q: got %v", c.ref, c.text, got)
+		}
+	}
+	for _, value := range []string{"'yes'", "1", "[true]", "{a = true}"} {
+		if _, err := Parse(Server, "f", []byte(entry("p", localURL+"images = "+value))); err == nil || !strings.Contains(err.Error(), "providers.images must be") {
+			t.Errorf("images = %s: got %v", value, err)
+		}
+	}
+}
+
 func TestEachTokenIsChargedOnce(t *testing.T) {
 	price := Price{CacheHit: 1, Input: 100, CacheWrite: 125, Output: 1000}
 	for want, u := range map[float64]provider.Usage{

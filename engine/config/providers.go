@@ -47,6 +47,13 @@ type ModelSet struct {
 // Has reports whether a model is in the set.
 func (s ModelSet) Has(model string) bool { return s.All || slices.Contains(s.Names, model) }
 
+func (s ModelSet) String() string {
+	if s.All {
+		return "true"
+	}
+	return strings.Join(s.Names, ", ")
+}
+
 // A providerField is a key of a [[providers]] entry.
 type providerField struct {
 	key  string
@@ -83,6 +90,7 @@ var providerFields = []providerField{
 	textField("default", func(p *Provider) *string { return &p.Default }, func(string) string { return "" }),
 	countField("context_window", func(p *Provider) *int { return &p.Window }),
 	countField("max_output_tokens", func(p *Provider) *int { return &p.MaxOutput }),
+	{"images", readImages, func(p Provider) string { return p.Images.String() }},
 	{"price", readPrice, func(p Provider) string { return p.Price.String() }},
 	{"prices", readPrices, func(Provider) string { return "" }},
 }
@@ -129,6 +137,22 @@ func readModels(_ *Layer, p *Provider, n node) error {
 		if len(p.Models) > maxModels {
 			return n.errorf("%s is over the limit of %d models; list fewer, and name the rest as provider/model", n.name, maxModels)
 		}
+	}
+	return nil
+}
+
+func readImages(_ *Layer, p *Provider, n node) error {
+	all, err := n.boolean()
+	p.Images.All = all
+	if err != nil && n.kind != list {
+		return n.errorf(`%s must be true, false or a list of the models that take images, as in images = ["my-model"]`, n.name)
+	}
+	for _, item := range n.nodes {
+		name, err := item.text()
+		if err != nil {
+			return err
+		}
+		p.Images.Names = append(p.Images.Names, strings.TrimSpace(name))
 	}
 	return nil
 }
@@ -196,6 +220,9 @@ func (p *Provider) inherit(given []string) {
 	p.Window, p.MaxOutput = cmp.Or(p.Window, preset.Window), cmp.Or(p.MaxOutput, preset.MaxOutput)
 	if !slices.Contains(given, "api_key_env") {
 		p.KeyName = preset.KeyName
+	}
+	if !slices.Contains(given, "images") {
+		p.Images = preset.Images
 	}
 	if p.Models == nil {
 		p.Models, p.Default = preset.Models, cmp.Or(p.Default, preset.Default)

@@ -33,6 +33,7 @@ type Message struct {
 	Calls  []Call // of an assistant
 	Replay Fields // of an assistant
 	CallID string // of a tool's result
+	// Images are a user's. Chat Completions takes them in no other message.
 	Images []Image
 }
 

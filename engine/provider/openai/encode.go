@@ -2,6 +2,7 @@ package openai
 
 import (
 	"cmp"
+	"encoding/base64"
 	"encoding/json"
 	"io"
 	"slices"
@@ -73,8 +74,7 @@ func (c *client) Message(msg provider.Message) string {
 	if msg.Role == provider.Tool {
 		m = m.text("tool_call_id", msg.CallID)
 	}
-	// Content is always a string: servers differ on null, and all take "".
-	m = m.text("content", msg.Text).fields(msg.Replay)
+	m = m.raw("content", contentOf(msg)).fields(msg.Replay)
 	required := c.Dialect.ReasoningField
 	if msg.Role == provider.Assistant && required != "" &&
 		!slices.ContainsFunc(msg.Replay, func(f provider.Field) bool { return f.Name == required }) {
@@ -89,6 +89,23 @@ func (c *client) Message(msg provider.Message) string {
 		m = m.raw("tool_calls", array(calls))
 	}
 	return m.object()
+}
+
+// contentOf is a string unless there are images: servers differ on null and on
+// lists of parts, and all take "".
+func contentOf(msg provider.Message) string {
+	if len(msg.Images) == 0 {
+		return quote(msg.Text)
+	}
+	var parts []string
+	if msg.Text != "" {
+		parts = append(parts, members{}.text("type", "text").text("text", msg.Text).object())
+	}
+	for _, image := range msg.Images {
+		url := members{}.text("url", "data:"+image.MediaType+";base64,"+base64.StdEncoding.EncodeToString(image.Data))
+		parts = append(parts, members{}.text("type", "image_url").raw("image_url", url.object()).object())
+	}
+	return array(parts)
 }
 
 // body returns the pieces of a request. Stored bytes are not copied, and what

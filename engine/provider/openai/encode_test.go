@@ -73,6 +73,18 @@ func TestAConversationIsSentAsExactlyTheseBytes(t *testing.T) {
 	}
 }
 
+func TestImagesFollowTheTextAsDataURLs(t *testing.T) {
+	images := []provider.Image{{MediaType: "image/png", Data: []byte("\xfb\xff")}, {MediaType: "image/jpeg", Data: []byte("abc")}}
+	const parts = `{"type":"image_url","image_url":{"url":"data:image/png;base64,+/8="}},` +
+		`{"type":"image_url","image_url":{"url":"data:image/jpeg;base64,YWJj"}}`
+	for text, want := range map[string]string{"": parts, "look": `{"type":"text","text":"look"},` + parts} {
+		got := open(t, provider.Endpoint{}).Message(provider.Message{Role: provider.User, Text: text, Images: images})
+		if want = `{"role":"user","content":[` + want + `]}`; got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}
+
 func TestAnyFormOfBaseURLReachesTheSamePath(t *testing.T) {
 	for _, c := range []struct{ path, key, want string }{
 		{"", "", "POST /chat/completions "},

@@ -30,7 +30,7 @@ var (
 
 // refusal returns the message of the 400 that DeepSeek would answer with, or "".
 func (r *Request) refusal(window int) string {
-	return cmp.Or(r.refuseSettings(), r.refuseTools(), r.refuseMessages(), r.refusePairing(), r.refuseLength(window))
+	return cmp.Or(r.refuseSettings(), r.refuseTools(), r.refuseMessages(), r.refuseImages(), r.refusePairing(), r.refuseLength(window))
 }
 
 func (r *Request) refuseSettings() string {

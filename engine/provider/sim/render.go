@@ -67,6 +67,9 @@ func (m Message) render(withReasoning bool) string {
 		text += "<think>" + *m.Reasoning + "</think>"
 	}
 	text += m.Text()
+	for _, image := range m.Images {
+		text += image.render()
+	}
 	for _, c := range m.Calls {
 		text += "<call>" + c.Function.Name + compact([]byte(c.Function.Arguments))
 	}

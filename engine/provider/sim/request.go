@@ -38,6 +38,7 @@ type Message struct {
 	Reasoning *string    `json:"reasoning_content,omitempty"`
 	Calls     []ToolCall `json:"tool_calls,omitempty"`
 	CallID    string     `json:"tool_call_id,omitempty"`
+	Images    []Image    `json:"-"`
 }
 
 // A ToolCall is a call in an assistant's message.
@@ -62,7 +63,7 @@ type Tool struct {
 	} `json:"function"`
 }
 
-// Text returns the message's content.
+// Text returns the message's content, without its images.
 func (m Message) Text() string {
 	if m.Content == nil {
 		return ""
