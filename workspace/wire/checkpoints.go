@@ -6,7 +6,7 @@ const (
 	Snapshot Op[None, Checkpoint] = "snapshot"
 	// Restore makes the workspace what a checkpoint holds.
 	Restore Op[RestoreArgs, Restoration] = "restore"
-	// Patch is, after its result, a Conn that carries a patch for git apply, and then half-closes.
+	// Patch sends a patch for git apply in Data frames. Its result follows them, and says that it is whole.
 	Patch Op[PatchArgs, None] = "patch"
 )
 

@@ -1,5 +1,73 @@
 package worker
 
-var checkpointHandlers = []handler{}
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
 
-type checkpoints struct{}
+	"hearth/workspace/checkpoint"
+	"hearth/workspace/wire"
+)
+
+var checkpointHandlers = []handler{
+	thenCollect(simple(wire.Snapshot, takeCheckpoint)),
+	simple(wire.Restore, restoreCheckpoint),
+	simple(wire.Patch, sendPatch),
+}
+
+// checkpoints is the user's store, opened when it is first needed.
+type checkpoints struct {
+	open  sync.Once
+	store *checkpoint.Store
+}
+
+func (c *call) checkpointStore() *checkpoint.Store {
+	c.checkpoints.open.Do(func() { c.checkpoints.store = checkpoint.New(filepath.Join(c.state, "checkpoints")) })
+	return c.checkpoints.store
+}
+
+// thenCollect keeps the store within its size once the caller has its answer, and so at no cost to it.
+func thenCollect(h handler) handler {
+	return handler{h.op, func(ctx context.Context, c *call) error {
+		// A failure too may have added to the store.
+		if err := h.serve(ctx, c); err != nil {
+			_ = wire.WriteFrame(c.stream, wire.Failure, []byte(err.Error()))
+		}
+		_ = c.stream.Close()
+		if err := c.checkpointStore().Collect(ctx); err != nil && ctx.Err() == nil {
+			fmt.Fprintln(os.Stderr, "collect old checkpoints:", err)
+		}
+		return nil
+	}}
+}
+
+func takeCheckpoint(ctx context.Context, c *call, _ wire.None) (wire.Checkpoint, error) {
+	return c.checkpointStore().Snapshot(ctx, c.dir)
+}
+
+func restoreCheckpoint(ctx context.Context, c *call, args wire.RestoreArgs) (wire.Restoration, error) {
+	c.changing.Lock()
+	defer c.changing.Unlock()
+	return c.checkpointStore().Restore(ctx, c.dir, args)
+}
+
+func sendPatch(ctx context.Context, c *call, args wire.PatchArgs) (wire.None, error) {
+	return wire.None{}, c.checkpointStore().Patch(ctx, args.Spans, patchFrames{c.stream})
+}
+
+// patchFrames sends what is written to it as Data frames.
+type patchFrames struct{ stream io.Writer }
+
+func (f patchFrames) Write(p []byte) (n int, err error) {
+	for chunk := range slices.Chunk(p, 64<<10) {
+		if err := wire.WriteFrame(f.stream, wire.Data, chunk); err != nil {
+			return n, err
+		}
+		n += len(chunk)
+	}
+	return n, nil
+}
