@@ -37,10 +37,13 @@ func (s *Store) Collect(ctx context.Context) error {
 		return err
 	}
 	packs, size := s.objects.usage()
-	if size <= max(s.limits.store, c.size+s.limits.store/8) && packs < c.packs+mergeEvery {
+	budget, allowed := s.limits.store, s.limits.store
+	if c.size > budget {
+		allowed = c.size + budget/8
+	}
+	if size <= allowed && packs < c.packs+mergeEvery {
 		return nil
 	}
-	budget := s.limits.store
 	if size > budget {
 		budget -= budget / 4
 	}

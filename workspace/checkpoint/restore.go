@@ -34,6 +34,9 @@ func (s *Store) Restore(ctx context.Context, workspace string, args wire.Restore
 	if err := r.restoreTop(root, plan); err != nil {
 		return wire.Restoration{}, err
 	}
+	slices.Sort(r.result.Changed.Names)
+	slices.Sort(r.result.Foreign.Names)
+	slices.Sort(r.result.Blocked.Names)
 	s.cover(m, plan.to)
 	if r.result.Checkpoint, err = s.snapshot(context.WithoutCancel(ctx), m); err != nil {
 		err = fmt.Errorf("the files were restored, but no checkpoint could be taken afterwards: %w", err)

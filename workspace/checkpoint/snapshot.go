@@ -37,6 +37,10 @@ func (s *Store) snapshot(ctx context.Context, m *memory) (wire.Checkpoint, error
 	sn := &snapshot{Store: s, top: top, started: time.Now(), packer: s.objects.newPacker(), files: make(map[string]memo, len(m.files))}
 	defer sn.packer.discard()
 	root, err := s.scan(ctx, top, m.files)
+	if errors.As(err, new(tooLargeError)) && len(m.files) > 0 {
+		// Ignoring must be a way out, even for what has been covered so far.
+		root, err = s.scan(ctx, top, nil)
+	}
 	if err != nil {
 		return wire.Checkpoint{}, err
 	}

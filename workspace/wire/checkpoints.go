@@ -1,7 +1,8 @@
 package wire
 
 // The operations on a workspace's checkpoints. A checkpoint is known by the
-// hash of its tree, so two that are equal have the same files.
+// hash of its tree, so two that are equal have the same files. Two that differ
+// may do so only in the names that they leave out.
 const (
 	Snapshot Op[None, Checkpoint] = "snapshot"
 	// Restore makes the workspace what a checkpoint holds.

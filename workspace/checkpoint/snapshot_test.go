@@ -1,0 +1,239 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"hearth/workspace/wire"
+)
+
+func TestWhatIsLeftOutIsNamed(t *testing.T) {
+	f := setup(t, ".gitignore", "*.log\n/build/\n", "a.log", "", "build/out", "", "big", noise(0, 2000),
+		"sub/.gitignore", "!keep.log\nsecret\n", "sub/keep.log", "", "sub/secret", "", "sub/node_modules/x", "")
+	f.limits.file = 1 << 10
+	must(t, syscall.Mkfifo(f.path("fifo"), 0o600))
+	c := f.take()
+	wantListing(t, "ignored", c.Ignored, "a.log", "build/", "sub/node_modules/", "sub/secret")
+	wantListing(t, "too large", c.TooLarge, "big")
+	wantListing(t, "unreadable", c.Unreadable)
+
+	for i := range 30 {
+		f.write(fmt.Sprint(i, ".log"), "")
+	}
+	if l := f.take().Ignored; len(l.Names) != maxNames || l.Omitted != 34-maxNames {
+		t.Errorf("34 ignored entries are listed as %+v", l)
+	}
+}
+
+func TestAWorkspaceThatIsTooLargeIsRefusedUnread(t *testing.T) {
+	f := setup(t, "data/1", noise(1, 3000), "data/2", noise(2, 3000))
+	f.limits.workspace = 4 << 10
+	_, err := f.Snapshot(t.Context(), f.work)
+	wantError(t, err, "over 4 KB of files")
+	if packs, _ := f.objects.usage(); packs != 0 {
+		t.Errorf("%d packs were written", packs)
+	}
+
+	f.limits = defaultLimits
+	f.limits.entries = 3
+	f.take()
+	f.write("data/3", "")
+	_, err = f.Snapshot(t.Context(), f.work)
+	wantError(t, err, "over 3 files and folders")
+	f.write(".gitignore", "data\n") // as the error advises
+	wantListing(t, "ignored", f.take().Ignored, "data/")
+}
+
+// settle takes checkpoints until a file's stamp is trusted.
+func (f *fixture) settle(name string) {
+	for poll := time.Tick(10 * time.Millisecond); ; <-poll {
+		if f.take(); f.memories.recent[0].files[name] != (memo{}) {
+			return
+		}
+	}
+}
+
+func TestAChangeThatKeepsSizeAndDateIsSeen(t *testing.T) {
+	f, date := setup(t), time.Unix(1e9, 0)
+	seen := map[string]bool{}
+	for i := range 40 {
+		f.write("a", fmt.Sprintf("%02d", i))
+		must(t, os.Chtimes(f.path("a"), date, date))
+		if seen[f.take().Tree] = true; i == 20 {
+			f.settle("a")
+		}
+	}
+	if len(seen) != 40 {
+		t.Errorf("40 contents made %d checkpoints", len(seen))
+	}
+}
+
+func TestAStampFromThisTickIsNotTrusted(t *testing.T) {
+	now := time.Unix(1e9, 5e8)
+	for ago, want := range map[time.Duration]bool{
+		-time.Hour: false, 0: false, 10 * time.Millisecond: false, time.Second: true,
+		1500 * time.Millisecond: false, 3500 * time.Millisecond: true, // whole seconds
+	} {
+		if got := (stamp{Changed: now.Add(-ago).UnixNano()}).settled(now); got != want {
+			t.Errorf("a change %s ago is settled: %t", ago, got)
+		}
+	}
+}
+
+func TestStampsSurviveARestartUnlessDamaged(t *testing.T) {
+	f := setup(t, "a", "1")
+	f.settle("a")
+	f.memories.recent[0].unsaved = maxUnsaved
+	tree := f.take().Tree
+	reread := func() bool {
+		f.restart()
+		if got := f.take().Tree; got != tree {
+			t.Errorf("the checkpoint became %s", got)
+		}
+		return f.memories.recent[0].unsaved > 0
+	}
+	if reread() {
+		t.Error("an unchanged file was read again")
+	}
+	must(t, os.Truncate(f.workspaceFile("stamps", f.work), 50))
+	if !reread() {
+		t.Error("a damaged cache was trusted")
+	}
+}
+
+func TestWorkspacesShareObjects(t *testing.T) {
+	f := setup(t, "a", noise(0, 50_000))
+	f.take()
+	for i := range 2 * maxIdleMemories {
+		other := &fixture{f.Store, t, t.TempDir()}
+		other.write(fmt.Sprint(i), noise(0, 50_000))
+		other.take()
+	}
+	if _, size := f.objects.usage(); size > 60_000 || len(f.memories.recent) > maxIdleMemories {
+		t.Errorf("the store takes %d bytes, and remembers %d workspaces", size, len(f.memories.recent))
+	}
+}
+
+func TestSessionsSnapshotRestoreAndCollectAtOnce(t *testing.T) {
+	shared := setup(t, "a", "1")
+	shared.limits.store = 64 << 10
+	var sessions sync.WaitGroup
+	for session := range 4 {
+		f := &fixture{shared.Store, t, t.TempDir()}
+		sessions.Go(func() {
+			for i := range 12 {
+				content := noise((session+i)%8, 10_000) // often what has just become garbage
+				err := os.WriteFile(f.path("a"), []byte(content), 0o644)
+				own, ownErr := f.Snapshot(t.Context(), f.work)
+				_, sharedErr := f.Snapshot(t.Context(), shared.work)
+				if err := errors.Join(err, ownErr, sharedErr, os.WriteFile(f.path("a"), []byte(noise(100*session+i+10, 10_000)), 0o644)); err != nil {
+					t.Error(err)
+				}
+				now, err := f.Snapshot(t.Context(), f.work)
+				if err == nil {
+					_, err = f.Restore(t.Context(), f.work, wire.RestoreArgs{Tree: own.Tree, Now: now.Tree})
+				}
+				if err == nil {
+					f.want("a", content)
+				} else if !strings.Contains(err.Error(), "no longer kept") {
+					t.Error(err)
+				}
+				if err := f.Collect(t.Context()); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	sessions.Wait()
+}
+
+func TestTheStoreOutlivesAccidents(t *testing.T) {
+	for name, accident := range map[string]func(*fixture){
+		"a cancellation": func(f *fixture) {
+			ctx, cancel := context.WithCancel(f.t.Context())
+			cancel()
+			_, err := f.Snapshot(ctx, f.work)
+			wantError(f.t, err, "canceled")
+		},
+		"a crash in a write": func(f *fixture) {
+			must(f.t, os.WriteFile(filepath.Join(f.dir, "tmp", "half"), []byte("a pack"), 0o600))
+			must(f.t, os.Truncate(f.workspaceFile("latest", f.work), 0))
+			f.restart()
+		},
+		"a pack cut short": func(f *fixture) { must(f.t, os.Truncate(f.objects.file(1), 40)) },
+		"its removal":      func(f *fixture) { must(f.t, os.RemoveAll(f.dir)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := setup(t, "dir/a", "1")
+			f.settle("dir/a")
+			accident(f)
+			tree := f.take().Tree
+			f.remove("dir")
+			f.rewind(tree)
+			f.want("dir/a", "1")
+			if left, _ := os.ReadDir(filepath.Join(f.dir, "tmp")); len(left) > 0 {
+				t.Errorf("left behind: %v", left)
+			}
+		})
+	}
+}
+
+const childVariable = "CHECKPOINT_TEST_CHILD"
+
+// rerun runs some of these tests in a process of their own.
+func rerun(t *testing.T, user *syscall.Credential, flags ...string) {
+	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("this needs /proc/self/exe, which any user can run")
+	}
+	cmd := exec.CommandContext(t.Context(), "/proc/self/exe", flags...)
+	cmd.Dir, cmd.Env = "/", []string{childVariable + "=1", "PATH=" + os.Getenv("PATH"), "GORACE=atexit_sleep_ms=0"}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: user}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+}
+
+// Root passes every check of permissions, and so would hide a mistake with them.
+func TestRestoreWorksForAnOrdinaryUserToo(t *testing.T) {
+	if os.Getuid() != 0 {
+		t.Skip("the other tests have shown it")
+	}
+	rerun(t, &syscall.Credential{Uid: 65534, Gid: 65534}, "-test.run=^TestRestore", fmt.Sprint("-seeds=", *seeds))
+}
+
+func TestAWriteThatFailsLeavesStoreAndFilesWhole(t *testing.T) {
+	if os.Getenv(childVariable) == "" {
+		rerun(t, nil, "-test.run=^"+t.Name()+"$") // the limit below is the whole process's
+		return
+	}
+	var roomy syscall.Rlimit
+	must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &roomy))
+	cramped := func(do func()) {
+		must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 10_000, Max: roomy.Max}))
+		do()
+		must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &roomy))
+	}
+	f := setup(t, "a", noise(0, 200_000))
+	cramped(func() {
+		_, err := f.Snapshot(t.Context(), f.work)
+		wantError(t, err, "store a checkpoint")
+	})
+	tree := f.take().Tree
+	f.write("a", "newer")
+	before := survey(t, f.work)
+	cramped(func() { wantListing(t, "blocked", f.rewind(tree).Blocked, "a (file too large)") })
+	wantItems(t, "after a failed write", survey(t, f.work), before)
+	f.rewind(tree)
+	f.want("a", noise(0, 200_000))
+}
