@@ -2,6 +2,7 @@ package engine_test
 
 import (
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -113,6 +114,8 @@ func TestEveryMethodGivesEachLevelOfAccessItsDueAndNoMore(t *testing.T) {
 		{"Resume with a model", event.Owner, resume(model)},
 		{"Decide no", event.Write, decide(engine.Answer{Message: "no"})},
 		{"Decide yes", event.Write, decide(engine.Answer{Allow: true})},
+		{"Diff", event.Write, func(c engine.Client, id string) error { return c.Diff(ctx, id, 0, io.Discard) }},
+		{"Fork", event.Owner, func(c engine.Client, id string) error { return second(c.Fork(ctx, id, 0)) }},
 		{"Share", event.Owner, func(c engine.Client, id string) error { return c.Share(ctx, id, "cy", true) }},
 		{"Unshare", event.Owner, func(c engine.Client, id string) error { return c.Unshare(ctx, id, "cy") }},
 		{"Decide always", event.Owner, decide(engine.Answer{Allow: true, Scope: event.Always})}, // last, since nothing asks after it
@@ -278,8 +281,8 @@ func TestApprovalsSharesAndTrustAreAudited(t *testing.T) {
 	h.must(h.Trust(h.ctx, "main", engine.Setup{}))
 	h.contains(h.audit.String(),
 		"level=INFO msg=share user=ada session="+id+" guest=bob write=true\n",
-		"msg=approval user=bob owner=ada session="+id+` n=1 tool=bash subject="`+command[:200]+`" allowed=false always=false`,
-		"msg=approval user=ada owner=ada session="+id+" n=2 tool=bash subject=true allowed=true always=true\n",
+		"msg=approval user=bob owner=ada session="+id+` n=1 tool=bash subject="`+command[:200]+`" allowed=false scope=once`,
+		"msg=approval user=ada owner=ada session="+id+" n=2 tool=bash subject=true allowed=true scope=always\n",
 		"msg=unshare user=ada session="+id+" guest=bob write=true\n",
 		"msg=trust user=ada workspace=main\n")
 }

@@ -45,7 +45,9 @@ func (h *host) confine(ctx context.Context) error {
 
 func (h *host) plan(upstream egress.Upstream) (*workspace.Sandbox, error) {
 	asked := h.config.Sandbox
-	proxy, err := egress.New(egress.Options{Allow: asked.AllowHosts, Upstream: upstream})
+	proxy, err := egress.New(egress.Options{Allow: asked.AllowHosts, Upstream: upstream, Refused: func(r *egress.RefusedError) {
+		h.log.Info("the proxy refused an address that is not in sandbox.allow_hosts", "address", r.Address, "kind", r.Kind)
+	}})
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +74,7 @@ func (h *host) probe(ctx context.Context, box *workspace.Sandbox) (hostFault, co
 	opts.Sandbox = box
 	greeting, err := workspace.Probe(ctx, opts)
 	if err == nil {
-		h.workers.Sandbox, h.unguarded = box, !greeting.Guarded
+		h.workers.Sandbox, h.inside = box, greeting
 		return nil, nil
 	}
 	if len(box.Mounts) > 0 {
@@ -82,6 +84,17 @@ func (h *host) probe(ctx context.Context, box *workspace.Sandbox) (hostFault, co
 		}
 	}
 	return err, nil
+}
+
+// unseen returns the folders of the daemon's PATH that a sandbox does not have.
+func (h *host) unseen() (dirs []string) {
+	inside := filepath.SplitList(h.inside.Path)
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if programs, _ := os.ReadDir(dir); len(programs) > 0 && filepath.IsAbs(dir) && !slices.Contains(inside, dir) && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
 }
 
 // passedOn returns the daemon's variables of these names. Where a worker has a

@@ -15,6 +15,7 @@ import (
 	"hearth/sshd/admin"
 	"hearth/sshd/audit"
 	"hearth/workspace"
+	"hearth/workspace/wire"
 )
 
 // A host is the parts of a server, over a data folder whose lock is held.
@@ -29,7 +30,7 @@ type host struct {
 	workers workspace.Options
 	// unconfined says why there is no sandbox, though the config would have one if it could.
 	unconfined error
-	unguarded  bool // there is a sandbox, but no Landlock in it
+	inside     wire.Greeting // from a sandbox, if there is one
 
 	desk *admin.Desk
 }

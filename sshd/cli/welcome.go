@@ -26,6 +26,9 @@ func (h *host) welcome(out io.Writer, addr net.Addr) {
 		say("Its host key is %s.", keys.Key{Public: public}.Fingerprint())
 	}
 	say("%s", h.confinement())
+	if dirs := h.unseen(); h.workers.Sandbox != nil && len(dirs) > 0 {
+		say("The programs in %s are not in it; sandbox.mounts in config.toml can add them.", strings.Join(dirs, ", "))
+	}
 	users, err := h.keys.Users()
 	if err != nil {
 		h.log.Warn("some users cannot log in", "err", err)
@@ -64,7 +67,7 @@ func (h *host) confinement() string {
 			"The cause: %v.\nTo get a sandbox, %s.", h.unconfined, sandbox.Advice())
 	case h.workers.Sandbox == nil:
 		return `There is no sandbox (sandbox.mode is "none"): every user's agent can do all that your account can.`
-	case h.unguarded:
+	case !h.inside.Guarded:
 		return "Each user has a sandbox. This kernel has no Landlock, so an agent's commands can change all of its user's workspaces."
 	}
 	return "Each user has a sandbox."

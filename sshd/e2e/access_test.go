@@ -78,7 +78,7 @@ func TestChannelsOfOneConnectionLiveAndAreAuthorisedApart(t *testing.T) {
 	sleeper, err := client.NewSession()
 	h.must(err)
 	h.must(sleeper.Start("sh echo $$ > pids; exec sleep 600"))
-	pids := h.awaitPIDs("pids", 1)
+	pids := h.awaitPIDs(1)
 	h.must(sleeper.Close())
 	h.awaitDeath(pids)
 

@@ -86,7 +86,7 @@ func (h *host) keepAdaBusy() (pids []int, id string) {
 	h.Helper()
 	h.ssh("sh setsid sleep 600 </dev/null >/dev/null 2>&1 & echo $! > pids")
 	id = h.detach("--mode auto echo $$ >> pids; exec sleep 600")
-	return h.awaitPIDs("pids", 2), id
+	return h.awaitPIDs(2), id
 }
 
 func TestAnAdminStopsDisablesAndRemovesAUser(t *testing.T) {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"crypto/sha1"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/cgi"
@@ -166,6 +167,25 @@ func TestTheHostsOwnProxyIsKeptByTheDaemon(t *testing.T) {
 			h.Env = append(h.Env, "HTTP_PROXY="+strings.Replace(h.bystander().URL, "//", "//corp:hunter2@", 1), "GOPROXY=off", "UNASKED=1")
 		}, allowing(`pass_env = ["HTTP_PROXY", "GOPROXY"]`))
 		h.lacks(h.ssh("sh env", "GOPROXY=off", "HTTP_PROXY=http://127.0.0.1:61080"), "hunter2", "UNASKED")
+	})
+}
+
+func TestAToolchainElsewhereIsNamedAtStartAndWorksOnceMounted(t *testing.T) {
+	on(t, sandboxed, func(t *testing.T, s server) {
+		h := s.newFolder(t, echo)
+		tools := filepath.Join(filepath.Dir(h.socket()), "bin")
+		workspacetest.WriteFiles(t, tools, map[string]string{"mycc": "#!/bin/sh\necho compiled\n"})
+		h.must(errors.Join(os.Chmod(filepath.Join(tools, "mycc"), 0o755), os.Chmod(filepath.Dir(tools), 0o755)))
+		h.Env[0] += ":" + tools
+		h.ada = h.addUser("ada")
+		h.contains(h.start(), tools+" are not in it; sandbox.mounts")
+		h.expect(h.ada.Run("sh mycc"), 127)
+
+		h.must(h.Stop())
+		h.Mounts = append(h.Mounts, tools)
+		h.must(h.Extend(""))
+		h.lacks(h.start(), tools)
+		h.ssh("sh mycc", "compiled")
 	})
 }
 

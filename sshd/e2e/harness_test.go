@@ -158,9 +158,10 @@ func (h *host) write(name, content string) {
 	h.must(rig.WriteFile(h.ada.Workspace(name), content))
 }
 
-// awaitPIDs waits until a file in the workspace lists n processes, and returns their IDs on the host.
-func (h *host) awaitPIDs(name string, n int) (pids []int) {
+// awaitPIDs waits until the file pids in the workspace lists n processes, and returns their IDs on the host.
+func (h *host) awaitPIDs(n int) (pids []int) {
 	h.Helper()
+	const name = "pids"
 	workspacetest.Eventually(h, name+" is complete", func() bool { return strings.Count(h.read(name), "\n") == n })
 	for _, field := range strings.Fields(h.read(name)) {
 		pid, err := strconv.Atoi(field)

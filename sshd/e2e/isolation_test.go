@@ -54,6 +54,7 @@ func TestTwoUsersEachHaveLocalhost3000AndReachNoOtherLoopback(t *testing.T) {
 			h.expect(h.ada.Run("sh curl -sS --noproxy '' --proxytunnel http://"+address), 56, "403")
 		}
 		h.expect(h.ada.Run("sh curl -sS "+outsider.URL), 7)
+		h.contains(h.DaemonLog(), `sandbox.allow_hosts" address=host.internal:`+outsider.port())
 		equal(h, "visits to the host's server", outsider.visits.Load(), 0)
 	})
 }

@@ -146,7 +146,7 @@ func TestRemovingAKeyEndsItsConnectionsAndNoOthers(t *testing.T) {
 		idle, shell := h.idle(lost.Command("")), h.onScreen(lost.Command("sh", "-t"), 120, 24)
 		h.write("pids", "")
 		shell.press("echo $$ > pids" + enter)
-		pids := h.awaitPIDs("pids", 1)
+		pids := h.awaitPIDs(1)
 		remove(lost)
 		idle.awaitEnd()
 		equal(h, "the shell ended well", shell.exit() == 0, false)

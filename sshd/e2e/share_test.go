@@ -30,7 +30,7 @@ func TestAGuestWatchesThenTakesPartThenLosesTheSession(t *testing.T) {
 	h.expect(bob.Run("share "+id+" ada"), 1, "cannot change who has it")
 	h.expect(bob.Run("run -s "+id+" make it"), 3, "approve "+id+".1")
 	h.expect(bob.Run("approve"), 0, id+".1")
-	h.expect(bob.Run("approve --always "+id), 1, "cannot approve always")
+	h.expect(bob.Run("approve --always "+id), 1, "cannot approve for more than once")
 	h.expect(bob.Run("approve "+id), 0)
 	h.expect(bob.Run("wait "+id), 0, "Made it.")
 	equal(h, "the owner's file", h.read("made"), "hi\n")

@@ -51,7 +51,7 @@ func TestKillingTheDaemonMidCommandLeavesNoOrphanAndRunsNothingTwice(t *testing.
 	h := newHost(t, sim.Steps(sim.Bash(`echo x >> ran; echo $PPID >> pids; echo $$ >> pids; sleep 600 & echo $! >> pids
 		(setsid env -i sh -c 'echo $$ >> pids; exec sleep 600' &); wait`), sim.Say("Carried on.")))
 	id := h.detach("--mode auto go")
-	pids := h.awaitPIDs("pids", 4)
+	pids := h.awaitPIDs(4)
 	for _, pid := range pids {
 		equal(h, "alive before the kill", workspacetest.Alive(pid), true)
 	}
@@ -77,7 +77,7 @@ func TestAGracefulShutdownTellsClientsHowToComeBack(t *testing.T) {
 	term.press("a draft")
 	term.see("❯ a draft")
 	shell := rig.Begin(h.ada.Command("sh trap '' HUP; echo $$ > pids; exec sleep 600"))
-	pids := h.awaitPIDs("pids", 1)
+	pids := h.awaitPIDs(1)
 
 	h.must(h.Stop())
 	h.expect(run(), 75, "wait "+id, `"status":"restarting"`)

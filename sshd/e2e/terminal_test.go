@@ -9,7 +9,7 @@ import (
 	"hearth/sshd/rig"
 )
 
-const choices = "y yes  a always  n no"
+const choices = "y yes  s this session  a always  n no"
 
 func TestTheTerminalTakesATaskFromPromptToAnswer(t *testing.T) {
 	h := newHost(t, rig.FixProject)

@@ -65,7 +65,7 @@ func TestAWorkspaceIsRemovedOnlyIfNothingIsLostOrIfForced(t *testing.T) {
 
 		h.ssh(`sh -w shop git checkout -qb side; git commit -q --allow-empty -m two; git checkout -q main; echo 2 >a; git stash -q
 			mkdir -p cache/deep; touch cache/deep/f; chmod 555 cache/deep; sleep 600 >/dev/null 2>&1 & echo $! >../main/pids`)
-		pids := h.awaitPIDs("pids", 1)
+		pids := h.awaitPIDs(1)
 		id := h.detach("-w shop --mode ask go")
 		h.expect(h.ada.Run("wait "+id), 3)
 		h.expect(h.ada.Run("ws rm shop"), 1, "1 commit that is not pushed", "1 stash", "not committed", `1 process running in it, such as "sleep 600"`, id+", which is waiting")

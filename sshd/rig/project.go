@@ -58,7 +58,7 @@ func (c *Client) PlantProject() error {
 }
 
 var goRoot = sync.OnceValues(func() (string, error) {
-	r := Run(exec.Command("go", "env", "GOROOT")) //nolint:noctx // Run bounds it
+	r := Run(exec.Command("go", "env", "GOROOT"))
 	if r.Status != 0 {
 		return "", errors.New("go env: " + r.Stderr)
 	}
@@ -76,7 +76,7 @@ var buildCache = sync.OnceValues(func() (string, error) {
 	for name, content := range project {
 		err = errors.Join(err, WriteFile(filepath.Join(dir, "project", name), content))
 	}
-	test := exec.Command("go", "test", "-run=^$", ".") //nolint:noctx // Run bounds it
+	test := exec.Command("go", "test", "-run=^$", ".")
 	test.Dir, test.Env = filepath.Join(dir, "project"), []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GOCACHE=" + filepath.Join(dir, "cache")}
 	if r := Run(test); r.Status != 0 {
 		err = errors.Join(err, errors.New("fill a build cache: "+r.Stdout+r.Stderr))

@@ -22,6 +22,8 @@ type Options struct {
 	// Allow holds the entries of allow_hosts; see [ParseAllowed].
 	Allow    []string
 	Upstream Upstream
+	// Refused, if set, hears of each 403. Most clients show nothing of its reason.
+	Refused func(*RefusedError)
 
 	// Resolve returns the addresses of a name. If nil, the host's resolver does.
 	Resolve func(ctx context.Context, name string) ([]netip.Addr, error)

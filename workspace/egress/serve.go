@@ -81,10 +81,14 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // fail answers with the reason, in one line.
-func fail(w http.ResponseWriter, err error) {
+func (s *server) fail(w http.ResponseWriter, err error) {
 	status := http.StatusBadGateway
-	if _, refused := errors.AsType[*RefusedError](err); refused || errors.Is(err, errTrace) {
+	refusal, refused := errors.AsType[*RefusedError](err)
+	if refused || errors.Is(err, errTrace) {
 		status = http.StatusForbidden
+	}
+	if tell := s.proxy.opts.Refused; refused && tell != nil {
+		tell(refusal)
 	}
 	http.Error(w, strings.Join(strings.Fields(err.Error()), " "), status)
 }

@@ -21,13 +21,13 @@ func (s *server) tunnel(w http.ResponseWriter, r *http.Request) {
 	far, err := s.proxy.dial(c.ctx, t)
 	if err != nil {
 		w.Header().Set("Connection", "close")
-		fail(w, err)
+		s.fail(w, err)
 		return
 	}
 	defer far.Close()
 	_, buffers, err := http.NewResponseController(w).Hijack()
 	if err != nil {
-		fail(w, err)
+		s.fail(w, err)
 		return
 	}
 	defer c.Close()

@@ -25,7 +25,8 @@ type None struct{}
 type Greeting struct {
 	Version int `json:"version"`
 	// Guarded says that the agent's commands can change only their own workspace.
-	Guarded bool `json:"guarded,omitempty"`
+	Guarded bool   `json:"guarded,omitempty"`
+	Path    string `json:"path,omitempty"` // that commands get
 }
 
 // Surroundings describe a workspace as a whole.

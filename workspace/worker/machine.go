@@ -53,6 +53,8 @@ func locateFolders(dir string, plan *sandbox.Plan) (*machine, error) {
 		return &machine{sandbox.Home(plan.User), sandbox.Workspaces, sandbox.State, plan.Network}, nil
 	}
 	for _, sub := range []string{"home", "state", "work/" + wire.MainWorkspace} {
+		top, _, _ := strings.Cut(sub, "/")
+		_ = os.Chmod(filepath.Join(dir, top), 0o700) // or a slip with chmod would lock the user out for good
 		if err := os.MkdirAll(filepath.Join(dir, sub), 0o700); err != nil {
 			return nil, err
 		}

@@ -232,5 +232,5 @@ func (c *call) untilClosed(ctx context.Context) (context.Context, context.Cancel
 }
 
 func hello(_ context.Context, c *call, _ wire.None) (wire.Greeting, error) {
-	return wire.Greeting{Version: wire.Version, Guarded: c.confined() && sandbox.CanGuard()}, nil
+	return wire.Greeting{Version: wire.Version, Guarded: c.confined() && sandbox.CanGuard(), Path: os.Getenv("PATH")}, nil
 }
