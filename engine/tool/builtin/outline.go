@@ -1,0 +1,289 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hearth/engine/permit"
+	"hearth/engine/tool"
+	"hearth/workspace"
+	"hearth/workspace/wire"
+)
+
+// What code_index shows at most.
+const (
+	maxOutlineBytes = 24 << 10
+	maxShownHits    = 50
+	maxCandidates   = 15
+	maxShownSkipped = 5
+)
+
+func init() {
+	register(tool.Tool{Name: "code_index", ReadOnly: true, Prepare: tool.Typed(codeIndex), Params: []tool.Param{
+		{Name: "action", Type: tool.String, Required: true, Enum: []string{"outline", "search", "read"}},
+		{Name: "path", Type: tool.String},
+		{Name: "query", Type: tool.String, Description: "name or Parent.name"},
+	}})
+	register(tool.Tool{Name: "delete_symbol", Prepare: tool.Typed(deleteSymbol), Params: []tool.Param{
+		{Name: "path", Type: tool.String, Required: true},
+		{Name: "name", Type: tool.String, Required: true},
+		{Name: "parent", Type: tool.String, Description: "Its class, receiver or module"},
+	}})
+}
+
+type codeIndexArgs struct {
+	Action string `json:"action"`
+	Path   string `json:"path"`
+	Query  string `json:"query"`
+}
+
+func codeIndex(ctx context.Context, env tool.Env, args codeIndexArgs) (tool.Action, error) {
+	if args.Action != "outline" && strings.TrimSpace(args.Query) == "" {
+		return tool.Action{}, fmt.Errorf("%s needs a query: the name of a definition", args.Action)
+	}
+	a, err := locate(ctx, env, permit.Read, args.Path)
+	// A file that was named has been put to the rules already, and perhaps to a person.
+	x := symbolIndex{env.Workspace, a.Access.Path, args.Query, func(path string) bool { return path != a.Access.Path && env.Hidden(path) }}
+	if args.Action == "outline" {
+		a.Subject, a.Run = "outline "+a.Subject, x.outline
+		return a, err
+	}
+	a.Subject, a.Run = strings.TrimSuffix(args.Action+" "+args.Query+" in "+a.Subject, " in ."), x.search
+	if args.Action == "read" {
+		a.Run = x.read
+	}
+	return a, err
+}
+
+// A symbolIndex is one call's view of the worker's index, without the files that rules hide.
+type symbolIndex struct {
+	workspace   workspace.Workspace
+	path, query string
+	hidden      func(path string) bool
+}
+
+func (x symbolIndex) outline(ctx context.Context) (tool.Result, error) {
+	o, err := workspace.Call(ctx, x.workspace, wire.Outline, wire.PathArgs{Path: x.path})
+	if err != nil {
+		return tool.Result{}, err
+	}
+	o.Files = slices.DeleteFunc(o.Files, func(f wire.FileOutline) bool { return x.hidden(f.Path) })
+	if !o.Folder && len(o.Files) == 1 {
+		f := o.Files[0]
+		return tool.Result{Text: fileOutline(f), Brief: count(len(f.Symbols)+f.Omitted, "definition", "definitions")}, nil
+	}
+	return tool.Result{Text: folderOutline(o) + x.gaps(o.IndexGaps), Brief: count(len(o.Files), "file", "files")}, nil
+}
+
+func fileOutline(f wire.FileOutline) string {
+	text, shown := symbolTree(f.Symbols, true)
+	if shown < len(f.Symbols) {
+		text, shown = symbolTree(f.Symbols, false) // all the names are worth more than some of the signatures
+	}
+	if more := len(f.Symbols) - shown + f.Omitted; more > 0 {
+		text += fmt.Sprintf("[%d more: the limit is %d KB; use search with this path]\n", more, maxOutlineBytes>>10)
+	} else if shown == 0 {
+		text = "[no definitions]\n"
+	}
+	if f.Doubtful {
+		text += "[part of the file could not be parsed, so definitions may be missing; that does not prove it wrong]\n"
+	}
+	return text
+}
+
+func symbolTree(symbols []wire.Symbol, signatures bool) (text string, shown int) {
+	const maxIndent = 12
+	var out strings.Builder
+	for i, s := range symbols {
+		if out.Len() > maxOutlineBytes {
+			return out.String(), i
+		}
+		name := s.FullName()
+		if s.Depth > 0 { // the indentation shows the nearest symbol around it
+			if j := lastShallower(symbols[:i], s.Depth); j >= 0 {
+				name = strings.TrimPrefix(name, symbols[j].FullName()+".")
+			}
+		}
+		fmt.Fprintf(&out, "%s%d-%d %s %s", strings.Repeat("  ", min(max(s.Depth, 0), maxIndent)), s.Line, s.EndLine, s.Kind, name)
+		if signatures && s.Signature != name {
+			out.WriteString(": " + s.Signature)
+		}
+		out.WriteByte('\n')
+	}
+	return out.String(), len(symbols)
+}
+
+func lastShallower(symbols []wire.Symbol, depth int) int {
+	for i, s := range slices.Backward(symbols) {
+		if s.Depth < depth {
+			return i
+		}
+	}
+	return -1
+}
+
+func folderOutline(o wire.Outlines) string {
+	var out strings.Builder
+	for _, f := range o.Files {
+		if out.Len() > maxOutlineBytes {
+			o.Truncated = true
+			break
+		}
+		var names []string
+		for _, s := range f.Symbols {
+			name := s.Name
+			if s.Depth == 0 {
+				name = s.FullName()
+			}
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+		if f.Omitted > 0 {
+			names = append(names, fmt.Sprintf("+%d more", f.Omitted))
+		}
+		fmt.Fprintf(&out, "%s: %s\n", f.Path, strings.Join(names, ", "))
+	}
+	switch {
+	case o.Truncated:
+		out.WriteString("[more files: the limit on an outline's size was reached; outline a subfolder]\n")
+	case len(o.Files) == 0:
+		out.WriteString("[no definitions]\n")
+	}
+	return out.String()
+}
+
+func (x symbolIndex) find(ctx context.Context) (wire.SymbolHits, error) {
+	found, err := workspace.Call(ctx, x.workspace, wire.FindSymbol, wire.SymbolArgs{Path: x.path, Query: x.query})
+	found.Hits = slices.DeleteFunc(found.Hits, func(h wire.SymbolHit) bool { return x.hidden(h.Path) })
+	return found, err
+}
+
+func (x symbolIndex) search(ctx context.Context) (tool.Result, error) {
+	found, err := x.find(ctx)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	text := hitList(found.Hits, found.Truncated, maxShownHits)
+	switch {
+	case text == "":
+		text = "[no definitions match; try part of the bare name, or grep]\n"
+	case len(found.Hits) > 0 && found.Hits[0].Exact:
+		found.Skipped = nil // the same few files would be named after every search
+	}
+	return tool.Result{Text: text + x.gaps(found.IndexGaps), Brief: count(min(len(found.Hits), maxShownHits), "definition", "definitions")}, nil
+}
+
+func (x symbolIndex) read(ctx context.Context) (tool.Result, error) {
+	found, err := x.find(ctx)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	// The closest come first. A class is meant rather than its constructor, and a function rather than its prototype.
+	named := slices.DeleteFunc(slices.Clone(found.Hits), func(h wire.SymbolHit) bool {
+		return !h.Exact || h.Kind.Secondary() != found.Hits[0].Kind.Secondary()
+	})
+	switch {
+	case len(found.Hits) == 0:
+		return tool.Result{}, errors.New(strings.TrimSpace("found no such definition; search for part of the bare name, or use grep\n" + x.gaps(found.IndexGaps)))
+	case len(named) == 0:
+		return tool.Result{}, fmt.Errorf("no definition matches exactly; these are close:\n%s%s", hitList(found.Hits, found.Truncated, maxCandidates), x.gaps(found.IndexGaps))
+	case len(named) > 1:
+		return tool.Result{}, fmt.Errorf("several definitions match; pick one with path, its parent, or its line as in query %q:\n%s",
+			fmt.Sprintf("%s:%d", named[0].Name, named[0].Line), hitList(named, false, maxCandidates))
+	}
+	hit := named[0]
+	source, err := workspace.Call(ctx, x.workspace, wire.ReadSymbol, wire.ReadSymbolArgs{Path: hit.Path, Symbol: hit.Symbol})
+	var out strings.Builder
+	fmt.Fprintf(&out, "%s:%d-%d\n", hit.Path, hit.Line, hit.EndLine)
+	for i, line := range source.Lines {
+		fmt.Fprintf(&out, "%d\t%s\n", source.First+i, line)
+	}
+	if source.More {
+		fmt.Fprintf(&out, "[the limit on one read was reached; go on with read_file at offset %d]\n", source.First+len(source.Lines))
+	}
+	out.WriteString(x.gaps(wire.IndexGaps{Unfinished: found.Unfinished}))
+	return tool.Result{Text: out.String(), Brief: count(len(source.Lines), "line", "lines")}, err
+}
+
+func hitList(hits []wire.SymbolHit, more bool, limit int) string {
+	var out strings.Builder
+	for _, h := range hits[:min(len(hits), limit)] {
+		fmt.Fprintf(&out, "%s:%d-%d %s %s: %s\n", h.Path, h.Line, h.EndLine, h.Kind, h.FullName(), h.Signature)
+	}
+	if more || len(hits) > limit {
+		fmt.Fprintf(&out, "[more match: the limit is %d; narrow the query or path]\n", limit)
+	}
+	return out.String()
+}
+
+func (x symbolIndex) gaps(g wire.IndexGaps) string {
+	var out strings.Builder
+	var skipped []string
+	for _, s := range g.Skipped {
+		if !x.hidden(s.Path) {
+			skipped = append(skipped, s.Path+" ("+s.Reason+")")
+		}
+	}
+	if len(skipped) > maxShownSkipped {
+		skipped = append(skipped[:maxShownSkipped], "and others")
+	}
+	if len(skipped) > 0 {
+		fmt.Fprintf(&out, "[not indexed, so use grep: %s]\n", strings.Join(skipped, ", "))
+	}
+	if len(g.Lacks) > 0 {
+		fmt.Fprintf(&out, "[this build lacks %s; use grep for those]\n", strings.Join(g.Lacks, ", "))
+	}
+	if g.Unfinished != "" {
+		fmt.Fprintf(&out, "[indexing stopped at the limit of %s; call again to go on, or give a subfolder]\n", g.Unfinished)
+	}
+	return out.String()
+}
+
+type deleteSymbolArgs struct {
+	Path   string `json:"path"`
+	Name   string `json:"name"`
+	Parent string `json:"parent"`
+}
+
+func deleteSymbol(ctx context.Context, env tool.Env, args deleteSymbolArgs) (tool.Action, error) {
+	query := args.Name
+	if args.Parent != "" && !strings.HasPrefix(query, args.Parent+".") {
+		query = args.Parent + "." + query
+	}
+	var done wire.SymbolDeletion // by Run
+	apply := func(ctx context.Context, file string, dryRun bool) (wire.Change, error) {
+		target := wire.Target{Path: file, Seen: env.Seen(file), DryRun: dryRun}
+		d, err := workspace.Call(ctx, env.Workspace, wire.DeleteSymbol, wire.DeleteSymbolArgs{Target: target, Query: query})
+		if !dryRun {
+			done = d
+		}
+		return d.Change, err
+	}
+	a, err := reportedChange(ctx, env, args.Path, apply, func(file string, _ wire.Change) string {
+		s := done.Symbol
+		text := fmt.Sprintf("Deleted %s %s, lines %d-%d of %s.", s.Kind, s.FullName(), s.Line, s.EndLine, file)
+		if done.Doubtful {
+			text += " The parser was unsure of this code, so check that no more or less went than you meant:\n" + shortDiff(done.Diff)
+		}
+		return text
+	})
+	a.Subject = query + " in " + a.Subject
+	return a, err
+}
+
+// shortDiff keeps the two ends of a diff, which is where a misjudged definition shows.
+func shortDiff(diff string) string {
+	const end = 12
+	lines := strings.Split(diff, "\n")
+	if cut := len(lines) - 2*end; cut > 1 {
+		lines = slices.Replace(lines, end, end+cut, fmt.Sprintf("[%d lines]", cut))
+	}
+	for i, line := range lines {
+		lines[i] = fmt.Sprintf("%.200s", line)
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,127 @@
+package outline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"hearth/workspace/charset"
+	"hearth/workspace/edit"
+	"hearth/workspace/outline/syntax"
+)
+
+const (
+	// maxFileSize bounds what is parsed. A syntax tree takes some tens of times as much.
+	maxFileSize = 2 << 20
+	// clockTick is the coarsest step of a file system's times. A file can change
+	// again within one, and look the same to stat.
+	clockTick = 2 * time.Second
+	// entryOverhead is about what an entry and its place in the map take.
+	entryOverhead = 256
+)
+
+var (
+	errHuge     = fmt.Errorf("over the limit of %d MB", maxFileSize>>20)
+	errMinified = errors.New("minified")
+	errBinary   = errors.New("binary")
+	errLacking  = errors.New("not in this build")
+)
+
+// A version tells one content of a file from the next, without reading it.
+type version struct {
+	size, modified, changed int64
+	inode                   uint64
+}
+
+func statVersion(path string) (version, error) {
+	var s unix.Stat_t
+	err := unix.Lstat(path, &s)
+	return version{s.Size, s.Mtim.Nano(), s.Ctim.Nano(), s.Ino}, err
+}
+
+// An entry is what is known of one file.
+type entry struct {
+	table
+	skipped error // why it has no symbols, though it is source code
+	version version
+	// settled says that the file was a clock tick old when read, so that any
+	// later change shows in its version. Until then, sum is compared instead.
+	settled bool
+	sum     uint64
+	scan    uint64 // the last to use it
+}
+
+func (e *entry) cost(path string) int { return entryOverhead + len(path) + e.size() }
+
+// refresh returns a file's entry: the cached one, if that still holds. It
+// returns nil for a file that is gone, or that would need parsing and does not
+// mention needed. It only reads the index, so many can run at once.
+func (x *Index) refresh(ctx context.Context, path, needed string) *entry {
+	old := x.entries[path]
+	v, err := x.stat(path)
+	if err != nil {
+		return nil
+	}
+	if old != nil && old.settled && old.version == v {
+		return old
+	}
+	e := &entry{version: v, settled: time.Since(time.Unix(0, v.changed)) > clockTick}
+	raw, err := edit.Load(path, filepath.Base(path), maxFileSize)
+	if errors.As(err, new(edit.SizeError)) {
+		err = errHuge
+	} else if err != nil {
+		e.settled = false // the cause may pass without the file changing
+	}
+	if err == nil && charset.Binary(raw) {
+		err = errBinary
+	}
+	if err != nil {
+		if syntax.ByName(path) != "" {
+			e.skipped = err
+		}
+		return e
+	}
+	if e.sum = maphash.Bytes(x.seed, raw); old != nil && old.sum == e.sum {
+		e.table, e.skipped = old.table, old.skipped
+		return e
+	}
+	text, _ := charset.Decode(raw)
+	if needed != "" && !strings.Contains(strings.ToLower(text), needed) {
+		return nil
+	}
+	if e.table, e.skipped = tabulate(ctx, path, text); ctx.Err() != nil {
+		return nil
+	}
+	return e
+}
+
+func tabulate(ctx context.Context, path, text string) (t table, err error) {
+	// This runs outside the call's goroutine, where a panic would end the worker and all the user's jobs.
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("internal error: %v", r)
+		}
+	}()
+	switch l := syntax.Detect(path, text); {
+	case l == "":
+		return t, nil
+	case !l.Available():
+		return t, errLacking
+	case l == syntax.JavaScript && minified(path, text):
+		return t, errMinified
+	default:
+		symbols, err := syntax.Symbols(ctx, l, text)
+		return newTable(symbols), err
+	}
+}
+
+func minified(path, text string) bool {
+	const longLine = 500 // on average, which no person's code reaches
+	return strings.Contains(filepath.Base(path), ".min.") || len(text) > longLine*(strings.Count(text, "\n")+4)
+}

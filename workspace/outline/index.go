@@ -1,0 +1,176 @@
+// Package outline answers questions about the definitions in a workspace's
+// source code: what a file or folder defines, where a name is defined, and what
+// its source is. It also deletes one. Package syntax does the parsing.
+//
+// Nothing watches the files. Each call lists and stats them again, which is
+// quick enough and cannot miss a change, whatever made it.
+package outline
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"hearth/workspace/outline/syntax"
+	"hearth/workspace/search"
+	"hearth/workspace/wire"
+)
+
+const (
+	maxCacheBytes = 64 << 20
+	// maxIdle is how long the cache outlives its last use.
+	maxIdle = 15 * time.Minute
+	// After maxEagerTime, a search parses only the files that mention its name.
+	maxEagerTime = 10 * time.Second
+	maxScanTime  = time.Minute
+	maxParsers   = 8
+	maxSkipped   = 20
+	// batchSize is how many files' symbols can be in memory besides the cache.
+	batchSize = 256
+)
+
+// An Index caches the symbols of files. Its zero value is ready, and safe for concurrent use.
+type Index struct {
+	once sync.Once
+	// turn is held for a whole scan, and guards all below. Calls made together
+	// mostly want the same files, so the second does best to wait for the first.
+	turn    chan struct{}
+	entries map[string]*entry
+	bytes   int
+	scans   uint64
+	idle    *time.Timer
+
+	seed     maphash.Seed
+	capacity int
+	stat     func(path string) (version, error)
+}
+
+func (x *Index) init() {
+	x.turn, x.entries, x.seed = make(chan struct{}, 1), map[string]*entry{}, maphash.MakeSeed()
+	x.capacity, x.stat = maxCacheBytes, statVersion
+	x.idle = time.AfterFunc(maxIdle, func() {
+		x.turn <- struct{}{}
+		x.entries, x.bytes = map[string]*entry{}, 0
+		<-x.turn
+	})
+}
+
+// scan gives visit the symbols of each source file in a folder, in path order,
+// until it returns false. It may leave out files that do not mention folded.
+func (x *Index) scan(ctx context.Context, t search.Tree, folded string, visit func(name string, symbols table) bool) (wire.IndexGaps, error) {
+	var gaps wire.IndexGaps
+	x.once.Do(x.init)
+	select {
+	case x.turn <- struct{}{}:
+		defer func() { <-x.turn }()
+	case <-ctx.Done():
+		return gaps, ctx.Err()
+	}
+	defer x.idle.Reset(maxIdle)
+	x.scans++
+
+	started, full := time.Now(), false
+	paths, err := search.Files(ctx, t)
+	if err != nil {
+		return gaps, err
+	}
+	// A file with no extension may be a script.
+	paths = slices.DeleteFunc(paths, func(path string) bool { return syntax.ByName(path) == "" && filepath.Ext(path) != "" })
+	limited, cancel := context.WithTimeout(ctx, maxScanTime)
+	defer cancel()
+	for batch := range slices.Chunk(paths, batchSize) {
+		needed := ""
+		if full || time.Since(started) > maxEagerTime {
+			needed = folded
+		}
+		for i, e := range x.refreshAll(limited, batch, needed) {
+			if e == nil {
+				continue
+			}
+			full = !x.keep(batch[i], e, !full) || full
+			if name := relative(t, batch[i]); e.skipped != nil {
+				note(&gaps, name, e.skipped)
+			} else if !visit(name, e.table) {
+				return gaps, nil
+			}
+		}
+		if limited.Err() != nil {
+			gaps.Unfinished = maxScanTime.String()
+			break
+		}
+	}
+	return gaps, ctx.Err()
+}
+
+func (x *Index) refreshAll(ctx context.Context, paths []string, needed string) []*entry {
+	entries := make([]*entry, len(paths))
+	var (
+		next    atomic.Int64
+		parsers sync.WaitGroup
+	)
+	work := func() {
+		for i := next.Add(1) - 1; i < int64(len(paths)) && ctx.Err() == nil; i = next.Add(1) - 1 {
+			entries[i] = x.refresh(ctx, paths[i], needed)
+		}
+	}
+	for range min(runtime.GOMAXPROCS(0), maxParsers) - 1 {
+		parsers.Go(work)
+	}
+	work()
+	parsers.Wait()
+	return entries
+}
+
+// keep caches an entry, and reports whether it fits. To make room it may evict
+// what this scan has not used, but never what it has: a tree that is too large
+// would otherwise push out its own start, and no scan would ever find anything.
+func (x *Index) keep(path string, e *entry, evict bool) bool {
+	e.scan = x.scans
+	if old := x.entries[path]; old == e {
+		return true
+	} else if old != nil {
+		x.drop(path, old)
+	}
+	if evict && x.bytes+e.cost(path) > x.capacity {
+		for other, old := range x.entries {
+			if old.scan != x.scans {
+				x.drop(other, old)
+			}
+		}
+	}
+	if x.bytes+e.cost(path) > x.capacity {
+		return false
+	}
+	x.entries[path] = e
+	x.bytes += e.cost(path)
+	return true
+}
+
+func (x *Index) drop(path string, e *entry) {
+	delete(x.entries, path)
+	x.bytes -= e.cost(path)
+}
+
+func note(gaps *wire.IndexGaps, name string, why error) {
+	switch {
+	case errors.Is(why, errLacking):
+		_, gaps.Lacks = syntax.Names()
+	case len(gaps.Skipped) < maxSkipped:
+		gaps.Skipped = append(gaps.Skipped, wire.SkippedSource{Path: name, Reason: why.Error()})
+	}
+}
+
+// relative returns a path from the workspace, or absolute if it is outside.
+func relative(t search.Tree, path string) string {
+	if rest, ok := strings.CutPrefix(path, t.Workspace); ok && strings.HasPrefix(rest, "/") {
+		return rest[1:]
+	}
+	return path
+}

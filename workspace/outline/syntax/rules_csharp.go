@@ -1,0 +1,43 @@
+//go:build cgo
+
+package syntax
+
+import (
+	"github.com/smacker/go-tree-sitter/csharp"
+
+	"hearth/workspace/wire"
+)
+
+func csharpGrammar() grammar {
+	return grammar{tables: csharp.GetLanguage(), rules: rules{
+		"namespace_declaration":    holder(wire.KindNamespace),
+		"class_declaration":        holder("class"),
+		"struct_declaration":       holder("struct"),
+		"interface_declaration":    holder("interface"),
+		"record_declaration":       holder("record"),
+		"enum_declaration":         holder("enum"),
+		"enum_member_declaration":  value(wire.KindMember),
+		"delegate_declaration":     leaf("delegate"),
+		"method_declaration":       leaf(wire.KindMethod),
+		"local_function_statement": leaf(wire.KindFunction),
+		"constructor_declaration":  leaf(wire.KindConstructor),
+		"property_declaration":     leaf("property"),
+		"event_declaration":        leaf("event"),
+		"variable_declaration":     fieldList,
+
+		"destructor_declaration":          csharpSpecial("~", "name"),
+		"indexer_declaration":             csharpSpecial("this", "name"),
+		"operator_declaration":            csharpSpecial("operator", "operator"),
+		"conversion_operator_declaration": csharpSpecial("operator ", "type"),
+
+		"field_declaration": wraps, "event_field_declaration": wraps, "global_statement": wraps,
+
+		"declaration_list": through, "enum_member_declaration_list": through,
+		"preproc_if": through, "preproc_elif": through, "preproc_else": through,
+	}}
+}
+
+// csharpSpecial is the rule for a method whose name is a keyword, then the child in a role.
+func csharpSpecial(keyword, role string) rule {
+	return func(w *walker, n *node, at site) { w.define(at, wire.KindMethod, keyword+w.source(n.field(role)), n) }
+}

@@ -1,0 +1,170 @@
+//go:build cgo
+
+package syntax
+
+import (
+	"strings"
+
+	"github.com/smacker/go-tree-sitter/javascript"
+	"github.com/smacker/go-tree-sitter/typescript/tsx"
+	"github.com/smacker/go-tree-sitter/typescript/typescript"
+
+	"hearth/workspace/wire"
+)
+
+// scriptGrammar is for JavaScript, TypeScript and TSX, whose trees are alike.
+func scriptGrammar(l Language) grammar {
+	g := grammar{tables: javascript.GetLanguage(), rules: rules{
+		"function_declaration":           holder(wire.KindFunction),
+		"generator_function_declaration": holder(wire.KindFunction),
+		"function_signature":             leaf(wire.KindPrototype),
+		"class_declaration":              holder("class"),
+		"abstract_class_declaration":     holder("class"),
+		"interface_declaration":          holder("interface"),
+		"type_alias_declaration":         value("type"),
+		"enum_declaration":               holder("enum"),
+		"enum_assignment":                value(wire.KindMember),
+		"property_identifier":            scriptMember,
+		"internal_module":                holder(wire.KindNamespace),
+		"module":                         scriptModule,
+		"method_definition":              holder(wire.KindMethod),
+		"method_signature":               leaf(wire.KindMethod),
+		"abstract_method_signature":      leaf(wire.KindMethod),
+		"property_signature":             value("field"),
+		"field_definition":               scriptField,
+		"public_field_definition":        scriptField,
+		"lexical_declaration":            scriptVariables,
+		"variable_declaration":           scriptVariables,
+		"assignment_expression":          scriptAssignment,
+		"pair":                           scriptPair,
+		"export_statement":               scriptExport,
+
+		"ambient_declaration": wraps, "expression_statement": wraps,
+
+		"statement_block": through, "class_body": through, "interface_body": through, "enum_body": through,
+		"object": through, "try_statement": through, "if_statement": scriptBranch, "else_clause": scriptBranch,
+		// Whole modules and test suites are written inside a function that is called or passed on.
+		"call_expression": scriptInside, "arguments": scriptInside, "parenthesized_expression": scriptInside,
+		"unary_expression": scriptInside, "function_expression": scriptClosure, "arrow_function": scriptClosure,
+	}}
+	switch l {
+	case TypeScript:
+		g.tables = typescript.GetLanguage()
+	case TSX:
+		g.tables = tsx.GetLanguage()
+	default:
+	}
+	return g
+}
+
+func scriptFunction(n *node) bool {
+	return n.is("arrow_function", "function_expression", "generator_function")
+}
+
+// scriptBranch looks only in braces. Without them, the next statement would take a deleted one's place in the branch.
+func scriptBranch(w *walker, n *node, at site) {
+	for _, branch := range n.ofType("statement_block", "else_clause", "if_statement") {
+		w.visit(branch, at)
+	}
+}
+
+func scriptMember(w *walker, n *node, at site) {
+	if n.role == "name" {
+		w.define(at, wire.KindMember, w.source(n), nil)
+	}
+}
+
+func scriptModule(w *walker, n *node, at site) {
+	w.enter(n.field("body"), w.define(at, wire.KindModule, strings.Trim(w.source(n.field("name")), `"'`), n))
+}
+
+func scriptExport(w *walker, n *node, at site) {
+	if v := n.field("value"); scriptFunction(v) || v.is("class", "object") {
+		w.bind(at, "const", "default", v)
+		return
+	}
+	wraps(w, n, at)
+}
+
+// scriptInside looks for closures in an expression. Nothing in it is the whole statement.
+func scriptInside(w *walker, n *node, at site) {
+	for _, part := range n.parts() {
+		if part.is("member_expression") { // as in (function () {}).call(this)
+			part = part.field("object")
+		}
+		if !part.is("assignment_expression") {
+			w.visit(part, at)
+		}
+	}
+}
+
+func scriptClosure(w *walker, n *node, at site) {
+	if body := n.field("body"); body.is("statement_block") {
+		at.local, at.inType = true, false
+		w.enter(body, at.scope)
+	}
+}
+
+func scriptVariables(w *walker, n *node, at site) {
+	kind := wire.SymbolKind("var")
+	if n.field("kind").is("const") {
+		kind = "const"
+	}
+	w.each(n.ofType("variable_declarator"), at, func(d *node, at site) {
+		name, v := d.field("name"), d.field("value")
+		if name.is("identifier") && w.source(v.field("function")) != "require" {
+			w.bind(at, kind, w.source(name), v)
+		}
+	})
+}
+
+func scriptField(w *walker, n *node, at site) {
+	w.bind(at, "field", w.source(n.field("name"))+w.source(n.field("property")), n.field("value"))
+}
+
+func scriptPair(w *walker, n *node, at site) {
+	if v := n.field("value"); scriptFunction(v) {
+		w.bind(at, "", strings.Trim(w.source(n.field("key")), `"'`), v)
+	}
+}
+
+// scriptAssignment finds the functions and classes that are put on a prototype, or exported the CommonJS way.
+func scriptAssignment(w *walker, n *node, at site) {
+	target, v := w.source(n.field("left")), n.field("right")
+	switch {
+	case !n.field("left").is("member_expression") || strings.ContainsAny(target, "([ \n"):
+	case v.is("object"):
+		at.parent = strings.Trim(at.parent+"."+scriptTarget(target), ".")
+		w.enter(v, at.scope)
+	case target == "module.exports" && v.field("name") != nil:
+		w.bind(at, "var", w.source(v.field("name")), v)
+	case scriptFunction(v) || v.is("class"):
+		at.inType = strings.Contains(target, ".prototype.")
+		w.bind(at, "", scriptTarget(target), v)
+	}
+}
+
+func scriptTarget(target string) string {
+	for _, prefix := range []string{"module.", "exports.", "this."} {
+		target = strings.TrimPrefix(target, prefix)
+	}
+	return strings.Replace(target, ".prototype", "", 1)
+}
+
+// bind defines a name by its value, and as kind if that is neither a function nor a class.
+func (w *walker) bind(at site, kind wire.SymbolKind, name string, v *node) {
+	switch {
+	case scriptFunction(v):
+		w.visit(v, site{scope: w.define(at, wire.KindFunction, name, v)})
+	case v.is("class"):
+		w.enter(v.field("body"), w.define(at, "class", name, v))
+	case !at.local:
+		inner := w.define(at, kind, name, nil)
+		if v.is("as_expression", "satisfies_expression") {
+			v = first(v.parts())
+		}
+		if v.is("object", "call_expression") {
+			w.enter(v, inner)
+		}
+	}
+}
