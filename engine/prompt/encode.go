@@ -17,7 +17,11 @@ func message(data event.Data, m event.Model) (provider.Message, bool) {
 	case event.Prefix:
 		return provider.Message{Role: provider.User, Text: d.Context}, true
 	case event.Message:
-		return provider.Message{Role: provider.User, Text: d.Text}, true
+		msg := provider.Message{Role: provider.User, Text: d.Text}
+		if m.Images {
+			msg.Images = d.Images
+		}
+		return msg, true
 	case event.ToolResult:
 		return provider.Message{Role: provider.Tool, Text: d.Text, CallID: d.Call.ID}, true
 	case event.Reply:
