@@ -64,6 +64,7 @@ func TestResolveGivesThePathAsWrittenAndAsItLeads(t *testing.T) {
 		f.dir + "/./in": {Path: "real", Written: "in", Inside: true},
 		"in-dangling":   {Path: "new/made", Written: "in-dangling", Inside: true},
 		"out-folder":    {Path: outside, Written: "out-folder", IsDir: true},
+		"./~/file":      {Path: "./~/file", Written: "~/file", Inside: true},
 		"../main2/file": {Path: outside + "/file", Written: outside + "/file"},
 	} {
 		if got, err := workspace.Call(t.Context(), f.Workspace, wire.Resolve, wire.PathArgs{Path: path}); err != nil || got != want {

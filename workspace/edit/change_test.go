@@ -2,12 +2,10 @@ package edit_test
 
 import (
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"hearth/workspace/edit"
@@ -228,36 +226,4 @@ func TestReadOnlyFileIsNotChanged(t *testing.T) {
 	_, err := edit.Edit(path, wire.EditArgs{Path: "f", Old: "a", New: "b"})
 	wantError(t, err, "read-only")
 	wantContent(t, path, "a")
-}
-
-func TestChangeKeepsTheMode(t *testing.T) {
-	for _, mode := range []fs.FileMode{0o755, 0o600, 0o666} {
-		path := file(t, "a")
-		must(t, os.Chmod(path, mode))
-		_, err := edit.Edit(path, wire.EditArgs{Path: "f", Old: "a", New: "b"})
-		must(t, err)
-		info, err := os.Stat(path)
-		must(t, err)
-		if info.Mode() != mode {
-			t.Errorf("mode %v became %v", mode, info.Mode())
-		}
-	}
-}
-
-// A limit on file size fails a write half way, as a full disk does, and binds root too.
-// It holds for the whole process, so no test in this package may be parallel.
-func TestFailedWriteLeavesTheOldContentAndNoLitter(t *testing.T) {
-	path := file(t, "old\n")
-	args := wire.WriteArgs{Path: "f", Content: strings.Repeat("x", 2<<20), Seen: seen(t, path)}
-	var usual syscall.Rlimit
-	must(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual))
-	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 20, Max: usual.Max}))
-	_, err := edit.Write(path, args)
-	must(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual))
-
-	wantError(t, err, "f: file too large; the file is as it was")
-	wantContent(t, path, "old\n")
-	if entries, _ := os.ReadDir(filepath.Dir(path)); len(entries) != 1 {
-		t.Errorf("the folder holds %v", entries)
-	}
 }

@@ -1,11 +1,10 @@
-// Package edit reads, writes and edits the text files of a workspace.
+// Package edit reads, writes, edits and moves the files of a workspace.
 //
 // Its errors are written for a model: each says what to try next. Functions
 // take a file's real path, and use the path in their arguments for messages.
 package edit
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -13,7 +12,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 
 	"hearth/workspace/charset"
@@ -87,9 +85,15 @@ type document struct {
 	text     string
 	encoding charset.Encoding
 	stamp    string
+	raw      []byte
+	info     fs.FileInfo // from before it was read; nil if there is no file
 }
 
 func loadDocument(path, name string) (document, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return document{}, Explain(name, err)
+	}
 	raw, err := Load(path, name, MaxSize)
 	if errors.As(err, new(SizeError)) {
 		return document{}, fmt.Errorf("%w; change it with a command such as sed", err)
@@ -101,7 +105,7 @@ func loadDocument(path, name string) (document, error) {
 		return document{}, binaryFile(name)
 	}
 	text, encoding := charset.Decode(raw)
-	return document{text, encoding, stamp(raw)}, nil
+	return document{text, encoding, stamp(raw), raw, info}, nil
 }
 
 func binaryFile(name string) error {
@@ -111,31 +115,4 @@ func binaryFile(name string) error {
 func stamp(raw []byte) string {
 	sum := sha256.Sum256(raw)
 	return hex.EncodeToString(sum[:12])
-}
-
-// Save gives path its new content all at once, so that a full disk or a crash
-// leaves the old content whole. An existing file keeps its mode; a new one
-// gets mode, less the umask.
-func Save(path string, raw []byte, mode fs.FileMode) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	f, err := os.OpenFile(filepath.Join(dir, ".hearth-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	if old, statErr := os.Stat(path); statErr == nil {
-		err = f.Chmod(old.Mode())
-	}
-	if err == nil {
-		_, err = f.Write(raw)
-	}
-	if err = errors.Join(err, f.Close()); err == nil {
-		err = os.Rename(f.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(f.Name())
-	}
-	return err
 }

@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 )
@@ -12,13 +11,13 @@ const (
 	quotedBytes  = 300
 )
 
-// notFound explains a failed match by the text that comes nearest to old.
-func notFound(text, old string) error {
+// notFound explains a failed match by the text that comes nearest to old, the argument of this name.
+func notFound(text, name, old string) error {
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	wanted := strings.Split(strings.Trim(old, "\n"), "\n")
 	start, ok := nearest(lines, wanted[:min(len(wanted), nearestLines)])
 	if !ok {
-		return errors.New("old_string was not found, and nothing comes near it; read the file again")
+		return fmt.Errorf("%s was not found, and nothing comes near it; read the file again", name)
 	}
 	found := lines[start:min(start+len(wanted), len(lines))]
 	at, how := difference(found, wanted, start)
@@ -27,7 +26,7 @@ func notFound(text, old string) error {
 	for i := from; i < min(from+nearestLines, len(found)); i++ {
 		fmt.Fprintf(&quote, "\n%d\t%s", start+i+1, Clip(found[i], quotedBytes))
 	}
-	return fmt.Errorf("old_string was not found; %s. Copy the text exactly. Nearest:%s", how, quote.String())
+	return fmt.Errorf("%s was not found; %s. Copy the text exactly. Nearest:%s", name, how, quote.String())
 }
 
 // nearest returns the first line of the run that is most like wanted.

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"hearth/workspace/charset"
+	"hearth/workspace/notebook"
+	"hearth/workspace/picture"
 	"hearth/workspace/wire"
 )
 
@@ -19,34 +21,65 @@ const (
 	maxReadBytes = 48 << 10
 )
 
-// Read returns a bounded run of a file's lines.
+// Read returns a bounded run of a file's lines or a notebook's cells, or a picture.
 func Read(ctx context.Context, path string, args wire.ReadArgs) (wire.Excerpt, error) {
-	doc, err := loadDocument(path, args.Path)
-	if errors.As(err, new(SizeError)) {
-		return readLarge(ctx, path, args)
-	}
-	if err != nil {
-		return wire.Excerpt{}, err
-	}
-	x, err := excerpt(ctx, bufio.NewReader(strings.NewReader(doc.text)), args)
-	x.Encoding, x.Stamp, x.Total = doc.encoding.String(), doc.stamp, countLines(doc.text)
-	return x, err
-}
-
-// readLarge streams a file that is too large to load, taking it as UTF-8.
-func readLarge(ctx context.Context, path string, args wire.ReadArgs) (wire.Excerpt, error) {
-	f, _, err := Open(path, args.Path)
+	f, info, err := Open(path, args.Path)
 	if err != nil {
 		return wire.Excerpt{}, err
 	}
 	defer f.Close()
-	r := bufio.NewReaderSize(f, 256<<10)
-	if head, _ := r.Peek(r.Size()); charset.Binary(head) {
+	r := bufio.NewReaderSize(f, 64<<10)
+	switch head, _ := r.Peek(r.Size()); {
+	case charset.Binary(head) && picture.Is(head):
+		return readPicture(path, args)
+	case charset.Binary(head):
 		return wire.Excerpt{}, binaryFile(args.Path)
+	case info.Size() > MaxSize: // streamed, and taken as UTF-8
+		x, err := excerpt(ctx, r, args)
+		x.Encoding = charset.Encoding{}.String()
+		return x, err
 	}
-	x, err := excerpt(ctx, r, args)
-	x.Encoding = charset.Encoding{}.String()
+	doc, err := loadDocument(path, args.Path)
+	if err != nil {
+		return wire.Excerpt{}, err
+	}
+	x, err := readText(ctx, doc.text, notebook.Named(path), args)
+	x.Encoding, x.Stamp = doc.encoding.String(), doc.stamp
 	return x, err
+}
+
+// readText shows a notebook that does not parse as its lines, so that it can be mended.
+func readText(ctx context.Context, text string, isNotebook bool, args wire.ReadArgs) (wire.Excerpt, error) {
+	var fault string
+	if isNotebook {
+		n, err := notebook.Parse(text)
+		if err == nil {
+			return readCells(n, args)
+		}
+		fault = err.Error()
+	}
+	x, err := excerpt(ctx, bufio.NewReader(strings.NewReader(text)), args)
+	x.Total, x.NotebookFault = countLines(text), fault
+	return x, err
+}
+
+func readPicture(path string, args wire.ReadArgs) (wire.Excerpt, error) {
+	raw, err := Load(path, args.Path, picture.MaxFile)
+	if errors.As(err, new(SizeError)) {
+		return wire.Excerpt{}, fmt.Errorf("%w for an image; scale it down with a command", err)
+	}
+	if err != nil {
+		return wire.Excerpt{}, err
+	}
+	read := picture.Describe
+	if args.Images {
+		read = picture.Fit
+	}
+	p, err := read(raw)
+	if err != nil {
+		return wire.Excerpt{}, fmt.Errorf("%s: %w", args.Path, err)
+	}
+	return wire.Excerpt{Picture: &p}, nil
 }
 
 func excerpt(ctx context.Context, r *bufio.Reader, args wire.ReadArgs) (wire.Excerpt, error) {

@@ -75,7 +75,9 @@ func TestWhatIsNotATextFileIsRefusedByName(t *testing.T) {
 	dir := t.TempDir()
 	must(t, syscall.Mkfifo(filepath.Join(dir, "fifo"), 0o600))
 	for _, c := range []struct{ name, path, want string }{
-		{"binary", file(t, "\x89PNG\r\n\x1a\n\x00\x00\x00\r"), "f is a binary file"},
+		{"binary", file(t, "\x7fELF\x02\x01\x00\x00\x00\x00"), "f is a binary file"},
+		{"damaged image", file(t, "\x89PNG\r\n\x1a\n\x00\x00\x00\r"), "f: the image cannot be decoded"},
+		{"huge image", huge(t, "\x89PNG\r\n\x1a\n"), "f is over the limit of 32768 KB for an image"},
 		{"huge binary", huge(t, ""), "f is a binary file"},
 		{"FIFO", filepath.Join(dir, "fifo"), "f is a pipe, socket or device"},
 		{"device", "/dev/zero", "f is a pipe, socket or device"},

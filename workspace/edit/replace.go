@@ -24,7 +24,7 @@ func replace(text, old, fresh string, all bool) (string, int, error) {
 	spans := find(text, flat, old)
 	switch first, last := strings.Index(flat, old), strings.LastIndex(flat, old); {
 	case len(spans) == 0:
-		return "", 0, notFound(flat, old)
+		return "", 0, notFound(flat, "old_string", old)
 	case len(spans) > 1 && !all:
 		return "", 0, fmt.Errorf("old_string matches %d times, at lines %s; add surrounding lines to pick one, or set replace_all",
 			len(spans), lineNumbers(text, spans))

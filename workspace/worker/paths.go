@@ -72,10 +72,26 @@ func (c *call) writable(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, inside := c.relative(resolved); !inside {
-		return "", fmt.Errorf("%s leads outside the workspace, to %s; only files inside it can be changed", path, resolved)
+	return resolved, c.mustHold(path, resolved)
+}
+
+// movable resolves an end of a move, all but its last part: a link is moved itself.
+func (c *call) movable(path string) (string, error) {
+	written := c.absolute(path)
+	dir, err := followLinks(filepath.Dir(written), maxLinks)
+	if err != nil {
+		return "", edit.Explain(path, err)
 	}
-	return resolved, nil
+	resolved := filepath.Join(dir, filepath.Base(written))
+	return resolved, c.mustHold(path, resolved)
+}
+
+// mustHold refuses a path that resolves to somewhere outside the workspace.
+func (c *call) mustHold(path, resolved string) error {
+	if _, inside := c.relative(resolved); !inside {
+		return fmt.Errorf("%s leads outside the workspace, to %s; only files inside it can be changed", path, resolved)
+	}
+	return nil
 }
 
 func locate(_ context.Context, c *call, args wire.PathArgs) (wire.Location, error) {
@@ -83,10 +99,17 @@ func locate(_ context.Context, c *call, args wire.PathArgs) (wire.Location, erro
 	if err != nil {
 		return wire.Location{}, err
 	}
+	return c.location(args.Path, resolved), nil
+}
+
+func (c *call) location(path, resolved string) wire.Location {
 	var l wire.Location
-	l.Written, _ = c.relative(c.absolute(args.Path))
+	l.Written, _ = c.relative(c.absolute(path))
 	l.Path, l.Inside = c.relative(resolved)
-	info, err := os.Stat(resolved)
+	if l.Path == "~" || strings.HasPrefix(l.Path, "~/") {
+		l.Path = "./" + l.Path // or the next operation would take it for the home folder
+	}
+	info, err := os.Lstat(resolved)
 	l.IsDir = err == nil && info.IsDir()
-	return l, nil
+	return l
 }

@@ -1,0 +1,75 @@
+package edit
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"hearth/workspace/notebook"
+	"hearth/workspace/wire"
+)
+
+// EditCell replaces, inserts or deletes a cell of a notebook. Its diff is of
+// the cell as it is shown, since that of the JSON would be mostly old images.
+func EditCell(path string, args wire.EditCellArgs) (wire.Change, error) {
+	return revise(path, args.Target, func(text string, stale bool) (string, wire.Change, error) {
+		n, err := notebook.Parse(text)
+		if err != nil {
+			return "", wire.Change{}, fmt.Errorf("this is not a notebook, as %w; change it with edit_file or write_file", err)
+		}
+		if stale && args.ID == "" && args.Number != nil {
+			return "", wire.Change{}, errors.New("it changed since you read it, so its cells may have other numbers; read it again")
+		}
+		edited, err := n.Edit(args.CellEdit)
+		if err != nil {
+			return "", wire.Change{}, err
+		}
+		change := compare(edited.Before.String(), edited.After.String())
+		change.Cell, change.CellID = edited.Number, edited.ID
+		return edited.Text, change, nil
+	})
+}
+
+// keepsNotebook refuses an edit that breaks a notebook. A model reads one as
+// cells, and may not know that edits of text work on its JSON.
+func keepsNotebook(before, after string) error {
+	_, broken := notebook.Parse(after)
+	if broken == nil {
+		return nil
+	}
+	if _, err := notebook.Parse(before); err == nil {
+		return fmt.Errorf("that would leave no valid notebook, as %w; use notebook_edit", broken)
+	}
+	return nil
+}
+
+// readCells returns a bounded run of a notebook's cells.
+func readCells(n *notebook.Notebook, args wire.ReadArgs) (wire.Excerpt, error) {
+	x := wire.Excerpt{First: max(args.Offset, 1), Notebook: true, Total: n.Len()}
+	if x.First > max(n.Len(), 1) {
+		return x, fmt.Errorf("%s has %d cells, so offset %d is past its end", args.Path, n.Len(), x.First)
+	}
+	for number, size := x.First, 0; number <= n.Len(); number++ {
+		cell := n.Cell(number)
+		cell.Source = clipSource(cell.Source)
+		shown := cell.String()
+		if size += len(shown); len(x.Cells) > 0 && (len(x.Cells) == args.Limit || size > maxReadBytes) {
+			x.More = true
+			break
+		}
+		x.Cells = append(x.Cells, shown)
+	}
+	return x, nil
+}
+
+func clipSource(source string) string {
+	var out strings.Builder
+	for line := range strings.Lines(source) {
+		if out.Len() >= maxReadBytes {
+			fmt.Fprintf(&out, "[the cell is over the limit of %d KB; see the rest with a command such as jq]\n", maxReadBytes>>10)
+			break
+		}
+		out.WriteString(Clip(bare(line), maxLineBytes) + "\n")
+	}
+	return out.String()
+}

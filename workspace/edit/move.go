@@ -1,0 +1,109 @@
+package edit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"hearth/workspace/wire"
+)
+
+// How many names in a folder, and bytes of them, are listed for the permission rules to judge.
+const (
+	maxMovedNames = 20_000
+	maxMovedBytes = 4 << 20
+)
+
+// PlanMove checks a move, and lists what it would carry along, by path from
+// the source. Neither from nor to may have links but in its last part.
+func PlanMove(ctx context.Context, from, to string, args wire.MoveArgs) (contents []string, err error) {
+	if err := checkMove(from, to, args); err != nil {
+		return nil, err
+	}
+	size := 0
+	err = filepath.WalkDir(from, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil {
+			return Explain(args.From+path[len(from):], err)
+		}
+		if name, below := strings.CutPrefix(path, from+"/"); below {
+			contents, size = append(contents, name), size+len(name)
+		}
+		if len(contents) > maxMovedNames || size > maxMovedBytes {
+			return fmt.Errorf("%s is over the limit of %d files, or %d MB of names; move it with mv", args.From, maxMovedNames, maxMovedBytes>>20)
+		}
+		return ctx.Err()
+	})
+	return contents, err
+}
+
+// Move renames a file, a folder or a link, and makes the folders above its new
+// name. It replaces nothing, even what appears while it runs.
+func Move(from, to string, args wire.MoveArgs) error {
+	if err := checkMove(from, to, args); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return Explain(args.To, err)
+	}
+	switch err := renameToNew(from, to); {
+	case errors.Is(err, fs.ErrExist):
+		return taken(args.To)
+	case errors.Is(err, syscall.EXDEV):
+		return fmt.Errorf("%s and %s are on different file systems; use mv", args.From, args.To)
+	case err != nil:
+		return Explain(args.From, err)
+	}
+	return nil
+}
+
+func checkMove(from, to string, args wire.MoveArgs) error {
+	source, err := os.Lstat(from)
+	if err != nil {
+		return Explain(args.From, err)
+	}
+	switch there, err := os.Lstat(to); {
+	case from == to:
+		return fmt.Errorf("%s and %s are the same place, so nothing would change", args.From, args.To)
+	case strings.HasPrefix(to, from+"/"):
+		return fmt.Errorf("%s cannot move into itself; pick a place outside it", args.From)
+	case err == nil && there.IsDir(), err != nil && !source.IsDir() && strings.HasSuffix(args.To, "/"):
+		return fmt.Errorf("%s is a folder; give the whole new path, such as %s", args.To, filepath.Join(args.To, filepath.Base(from)))
+	case err == nil:
+		return taken(args.To)
+	case !errors.Is(err, fs.ErrNotExist):
+		return Explain(args.To, err)
+	}
+	return nil
+}
+
+func taken(name string) error {
+	return fmt.Errorf("%s already exists, and a move never overwrites; pick another name, or remove it first", name)
+}
+
+// claimAndRename is renameToNew where the file system has no such operation.
+// Making a link or a folder fails if the name is taken, and a folder can
+// replace only an empty one.
+func claimAndRename(from, to string) error {
+	info, err := os.Lstat(from)
+	if err != nil {
+		return err
+	}
+	claim, finish := func() error { return unix.Linkat(unix.AT_FDCWD, from, unix.AT_FDCWD, to, 0) }, func() error { return os.Remove(from) }
+	if info.IsDir() {
+		claim, finish = func() error { return os.Mkdir(to, 0o700) }, func() error { return syscall.Rename(from, to) }
+	}
+	if err := claim(); err != nil {
+		return err
+	}
+	if err = finish(); err != nil {
+		_ = os.Remove(to)
+	}
+	return err
+}

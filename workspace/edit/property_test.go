@@ -1,0 +1,97 @@
+package edit_test
+
+import (
+	"math/rand/v2"
+	"os"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/simplifiedchinese"
+	"golang.org/x/text/encoding/unicode"
+
+	"hearth/workspace/edit"
+	"hearth/workspace/wire"
+	"hearth/workspace/workspacetest"
+)
+
+// A storage is a way to store text. Its opening is enough to recognise it by.
+type storage struct {
+	name, mark, opening string
+	codec               encoding.Encoding
+	letters             []string
+}
+
+var storages = func() []storage {
+	all := []string{"é", "世界", "😀", "\u0a0d"} // the last is CR and LF in UTF-16
+	latin := strings.Repeat("plain ", 30)
+	le, be := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	return []storage{
+		{"UTF-8", "", "", encoding.Nop, all},
+		{"UTF-8 with BOM", "\xef\xbb\xbf", "", encoding.Nop, append(all, "\xff")},
+		{"UTF-8 with stray bytes", "", strings.Repeat("世界", 20), encoding.Nop, append(all, "\xff")},
+		{"UTF-16LE", "\xff\xfe", "", le, all},
+		{"UTF-16BE", "\xfe\xff", "", be, all},
+		{"UTF-16LE without a mark", "", latin, le, all},
+		{"UTF-16BE without a mark", "", latin, be, all},
+		{"GB18030", "", strings.Repeat("你好世界", 20), simplifiedchinese.GB18030, all},
+		{"Windows-1252", "", "café ", charmap.Windows1252, []string{"é ", "€ ", "ÿ "}},
+	}
+}()
+
+func (s storage) encode(t *testing.T, text string) string {
+	t.Helper()
+	raw, err := s.codec.NewEncoder().String(text)
+	must(t, err)
+	return s.mark + raw
+}
+
+// Each file is a, a match, b, a match and c. What replaces a match has no line
+// end, so the bytes to expect owe nothing to the code that is tested.
+func TestNoEditChangesAByteOutsideItsMatchInAnyEncoding(t *testing.T) {
+	for _, s := range storages {
+		t.Run(s.name, func(t *testing.T) {
+			rng := rand.New(rand.NewPCG(3, 4))
+			some := func(pieces ...string) (text string) {
+				for range rng.IntN(7) {
+					text += pieces[rng.IntN(len(pieces))]
+				}
+				return text
+			}
+			around := func() string { return some(append([]string{"a", " ", "\t", "\n", "\r\n", "\r"}, s.letters...)...) }
+			end := func() string { return []string{"\n", "\r\n"}[rng.IntN(2)] }
+			sent := func(text string) string {
+				return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", end())
+			}
+			path, target := file(t, ""), wire.Target{Path: "f"}
+			for range 40 {
+				a, b, c := s.opening+around()+end(), around()+end(), around()
+				first, second := "<1"+some("m", "\n", "\r\n", s.letters[0])+">", "<2"+some("m", s.letters[1])+">"
+				afterFirst, afterSecond, fresh := end(), end(), "["+some("r", s.letters[0])+"]"
+				before := s.encode(t, a+first+afterFirst+b+second+afterSecond+c)
+				check := func(want string, change func() (wire.Change, error)) {
+					t.Helper()
+					must(t, os.WriteFile(path, []byte(before), 0o644))
+					_, err := change()
+					if got := workspacetest.ReadFile(t, path); err != nil || got != s.encode(t, want) {
+						t.Fatalf("%q became %q, %v; want %q", before, got, err, s.encode(t, want))
+					}
+				}
+				check(a+fresh+afterFirst+b+second+afterSecond+c, func() (wire.Change, error) {
+					return edit.Edit(path, wire.EditArgs{Path: "f", Old: sent(first), New: fresh})
+				})
+				check(a+fresh+afterFirst+b+"!"+afterSecond+c, func() (wire.Change, error) {
+					return edit.MultiEdit(path, wire.MultiEditArgs{Target: target, Edits: []wire.Replacement{{Old: second, New: "!"}, {Old: sent(first), New: fresh}}})
+				})
+				check(a+c, func() (wire.Change, error) {
+					return edit.DeleteRange(path, wire.DeleteRangeArgs{Target: target, Start: "<1", End: second, Inclusive: true})
+				})
+				firstLine, _, _ := strings.Cut(first+afterFirst, "\n")
+				check(a+firstLine+"\n"+second+afterSecond+c, func() (wire.Change, error) {
+					return edit.DeleteRange(path, wire.DeleteRangeArgs{Target: target, Start: "<1", End: second})
+				})
+			}
+		})
+	}
+}
