@@ -31,6 +31,10 @@ func register(t tool.Tool) {
 // locate starts an action on a path, resolved so that rules see what a link leads to.
 func locate(ctx context.Context, env tool.Env, kind permit.Kind, name string) (tool.Action, error) {
 	l, err := workspace.Call(ctx, env.Workspace, wire.Resolve, wire.PathArgs{Path: name})
+	return actionAt(kind, l), err
+}
+
+func actionAt(kind permit.Kind, l wire.Location) tool.Action {
 	a := tool.Action{Subject: l.Written, Access: permit.Access{Kind: kind, Path: l.Path, Written: l.Written, Outside: !l.Inside}}
 	if l.Path != l.Written {
 		a.Subject += " → " + l.Path
@@ -41,7 +45,7 @@ func locate(ctx context.Context, env tool.Env, kind permit.Kind, name string) (t
 	case l.Inside:
 		a.Dir = path.Dir(l.Path)
 	}
-	return a, err
+	return a
 }
 
 func count(n int, one, many string) string {

@@ -2,10 +2,13 @@ package builtin
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"hearth/engine/permit"
+	"hearth/engine/provider"
 	"hearth/engine/tool"
 	"hearth/workspace"
 	"hearth/workspace/wire"
@@ -29,8 +32,16 @@ func readFile(ctx context.Context, env tool.Env, args readArgs) (tool.Action, er
 	a, err := locate(ctx, env, permit.Read, args.Path)
 	file := a.Access.Path
 	a.Run = func(ctx context.Context) (tool.Result, error) {
-		x, err := workspace.Call(ctx, env.Workspace, wire.Read, wire.ReadArgs{Path: file, Offset: args.Offset, Limit: args.Limit})
-		return tool.Result{Text: numbered(x), Brief: count(len(x.Lines), "line", "lines"), Path: file, Stamp: x.Stamp}, err
+		x, err := workspace.Call(ctx, env.Workspace, wire.Read, wire.ReadArgs{Path: file, Offset: args.Offset, Limit: args.Limit, Images: env.Images})
+		switch {
+		case err != nil:
+			return tool.Result{}, err
+		case x.Picture != nil:
+			return pictured(*x.Picture, env.Images)
+		case x.Notebook:
+			return tool.Result{Text: cellsText(x), Brief: count(len(x.Cells), "cell", "cells"), Path: file, Stamp: x.Stamp}, nil
+		}
+		return tool.Result{Text: numbered(x), Brief: count(len(x.Lines), "line", "lines"), Path: file, Stamp: x.Stamp}, nil
 	}
 	return a, err
 }
@@ -50,8 +61,38 @@ func numbered(x wire.Excerpt) string {
 	case x.More:
 		fmt.Fprintf(&out, "[the file is very large; go on with offset %d, or search it with a command]\n", next)
 	}
+	if x.NotebookFault != "" {
+		fmt.Fprintf(&out, "[shown as text, and not as a notebook: %s]\n", x.NotebookFault)
+	}
 	if !strings.HasPrefix(x.Encoding, "UTF-8") {
 		fmt.Fprintf(&out, "[stored as %s]\n", x.Encoding)
 	}
 	return out.String()
+}
+
+func cellsText(x wire.Excerpt) string {
+	text := strings.Join(x.Cells, "\n")
+	switch {
+	case len(x.Cells) == 0:
+		return "[the notebook has no cells]"
+	case x.More:
+		text += fmt.Sprintf("\n[%d cells in all; go on with offset %d]\n", x.Total, x.First+len(x.Cells))
+	}
+	return text
+}
+
+func pictured(p wire.Picture, wanted bool) (tool.Result, error) {
+	brief := fmt.Sprintf("%s image, %dx%d", p.Format, p.Width, p.Height)
+	if !wanted {
+		return tool.Result{Text: "[" + brief + "; this model takes no images, so ask the user what it shows]", Brief: brief}, nil
+	}
+	// The image is sent with every later request, and a worker is not trusted.
+	if len(p.Data) > wire.MaxPictureBytes || !strings.HasPrefix(p.MediaType, "image/") || http.DetectContentType(p.Data) != p.MediaType {
+		return tool.Result{}, errors.New("the worker sent a malformed image")
+	}
+	text := brief
+	if p.ShownWidth != p.Width || p.ShownHeight != p.Height {
+		text += fmt.Sprintf(", scaled to %dx%d", p.ShownWidth, p.ShownHeight)
+	}
+	return tool.Result{Text: "[" + text + "; it follows the results]", Brief: brief, Images: []provider.Image{{MediaType: p.MediaType, Data: p.Data}}}, nil
 }
