@@ -14,9 +14,6 @@ import (
 	"hearth/workspace/wire"
 )
 
-// maxRemark bounds a notice that is made of a worker's words.
-const maxRemark = 4 << 10
-
 // checkpoint opens a span before a change, unless one is open. A workspace that
 // cannot be saved is still worked in: people are told, and a rewind refuses.
 func (t *turn) checkpoint(ctx context.Context, st state.State) error {
@@ -48,7 +45,7 @@ func (t *turn) wrapUp(waiting bool) error {
 	if st.Branch == "" || waiting || ctx.Err() != nil {
 		return nil
 	}
-	return t.reportBranch(ctx, st.Workspace)
+	return t.reportBranch(ctx, st)
 }
 
 // A span is a time in which the session changed files.

@@ -101,14 +101,16 @@ func (c Client) Submit(ctx context.Context, sub Submission) (r Receipt, err erro
 
 // start makes a session with its first prompt, and returns that prompt's number.
 func (c Client) start(ctx context.Context, id string, created event.Created, p event.Prompt, worktree bool) (seq int64, err error) {
-	first := []event.Data{created}
+	var notices []string
 	if worktree {
-		if first, err = c.branchOff(ctx, id, created); err != nil {
+		if notices, err = c.branchOff(ctx, id, &created); err != nil {
 			return 0, err
 		}
 	}
 	err = c.create(id, func(s *session) (err error) {
-		seq, err = s.submit(p, first...)
+		if seq, err = s.submit(p, created); err == nil {
+			_ = s.notice(notices...) // the prompt is stored, whatever becomes of these
+		}
 		return err
 	})
 	return seq, err

@@ -123,6 +123,8 @@ func TestEveryMethodGivesEachLevelOfAccessItsDueAndNoMore(t *testing.T) {
 	// These take no session's ID, and reach only what is the caller's own.
 	covered := []string{"User", "Workspace", "Machine", "Workspaces", "Equipped", "SessionsIn", "RemoveWorkspace",
 		"Pick", "Sessions", "Setup", "Ready", "Trust", "UserConfig", "SetConfig", "ImportConfig", "Usage"}
+	// These need a session that is at rest, or end it, so their own tests try them as a guest.
+	covered = append(covered, "Rewind", "Remove", "Search")
 	for _, c := range cases {
 		method, _, _ := strings.Cut(c.name, " ")
 		covered = append(covered, method)

@@ -53,7 +53,7 @@ func TestEveryToolRunsInTheWorkspace(t *testing.T) {
 	))
 	id := h.turn("", "go")
 	equal(h, "the file", h.read("src/a.txt"), "one\nthree\n")
-	equal(h, "the results", h.last().Said("tool"), "Created src/a.txt.\nMade 1 replacement in src/a.txt.\nsrc/\nsrc/a.txt\n"+
+	equal(h, "the results", h.last().Said("tool"), "Created src/a.txt.\nMade 1 replacement in src/a.txt: line 2.\nsrc/\nsrc/a.txt\n"+
 		"src/a.txt-1-one\nsrc/a.txt:2:three\n\n1\tone\n[2 lines in all; go on with offset 2]\n\nred one\nthree\n[exit status 3]\n")
 	equal(h, "the answer", logged[event.TurnEnd](h, id)[0].Text, "Done.")
 }

@@ -1,12 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
 	"strings"
 
 	"hearth/engine/event"
+	"hearth/engine/state"
 	"hearth/workspace"
 	"hearth/workspace/wire"
 )
@@ -14,31 +16,34 @@ import (
 // baseOf returns the workspace that the worktree WS.ID was made from.
 func baseOf(worktree string) string { return strings.TrimSuffix(worktree, path.Ext(worktree)) }
 
-// branchOff makes the worktree of a new session, and returns the session's first events.
-func (c Client) branchOff(ctx context.Context, id string, created event.Created) ([]event.Data, error) {
+// branchOff makes the worktree of a new session, moves the session there, and returns what people should know of it.
+func (c Client) branchOff(ctx context.Context, id string, created *event.Created) (notices []string, err error) {
 	base := created.Workspace
 	created.Workspace, created.Branch = base+"."+id, "hearth/"+id
 	left, err := workspace.Call(ctx, c.Workspace(base), wire.AddWorktree, wire.WorktreeArgs{Name: created.Workspace, Branch: created.Branch})
-	first := []event.Data{created}
 	if len(left.Uncommitted.Names) > 0 {
-		first = append(first, event.Notice{Text: fmt.Sprintf("the worktree starts from the last commit, without what is uncommitted in %s: %s", base, left.Uncommitted)})
+		notices = append(notices, fmt.Sprintf("the worktree starts from the last commit, without what is uncommitted in %s: %.1000s", base, left.Uncommitted))
 	}
-	return first, err
+	return notices, err
 }
 
 // reportBranch tells people what a turn has left in its worktree, and how to get it.
-func (t *turn) reportBranch(ctx context.Context, name string) error {
+func (t *turn) reportBranch(ctx context.Context, st state.State) error {
 	s, err := reread(ctx, t.workspace, wire.Stand, wire.None{})
 	if err != nil {
 		return t.notice("cannot tell how the worktree stands: " + err.Error())
 	}
-	uncommitted := "nothing is uncommitted"
+	commits, uncommitted := fmt.Sprintf("%d new commits", s.Commits), "nothing is uncommitted"
+	if s.Commits == 1 {
+		commits = "1 new commit"
+	}
 	if len(s.Uncommitted.Names) > 0 {
-		uncommitted = "uncommitted, and so not fetched: " + s.Uncommitted.String()
+		uncommitted = fmt.Sprintf("uncommitted, and so not fetched: %.1000s", s.Uncommitted)
 	}
-	text := fmt.Sprintf("the worktree %s is on no branch; %s", name, uncommitted)
-	if s.Branch != "" {
-		text = fmt.Sprintf("branch %s, with %d new commit(s); %s\nfetch it with: %s%s %s", s.Branch, s.Commits, uncommitted, Fetch, name, s.Branch)
+	// The agent may have left the branch. No name of its choosing goes into a line that a person will run.
+	where, source := "branch "+st.Branch, st.Branch
+	if s.Branch != st.Branch {
+		where, source = fmt.Sprintf("the worktree has left its branch for %.100q", cmp.Or(s.Branch, "a detached HEAD")), "HEAD"
 	}
-	return t.Record(event.Notice{Text: text[:min(len(text), maxRemark)]})
+	return t.Record(event.Notice{Text: fmt.Sprintf("%s, with %s; %s\nfetch it with: %s%s %s:%s", where, commits, uncommitted, Fetch, st.Workspace, source, st.Branch)})
 }

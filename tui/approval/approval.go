@@ -112,6 +112,8 @@ func (p *Prompt) View(draft string, now time.Time, width int) []string {
 		return theme.Wrap("  ", theme.Warn, "Type a number or your own answer, then enter.", width)
 	case p.Kind == event.Question:
 		return theme.Wrap("  ", theme.Warn, "Type your answer, then enter.", width)
+	case p.Kind == event.Plan && (draft != "" || !p.Resting(now)):
+		return theme.Wrap("  ", theme.Dim, "What you send revises the plan.", width)
 	case p.Kind == event.Plan:
 		return choices(width, offer(Yes, "carry it out"), offer(No, "drop it"), theme.Dim.Render("or type what to change"))
 	case draft != "":

@@ -10,7 +10,7 @@ import (
 
 func TestOnlyALetterThatStandsAloneAnswers(t *testing.T) {
 	for keys, want := range map[string]Choice{ // _ is a rest
-		"_ y _": Yes, "_ Y _": Yes, "_ y enter": Yes, "_ n _": No, "_ r _": Explain, "_ a _ enter": Always,
+		"_ y _": Yes, "_ Y _": Yes, "_ y enter": Yes, "_ n _": No, "_ r _": Explain, "_ a _ enter": Always, "_ s enter": Session, "_ s _": "",
 		"y _": "", "y enter": "", "_ y o u _": "", "_ a _": "", "_ a n d enter": "", "_ n o enter": "", "_ x _ y _": "", "_ left y _": "",
 	} {
 		now := time.Unix(0, 0)

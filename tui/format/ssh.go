@@ -57,8 +57,8 @@ func (s SSH) Forward(spec string) string {
 
 var forwarding = regexp.MustCompile(engine.SSH + ` -L ([\w.:\[\]]+)`)
 
-// Fetch returns the git command that fetches a branch of a workspace into one of the same name.
-func (s SSH) Fetch(workspace, branch string) string {
+// Fetch returns the git command that fetches from a workspace.
+func (s SSH) Fetch(workspace, refspec string) string {
 	cut := max(strings.LastIndexByte(string(s), ' '), 0)
 	ssh, host := string(s[:cut]), strings.TrimSpace(string(s[cut:]))
 	if strings.Contains(host, ":") {
@@ -71,7 +71,7 @@ func (s SSH) Fetch(workspace, branch string) string {
 	if ssh != "ssh" {
 		git += " -c core.sshCommand=" + quoted(ssh)
 	}
-	return fmt.Sprintf("%s fetch %s %s", git, quoted(url), quoted(branch+":"+branch))
+	return fmt.Sprintf("%s fetch %s %s", git, quoted(url), quoted(refspec))
 }
 
 var fetching = regexp.MustCompile(engine.Fetch + `(\S+) (\S+)`)

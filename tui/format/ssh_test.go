@@ -1,0 +1,21 @@
+package format
+
+import (
+	"testing"
+
+	"hearth/engine"
+)
+
+func TestAdviceGivesLinesThatReachTheServerAsTheClientDoes(t *testing.T) {
+	const message = engine.SSH + " -t sh | " + engine.SSH + " -L 1:[::2]:1 | " + engine.Fetch + "商店.k HEAD:b"
+	for ssh, want := range map[SSH]string{
+		Line("", "host"):      "ssh -t host sh | ssh -L '1:[::2]:1' -N host | git fetch 'host:商店.k' HEAD:b",
+		Line("", "[::1]:222"): "ssh -t -p 222 ::1 sh | ssh -L '1:[::2]:1' -N -p 222 ::1 | git fetch 'ssh://[::1]:222/商店.k' HEAD:b",
+		Line("", "h:2", "-i", "/k"): "ssh -t -i /k -p 2 h sh | ssh -L '1:[::2]:1' -N -i /k -p 2 h | " +
+			"git -c core.sshCommand='ssh -i /k' fetch 'ssh://h:2/商店.k' HEAD:b",
+	} {
+		if got := ssh.Advice(message); got != want {
+			t.Errorf("for %s:\n got %s\nwant %s", ssh, got, want)
+		}
+	}
+}
