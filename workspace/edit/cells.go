@@ -9,9 +9,9 @@ import (
 	"hearth/workspace/wire"
 )
 
-// EditCell replaces, inserts or deletes a cell of a notebook. Its diff is of
+// Cell replaces, inserts or deletes a cell of a notebook. Its diff is of
 // the cell as it is shown, since that of the JSON would be mostly old images.
-func EditCell(path string, args wire.EditCellArgs) (wire.Change, error) {
+func Cell(path string, args wire.EditCellArgs) (wire.Change, error) {
 	return revise(path, args.Target, func(text string, stale bool) (string, wire.Change, error) {
 		n, err := notebook.Parse(text)
 		if err != nil {

@@ -100,7 +100,7 @@ func TestFailedWriteLeavesTheOldContentAndNoLitter(t *testing.T) {
 			return edit.DeleteRange(path, wire.DeleteRangeArgs{Target: target, Start: "a", End: "b", Inclusive: true})
 		}},
 		{"cell", `{"nbformat":4,"cells":[]}`, func(path string) (wire.Change, error) {
-			return edit.EditCell(path, wire.EditCellArgs{Target: target, CellEdit: wire.CellEdit{Mode: wire.InsertCell, Source: &large}})
+			return edit.Cell(path, wire.EditCellArgs{Target: target, CellEdit: wire.CellEdit{Mode: wire.InsertCell, Source: &large}})
 		}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

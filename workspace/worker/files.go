@@ -39,7 +39,7 @@ func deleteRange(_ context.Context, c *call, args wire.DeleteRangeArgs) (wire.Ch
 }
 
 func editCell(_ context.Context, c *call, args wire.EditCellArgs) (wire.Change, error) {
-	return c.change(args.Path, func(path string) (wire.Change, error) { return edit.EditCell(path, args) })
+	return c.change(args.Path, func(path string) (wire.Change, error) { return edit.Cell(path, args) })
 }
 
 func (c *call) change(name string, apply func(path string) (wire.Change, error)) (wire.Change, error) {
