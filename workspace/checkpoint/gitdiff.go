@@ -87,8 +87,8 @@ func gitDiff(path string, from, to version) []byte {
 		return out // an empty file came or went
 	}
 	out = fmt.Appendf(out, "--- %s\n+++ %s\n", from.label("a/"+path), to.label("b/"+path))
-	unified := diff.Diff("", from.content, "", to.content)
-	return append(out, unified[bytes.Index(unified, []byte("@@")):]...)
+	_, hunks, _ := bytes.Cut(diff.Diff("a", from.content, "b", to.content), []byte("+++ b\n"))
+	return append(out, hunks...)
 }
 
 // appendLiteral adds content in git's binary form: deflated, then in lines of

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"io/fs"
 	"os"
 	"slices"
 	"sync"
@@ -29,10 +30,11 @@ func (s stamp) settled(at time.Time) bool {
 	return s.Changed < at.Add(-tick).UnixNano()
 }
 
-// A memo says what a file with some stamp holds. The zero value matches no file.
+// A memo says what a file or a folder with some stamp holds. The zero value matches none.
 type memo struct {
-	Stamp stamp
-	Hash  hash
+	Stamp   stamp
+	Hash    hash          // a file's or a link's
+	listing []fs.DirEntry // a folder's; it is not saved
 }
 
 // A memory is what one snapshot of a workspace passes to the next.

@@ -23,11 +23,14 @@ var seeds = flag.Int("seeds", 25, "how many random trees each property is tried 
 type mutator struct {
 	*rand.Rand
 	*fixture
+	targets []string // for links
 }
 
 func forEachSeed(t *testing.T, test func(*testing.T, mutator)) {
 	for seed := range *seeds {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) { test(t, mutator{rand.New(rand.NewPCG(uint64(seed), 0)), setup(t)}) })
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			test(t, mutator{rand.New(rand.NewPCG(uint64(seed), 0)), setup(t), []string{".", "no/such/place", "中文\n目标"}})
+		})
 	}
 }
 
@@ -107,7 +110,7 @@ func (m mutator) create(path string) {
 	case 0, 1:
 		_ = os.Mkdir(path, 0o755)
 	case 2:
-		_ = os.Symlink(pick(m, m.name(), ".", "b/a", "no/such/place"), path)
+		_ = os.Symlink(pick(m, m.targets...), path)
 	default:
 		_ = os.WriteFile(path, []byte(m.content()), 0o644)
 	}
@@ -115,6 +118,8 @@ func (m mutator) create(path string) {
 
 func TestRestoreGivesBackARandomTreeAndCanBeUndone(t *testing.T) {
 	forEachSeed(t, func(t *testing.T, m mutator) {
+		// These can form a loop, which git apply cannot replace with a folder.
+		m.targets = append(m.targets, "a", "b", "b/a")
 		m.write(".git/HEAD", "ref: refs/heads/main\n", ".git/objects/ab/cd", "\x00")
 		var trees []string
 		var states []map[string]item // .git is part of each

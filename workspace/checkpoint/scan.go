@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,8 @@ type node struct {
 	name, path string
 	isDir      bool
 	stamp      stamp
-	children   []node // in the order of their names
+	listing    []fs.DirEntry // in the order of their names
+	children   []node        // likewise
 }
 
 // A scan lists a workspace and reads no file, so one that is too large is soon refused.
@@ -99,23 +101,28 @@ func (sc *scan) list(dir *node, rules search.Ignores, isIgnored bool) (search.Ig
 		return rules, err
 	}
 	defer f.Close()
-	found, err := sc.readDir(f)
+	if dir.listing == nil {
+		dir.listing, err = sc.readDir(f)
+	} else {
+		err = sc.count(len(dir.listing))
+	}
 	if err != nil {
 		return rules, err
 	}
-	rules = rules.EnterListed(f.Name(), found)
-	dir.children = make([]node, 0, len(found))
+	rules = rules.EnterListed(f.Name(), dir.listing)
+	dir.children = make([]node, 0, len(dir.listing))
 	fd, bytes := int(f.Fd()), int64(0)
-	for _, e := range found {
+	for _, e := range dir.listing {
 		if e.Name() == ".git" || e.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
 			continue
 		}
 		n := node{name: e.Name(), path: join(dir.path, e.Name()), isDir: e.IsDir()}
 		var st unix.Stat_t
-		if _, held := sc.held[n.path]; !held && (isIgnored || sc.ignores(rules, &n)) {
+		if m, held := sc.held[n.path]; !held && (isIgnored || sc.ignores(rules, &n)) {
 			n.kind = ignored
 		} else if err := retry(func() error { return unix.Fstatat(fd, n.name, &st, unix.AT_SYMLINK_NOFOLLOW) }); err == nil {
 			n.describe(&st, sc.limits.file)
+			n.recognise(m)
 		} else if err := n.miss(err); err != nil {
 			return rules, err
 		}
@@ -135,17 +142,22 @@ func (sc *scan) readDir(f *os.File) ([]fs.DirEntry, error) {
 	var found []fs.DirEntry
 	for {
 		batch, err := f.ReadDir(1024)
-		switch {
-		case errors.Is(err, io.EOF):
+		if errors.Is(err, io.EOF) {
 			slices.SortFunc(found, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 			return found, nil
-		case err != nil:
+		}
+		if err := cmp.Or(err, sc.count(len(batch))); err != nil {
 			return nil, err
-		case sc.entries.Add(int64(len(batch))) > sc.limits.entries:
-			return nil, tooLargeError{fmt.Sprintf("%d files and folders", sc.limits.entries)}
 		}
 		found = append(found, batch...)
 	}
+}
+
+func (sc *scan) count(entries int) error {
+	if sc.entries.Add(int64(entries)) > sc.limits.entries {
+		return tooLargeError{fmt.Sprintf("%d files and folders", sc.limits.entries)}
+	}
+	return nil
 }
 
 func (sc *scan) ignores(rules search.Ignores, n *node) bool {
@@ -169,6 +181,17 @@ func (n *node) describe(st *unix.Stat_t, maxFile int64) {
 		if n.entry = (entry{kind: file, mode: mode}); st.Size > maxFile {
 			n.entry = entry{kind: tooLarge}
 		}
+	}
+}
+
+// recognise takes from a memo what need not be read again.
+func (n *node) recognise(m memo) {
+	switch {
+	case m.Stamp != n.stamp:
+	case n.kind == folder:
+		n.listing = m.listing
+	case n.kind.leaf():
+		n.hash = m.Hash
 	}
 }
 

@@ -44,7 +44,7 @@ func (s *Store) snapshot(ctx context.Context, m *memory) (wire.Checkpoint, error
 	if err != nil {
 		return wire.Checkpoint{}, err
 	}
-	unknown := sn.recognise(root, m.files, nil)
+	unknown := sn.appendUnknown(nil, root)
 	if err := sn.store(ctx, root, unknown); err != nil {
 		if errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) {
 			err = errors.New("the disk is full; free some space")
@@ -60,15 +60,12 @@ func (s *Store) snapshot(ctx context.Context, m *memory) (wire.Checkpoint, error
 	return sn.result, nil
 }
 
-// recognise names the files that have not changed, and appends the others to unknown.
-func (sn *snapshot) recognise(dir *node, known map[string]memo, unknown []*node) []*node {
+// appendUnknown appends the files and links below dir that have changed, or that the store has lost.
+func (sn *snapshot) appendUnknown(unknown []*node, dir *node) []*node {
 	for i := range dir.children {
-		n := &dir.children[i]
-		if !n.kind.leaf() {
-			unknown = sn.recognise(n, known, unknown)
-		} else if m := known[n.path]; m.Stamp == n.stamp && sn.objects.has(m.Hash) {
-			n.hash = m.Hash
-		} else {
+		if n := &dir.children[i]; !n.kind.leaf() {
+			unknown = sn.appendUnknown(unknown, n)
+		} else if !sn.objects.has(n.hash) {
 			unknown = append(unknown, n)
 		}
 	}
@@ -148,11 +145,11 @@ func (sn *snapshot) storeFolder(dir *node) (err error) {
 			if err := sn.storeFolder(n); err != nil {
 				return err
 			}
-			sn.files[n.path] = memo{}
+			fallthrough
 		case file, link:
 			var m memo
 			if n.stamp.settled(sn.started) {
-				m = memo{n.stamp, n.hash}
+				m = memo{n.stamp, n.hash, n.listing}
 			}
 			sn.files[n.path] = m
 		case ignored:

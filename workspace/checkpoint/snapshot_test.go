@@ -57,7 +57,7 @@ func TestAWorkspaceThatIsTooLargeIsRefusedUnread(t *testing.T) {
 // settle takes checkpoints until a file's stamp is trusted.
 func (f *fixture) settle(name string) {
 	for poll := time.Tick(10 * time.Millisecond); ; <-poll {
-		if f.take(); f.memories.recent[0].files[name] != (memo{}) {
+		if f.take(); f.memories.recent[0].files[name].Stamp != (stamp{}) {
 			return
 		}
 	}
@@ -75,6 +75,22 @@ func TestAChangeThatKeepsSizeAndDateIsSeen(t *testing.T) {
 	}
 	if len(seen) != 40 {
 		t.Errorf("40 contents made %d checkpoints", len(seen))
+	}
+}
+
+func TestChangesInASettledFolderAreSeen(t *testing.T) {
+	f := setup(t, "dir/a", "1")
+	for i, change := range []func(){
+		func() { f.write("dir/a", "2") },
+		func() { f.write("dir/b", "1") },
+		func() { must(t, os.Rename(f.path("dir/b"), f.path("dir/c"))) },
+		func() { f.remove("dir/c") },
+	} {
+		f.settle("dir")
+		before := f.take().Tree
+		if change(); f.take().Tree == before {
+			t.Errorf("change %d was missed", i)
+		}
 	}
 }
 
