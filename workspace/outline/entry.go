@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -23,7 +24,7 @@ const (
 	// again within one, and look the same to stat.
 	clockTick = 2 * time.Second
 	// entryOverhead is about what an entry and its place in the map take.
-	entryOverhead = 256
+	entryOverhead = 288
 )
 
 var (
@@ -45,9 +46,10 @@ func statVersion(path string) (version, error) {
 	return version{s.Size, s.Mtim.Nano(), s.Ctim.Nano(), s.Ino}, err
 }
 
-// An entry is what is known of one file.
+// An entry is what is known of one file or folder.
 type entry struct {
 	table
+	listing
 	skipped error // why it has no symbols, though it is source code
 	version version
 	// settled says that the file was a clock tick old when read, so that any
@@ -57,7 +59,20 @@ type entry struct {
 	scan    uint64 // the last to use it
 }
 
-func (e *entry) cost(path string) int { return entryOverhead + len(path) + e.size() }
+func newEntry(v version) *entry {
+	return &entry{version: v, settled: time.Since(time.Unix(0, v.changed)) > clockTick}
+}
+
+// holds reports whether an entry is sure to describe what has this version now.
+func (e *entry) holds(v version) bool { return e != nil && e.settled && e.version == v }
+
+func (e *entry) cost(path string) int {
+	n := entryOverhead + len(path) + e.size()
+	for _, c := range e.children {
+		n += int(unsafe.Sizeof(c)) + len(c.path)
+	}
+	return n
+}
 
 // refresh returns a file's entry: the cached one, if that still holds. It
 // returns nil for a file that is gone, or that would need parsing and does not
@@ -68,10 +83,10 @@ func (x *Index) refresh(ctx context.Context, path, needed string) *entry {
 	if err != nil {
 		return nil
 	}
-	if old != nil && old.settled && old.version == v {
+	if old.holds(v) {
 		return old
 	}
-	e := &entry{version: v, settled: time.Since(time.Unix(0, v.changed)) > clockTick}
+	e := newEntry(v)
 	raw, err := edit.Load(path, filepath.Base(path), maxFileSize)
 	if errors.As(err, new(edit.SizeError)) {
 		err = errHuge

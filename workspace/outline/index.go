@@ -2,15 +2,14 @@
 // source code: what a file or folder defines, where a name is defined, and what
 // its source is. It also deletes one. Package syntax does the parsing.
 //
-// Nothing watches the files. Each call lists and stats them again, which is
-// quick enough and cannot miss a change, whatever made it.
+// Nothing watches the files. Each call stats them and their folders again,
+// which is quick enough and needs no kernel resources or fallback.
 package outline
 
 import (
 	"context"
 	"errors"
 	"hash/maphash"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -77,15 +76,9 @@ func (x *Index) scan(ctx context.Context, t search.Tree, folded string, visit fu
 	x.scans++
 
 	started, full := time.Now(), false
-	paths, err := search.Files(ctx, t)
-	if err != nil {
-		return gaps, err
-	}
-	// A file with no extension may be a script.
-	paths = slices.DeleteFunc(paths, func(path string) bool { return syntax.ByName(path) == "" && filepath.Ext(path) != "" })
 	limited, cancel := context.WithTimeout(ctx, maxScanTime)
 	defer cancel()
-	for batch := range slices.Chunk(paths, batchSize) {
+	for batch := range slices.Chunk(x.sources(limited, t), batchSize) {
 		needed := ""
 		if full || time.Since(started) > maxEagerTime {
 			needed = folded
@@ -102,9 +95,11 @@ func (x *Index) scan(ctx context.Context, t search.Tree, folded string, visit fu
 			}
 		}
 		if limited.Err() != nil {
-			gaps.Unfinished = maxScanTime.String()
 			break
 		}
+	}
+	if limited.Err() != nil {
+		gaps.Unfinished = maxScanTime.String()
 	}
 	return gaps, ctx.Err()
 }

@@ -63,13 +63,11 @@ func (p project) finds(query string, want ...string) {
 	}
 }
 
-// age makes every file look an hour older than it is.
-func (p project) age() {
-	p.stat = func(path string) (version, error) {
-		v, err := statVersion(path)
-		v.changed -= int64(time.Hour)
-		return v, err
-	}
+// settle waits until the files are old enough for the cache to trust their versions.
+func (p project) settle() {
+	v, err := statVersion(p.tree.Start)
+	p.must(err)
+	<-time.After(time.Until(time.Unix(0, v.changed).Add(clockTick + time.Millisecond)))
 }
 
 func goFile(functions ...string) string {
@@ -91,8 +89,10 @@ func TestHitsComeClosestFirstThenInPathOrder(t *testing.T) {
 }
 
 func TestEveryKindOfChangeShowsInTheNextSearch(t *testing.T) {
-	p := newProject(t, map[string]string{"a.go": goFile("One")})
-	p.age()
+	t.Parallel()
+	p := newProject(t, map[string]string{"a.go": goFile("One"), ".gitignore": "#\n"})
+	p.must(os.Mkdir(p.path("new"), 0o755))
+	p.settle()
 	p.finds("One", "a.go One")
 	p.write("a.go", goFile("Other"))
 	p.finds("One")
@@ -106,13 +106,32 @@ func TestEveryKindOfChangeShowsInTheNextSearch(t *testing.T) {
 	p.finds("Other")
 }
 
+func TestTheIndexCoversTheFilesThatGrepDoes(t *testing.T) {
+	p := newProject(t, map[string]string{
+		".gitignore": "*_gen.go\n/a/out/\n", "a/x.go": "", "a/x_gen.go": "", "a/out/x.go": "", "a.go": "",
+		"a/b/.gitignore": "!y_gen.go\n", "a/b/y_gen.go": "", "sub/.git/info/exclude": "x.go\n", "sub/x.go": "", "sub/x_gen.go": "",
+	})
+	p.must(os.Symlink("a", p.path("link")))
+	p.must(os.Symlink("a.go", p.path("link.go")))
+	for _, start := range []string{"", "a", "a/out", "sub"} {
+		p.tree.Start = p.path(start)
+		want, err := search.Files(t.Context(), p.tree)
+		p.must(err)
+		want = slices.DeleteFunc(want, func(path string) bool { return filepath.Ext(path) != ".go" })
+		if got := p.sources(t.Context(), p.tree); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestAChangeWithinOneClockTickIsSeen(t *testing.T) {
 	p := newProject(t, map[string]string{"a.go": goFile("One")})
 	frozen := version{changed: time.Now().Add(time.Hour).UnixNano()}
 	p.stat = func(string) (version, error) { return frozen, nil }
 	p.finds("One", "a.go One")
 	p.write("a.go", goFile("Two"))
-	p.finds("Two", "a.go Two")
+	p.write("b.go", goFile("Two"))
+	p.finds("Two", "a.go Two", "b.go Two")
 }
 
 func TestAnUnchangedFileIsNotReadAgain(t *testing.T) {
@@ -125,7 +144,7 @@ func TestAnUnchangedFileIsNotReadAgain(t *testing.T) {
 
 func TestATreeLargerThanTheCacheIsStillSearchedWhole(t *testing.T) {
 	p := newProject(t, nil)
-	p.capacity = 10 << 10
+	p.capacity = 64 << 10
 	const files = batchSize + 20
 	for i := range files {
 		p.write(fmt.Sprintf("f%03d.go", i), goFile(fmt.Sprintf("F%03d", i)))
@@ -197,13 +216,16 @@ func BenchmarkSearchGoSource(b *testing.B) {
 		})
 		runtime.GC()
 		runtime.ReadMemStats(&after)
-		b.ReportMetric(float64(len(x.entries)), "files")
+		b.ReportMetric(float64(len(x.entries)), "entries")
 		b.ReportMetric(float64(after.HeapAlloc-before.HeapAlloc)/(1<<20), "heap-MB")
 		b.ReportMetric(float64(x.bytes)/(1<<20), "cache-MB")
 	})
 	for _, query := range []string{"ListenAndServe", "Reader.Read", "new"} {
 		b.Run("repeated/"+query, func(b *testing.B) {
-			find(b, x, query)
+			for known := -1; known < len(x.entries); { // a busy machine takes more than one search to index it all
+				known = len(x.entries)
+				find(b, x, query)
+			}
 			loop(b, func() { find(b, x, query) })
 		})
 	}

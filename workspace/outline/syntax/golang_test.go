@@ -108,3 +108,20 @@ func TestABuildWithoutCgoSaysWhatItLacks(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func BenchmarkGoParsers(b *testing.B) {
+	raw, err := os.ReadFile(filepath.Join(build.Default.GOROOT, "src/net/http/server.go"))
+	if err != nil || !haveGrammars {
+		b.Skip("needs net/http's source, and tree-sitter")
+	}
+	b.Run("go-parser", func(b *testing.B) {
+		for b.Loop() {
+			newFile(Go, string(raw)).parseGo(false)
+		}
+	})
+	b.Run("tree-sitter", func(b *testing.B) {
+		for b.Loop() {
+			_ = newFile(Go, string(raw)).parseGrammar(b.Context(), false)
+		}
+	})
+}
