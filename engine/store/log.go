@@ -17,6 +17,9 @@ import (
 
 // Append stores a session's next events, all or none, with its summary after them.
 func (s *Store) Append(ctx context.Context, after state.Summary, events []event.Event) error {
+	if after.User == "" { // a late writer has read the log of a deleted session, and found it empty
+		return fmt.Errorf("session %s does not exist", after.ID)
+	}
 	summary, err := json.Marshal(after)
 	if err != nil {
 		return err
@@ -77,13 +80,16 @@ func (s *Store) Replay(ctx context.Context, id string) iter.Seq2[event.Event, er
 
 // Some yields a session's events of the same types as kinds, without their encoded messages.
 func (s *Store) Some(ctx context.Context, id string, kinds ...event.Data) iter.Seq2[event.Event, error] {
+	return s.scan(ctx, id, `SELECT seq, time, type, data, NULL FROM events
+		WHERE session = ? AND type IN (SELECT value FROM json_each(?)) ORDER BY seq`, id, typeList(kinds))
+}
+
+func typeList(kinds []event.Data) string {
 	var types []string
 	for _, kind := range kinds {
 		types = append(types, kind.Type())
 	}
-	list, _ := json.Marshal(types) // strings always encode
-	return s.scan(ctx, id, `SELECT seq, time, type, data, NULL FROM events
-		WHERE session = ? AND type IN (SELECT value FROM json_each(?)) ORDER BY seq`, id, string(list))
+	return jsonList(types)
 }
 
 // Events returns the events with after < Seq <= upTo, without their encoded messages.

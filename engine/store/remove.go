@@ -3,9 +3,15 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"fmt"
 )
 
-// Delete removes a session with its events, shares and request keys. What it cost stays in the ledger.
+// scrubPages is how much of the index one write of Scrub rewrites.
+const scrubPages = 16
+
+// Delete removes a session with its events, index entries, shares and request
+// keys. What it cost stays in the ledger. [Store.Scrub] clears its traces.
 func (s *Store) Delete(ctx context.Context, id string) error {
 	return s.transact(ctx, true, func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `DELETE FROM sessions WHERE id = ?`, id)
@@ -14,9 +20,10 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 }
 
 // Forget removes a user's trust and request keys, and moves their part of the
-// ledger to another name, so that the server's total stays what it was.
+// ledger to another name, so that the server's total stays what it was. Then
+// it scrubs, for the sake of their deleted sessions.
 func (s *Store) Forget(ctx context.Context, user, heir string) error {
-	return s.transact(ctx, true, func(ctx context.Context, tx *sql.Tx) error {
+	err := s.transact(ctx, true, func(ctx context.Context, tx *sql.Tx) error {
 		for _, statement := range []string{
 			`DELETE FROM trust WHERE user = :user`,
 			`DELETE FROM submissions WHERE user = :user`,
@@ -30,4 +37,57 @@ func (s *Store) Forget(ctx context.Context, user, heir string) error {
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	return s.Scrub(ctx)
+}
+
+// Scrub clears what Delete leaves in the files: trigrams, which the index only
+// marks as deleted, and old pages in the write-ahead log. It takes time in
+// proportion to the index, in short writes that let others through.
+//
+// Deleted rows are zeroed, but a page that once passed a row to its neighbour
+// may keep a scrap of it in its unused space. Only VACUUM clears those.
+func (s *Store) Scrub(ctx context.Context) error {
+	if err := s.rewriteIndex(ctx); err != nil {
+		return fmt.Errorf("rewrite the search index: %w", err)
+	}
+	if err := s.emptyJournal(context.WithoutCancel(ctx)); err != nil {
+		return fmt.Errorf("empty the write-ahead log: %w", err)
+	}
+	return nil
+}
+
+func (s *Store) rewriteIndex(ctx context.Context) error {
+	// New entries would start the merge over, so searches wait until it is done.
+	s.indexing.Lock()
+	defer s.indexing.Unlock()
+	for ctx.Err() == nil {
+		var before, after int64
+		err := s.transact(ctx, false, func(ctx context.Context, tx *sql.Tx) error {
+			if err := tx.QueryRowContext(ctx, `SELECT total_changes()`).Scan(&before); err != nil {
+				return err
+			}
+			// A negative count merges all segments into one, however few they are.
+			if _, err := tx.ExecContext(ctx, `INSERT INTO search_trigrams (search_trigrams, rank) VALUES ('merge', ?)`, -scrubPages); err != nil {
+				return err
+			}
+			return tx.QueryRowContext(ctx, `SELECT total_changes()`).Scan(&after)
+		})
+		if err != nil || after-before < 2 { // the statement itself counts as one
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// emptyJournal holds up every write while it waits for readers, so it soon gives
+// up on them. Later writes then overwrite the journal, and Close deletes it.
+func (s *Store) emptyJournal(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, err := s.writer.ExecContext(ctx, `PRAGMA busy_timeout = 100; PRAGMA wal_checkpoint(TRUNCATE)`)
+	_, restored := s.writer.ExecContext(ctx, `PRAGMA busy_timeout = `+busyMillis)
+	return errors.Join(err, restored)
 }

@@ -66,6 +66,32 @@ CREATE TABLE submissions (
 	PRIMARY KEY (user, key)
 ) STRICT;
 
+-- The search index. Unlike the rest, it lags: a search brings it up to date.
+-- A mark is the last event of a session that has been read for it.
+CREATE TABLE search_marks (
+	session TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+	seq     INTEGER NOT NULL,
+	turn    INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- One row for each event that has text.
+CREATE TABLE search_entries (
+	id      INTEGER PRIMARY KEY AUTOINCREMENT,
+	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+	seq     INTEGER NOT NULL,
+	turn    INTEGER NOT NULL
+) STRICT;
+CREATE INDEX search_entries_by_session ON search_entries (session);
+
+-- Which entries have each run of three characters. It holds no text and no
+-- positions, so it is small, and what it finds is checked against the event.
+CREATE VIRTUAL TABLE search_trigrams USING fts5 (
+	text, content = '', contentless_delete = 1, detail = none, tokenize = 'trigram case_sensitive 1'
+);
+CREATE TRIGGER search_entry_deleted AFTER DELETE ON search_entries BEGIN
+	DELETE FROM search_trigrams WHERE rowid = old.id;
+END;
+
 -- The content of a project's configuration that its user vouched for. Not derived.
 CREATE TABLE trust (
 	user      TEXT NOT NULL,

@@ -1,5 +1,5 @@
-// Package store keeps sessions in SQLite: their logs, a summary of each, and
-// the ledger of what they cost.
+// Package store keeps sessions in SQLite: their logs, a summary of each, an
+// index of their text, and the ledger of what they cost.
 package store
 
 import (
@@ -22,7 +22,11 @@ var schema string
 // covers the events' JSON too. A released entry is never edited.
 var migrations = []string{schema}
 
-const readers = 4
+const (
+	readers = 4
+	// busyMillis is how long to wait for a lock that another connection holds.
+	busyMillis = "10000"
+)
 
 // A Store is an open database. Readers never wait for the writer, nor it for them.
 type Store struct {
@@ -31,6 +35,10 @@ type Store struct {
 	mu      sync.Mutex // held for each write
 	writer  *sql.Conn
 	durable bool // whether writer syncs each commit
+
+	// indexing is held, before mu, for each use of the search index. However
+	// many people search, they then take one reader and one place in line for the writer.
+	indexing sync.Mutex
 }
 
 // Open opens the database at path, creating or migrating it as needed.
@@ -47,9 +55,11 @@ func open(ctx context.Context, path string, migrations []string) (_ *Store, err 
 	if f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
 		_ = f.Close()
 	}
-	name := (&url.URL{Scheme: "file", OmitHost: true, Path: path}).String() + "?_pragma=busy_timeout(10000)"
+	name := (&url.URL{Scheme: "file", OmitHost: true, Path: path}).String() + "?_pragma=busy_timeout(" + busyMillis + ")"
 	s := &Store{}
-	if s.write, err = sql.Open("sqlite", name+"&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)&_txlock=immediate"); err != nil {
+	// secure_delete is always on, since a row that is updated or moved leaves a copy behind too.
+	const writing = "&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)&_txlock=immediate"
+	if s.write, err = sql.Open("sqlite", name+writing); err != nil {
 		return nil, err
 	}
 	if s.read, err = sql.Open("sqlite", name+"&_pragma=query_only(1)"); err != nil {

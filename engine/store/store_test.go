@@ -10,7 +10,7 @@ import (
 	"hearth/engine/event"
 )
 
-func openAt(t *testing.T, path string, migrations []string) *Store {
+func openAt(t testing.TB, path string, migrations []string) *Store {
 	t.Helper()
 	s, err := open(t.Context(), path, migrations)
 	if err != nil {
@@ -20,13 +20,13 @@ func openAt(t *testing.T, path string, migrations []string) *Store {
 	return s
 }
 
-func fresh(t *testing.T) (s *Store, path string) {
+func fresh(t testing.TB) (s *Store, path string) {
 	t.Helper()
 	path = filepath.Join(t.TempDir(), "hearth.db")
 	return openAt(t, path, migrations), path
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -1,0 +1,138 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"database/sql"
+	"encoding/binary"
+	"fmt"
+
+	"hearth/engine/event"
+	"hearth/engine/state"
+)
+
+// A batch for the index ends once it has this much text, or this many entries.
+// Turns wait for the writer while one is stored.
+const batchBytes, batchEntries = 32 << 10, 64
+
+// A mark is how far a session is indexed, and the turn that it was in there.
+type mark struct {
+	seq  int64
+	turn int
+}
+
+// An entry is an event's place in the index.
+type entry struct {
+	mark
+	text string
+}
+
+// label returns a trigram of private-use characters that stands for a session.
+// Each entry has its session's, and a search demands one, so the index skips
+// other people's matches unread. Access does not rest on that: text can imitate a label.
+func label(session string) string {
+	const privateUse, size = 0xF0000, 0xFFFE
+	sum := sha256.Sum256([]byte(session))
+	var runes [3]rune
+	for i := range runes {
+		runes[i] = privateUse + rune(binary.BigEndian.Uint16(sum[2*i:])%size)
+	}
+	return string(runes[:])
+}
+
+// catchUp indexes sessions as far as their summaries go. What it has done is kept if ctx ends.
+func (s *Store) catchUp(ctx context.Context, sessions []state.Summary) error {
+	marks, err := s.marks(ctx, sessions)
+	if err != nil {
+		return err
+	}
+	for _, session := range sessions {
+		for done := marks[session.ID] >= session.Seq; !done; {
+			if done, err = s.indexBatch(ctx, session); err != nil {
+				return fmt.Errorf("index session %s: %w", session.ID, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Store) marks(ctx context.Context, sessions []state.Summary) (map[string]int64, error) {
+	rows, err := s.read.QueryContext(ctx, `SELECT session, seq FROM search_marks WHERE session IN (SELECT value FROM json_each(?))`, idList(sessions))
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	marks := map[string]int64{}
+	for rows.Next() {
+		var id string
+		var seq int64
+		if err := rows.Scan(&id, &seq); err != nil {
+			return nil, err
+		}
+		marks[id] = seq
+	}
+	return marks, rows.Err()
+}
+
+// indexBatch indexes the next events of a session, and reports whether they were the last.
+func (s *Store) indexBatch(ctx context.Context, session state.Summary) (done bool, err error) {
+	s.indexing.Lock()
+	defer s.indexing.Unlock()
+	var from mark // read afresh, since another search may have moved it
+	err = s.read.QueryRowContext(ctx, `SELECT ifnull(max(seq), 0), ifnull(max(turn), 0) FROM search_marks WHERE session = ?`, session.ID).Scan(&from.seq, &from.turn)
+	if err != nil || from.seq >= session.Seq {
+		return true, err
+	}
+	entries, to, err := s.readBatch(ctx, session, from)
+	if err != nil {
+		return false, err
+	}
+	return to.seq == session.Seq, s.transact(ctx, false, func(ctx context.Context, tx *sql.Tx) error {
+		moved, err := tx.ExecContext(ctx, `INSERT OR REPLACE INTO search_marks SELECT id, ?, ? FROM sessions WHERE id = ?`, to.seq, to.turn, session.ID)
+		if err != nil {
+			return err
+		}
+		if n, err := moved.RowsAffected(); n == 0 { // the session has been deleted meanwhile
+			return err
+		}
+		return insertEntries(ctx, tx, session.ID, entries)
+	})
+}
+
+func (s *Store) readBatch(ctx context.Context, session state.Summary, at mark) (entries []entry, to mark, err error) {
+	size := 0
+	for e, err := range s.scan(ctx, session.ID, `SELECT seq, time, type, data, NULL FROM events
+		WHERE session = ? AND seq > ? AND seq <= ? AND type IN (SELECT value FROM json_each(?)) ORDER BY seq`, session.ID, at.seq, session.Seq, typeList(textual)) {
+		if err != nil {
+			return nil, at, err
+		}
+		at.seq = e.Seq
+		if start, ok := e.Data.(event.TurnStart); ok {
+			at.turn = start.Turn
+		}
+		if _, text := searchable(e.Data); text != "" {
+			entries, size = append(entries, entry{at, fold(text)}), size+len(text)
+		}
+		if size >= batchBytes || len(entries) == batchEntries {
+			return entries, at, nil
+		}
+	}
+	return entries, mark{session.Seq, at.turn}, nil
+}
+
+func insertEntries(ctx context.Context, tx *sql.Tx, session string, entries []entry) error {
+	// The entries go first: between two rows of trigrams, a statement that can
+	// be rolled back by itself would make FTS5 write out a segment for each.
+	ids := make([]int64, len(entries))
+	for i, e := range entries {
+		if err := tx.QueryRowContext(ctx, `INSERT INTO search_entries VALUES (NULL, ?, ?, ?) RETURNING id`, session, e.seq, e.turn).Scan(&ids[i]); err != nil {
+			return err
+		}
+	}
+	for i, e := range entries {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO search_trigrams (rowid, text) VALUES (?, ?)`, ids[i], label(session)+" "+e.text); err != nil {
+			return err
+		}
+	}
+	return nil
+}

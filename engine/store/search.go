@@ -1,0 +1,177 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"hearth/engine/state"
+)
+
+const (
+	maxQueryBytes = 1024
+	// maxTrigrams bounds what the index is asked. Fewer only let more candidates through.
+	maxTrigrams = 48
+	// groupSize is how many sessions are indexed and searched together. A search
+	// that has found enough leaves the later groups alone.
+	groupSize = 32
+	// MaxCandidates bounds the events that are read of one group.
+	MaxCandidates = 100_000
+)
+
+// A Query asks for the events that have all the words of some text.
+type Query struct {
+	// Text is words and "quoted phrases". Each matches anywhere, in any letter
+	// case, and with any white space for a space. Nothing else in it is syntax.
+	Text string
+	// Sessions are where to look, in the order that results should have. The
+	// caller has checked that whoever asks may read them.
+	Sessions []state.Summary
+	// MaxSessions bounds the sessions that are returned, and MaxHits the hits in each.
+	MaxSessions, MaxHits int
+}
+
+// Results are what a search found.
+type Results struct {
+	Sessions []Found
+	More     bool // further sessions match
+	Partial  bool // it left events unread, at MaxCandidates
+}
+
+// Found is a session that matches.
+type Found struct {
+	Session state.Summary
+	Hits    []Hit // the latest first
+	More    bool  // earlier events match too
+}
+
+// A Hit is an event that matches. [Store.Events] has the whole of it.
+type Hit struct {
+	Seq     int64
+	Turn    int
+	Time    time.Time
+	Kind    Kind
+	Snippet string // one line, which may hold control characters
+}
+
+// Search answers a query, having first indexed what is new in its sessions.
+// Nothing is ranked, so the results depend on no other session.
+func (s *Store) Search(ctx context.Context, q Query) (r Results, err error) {
+	if len(q.Text) > maxQueryBytes {
+		return r, fmt.Errorf("the text is over the limit of %d bytes; search for a few of its words", maxQueryBytes)
+	}
+	wanted := terms(q.Text)
+	if len(wanted) == 0 {
+		return r, errors.New("there is nothing to search for; give some words")
+	}
+	for group := range slices.Chunk(q.Sessions, groupSize) {
+		if err := s.catchUp(ctx, group); err != nil {
+			return Results{}, fmt.Errorf("search: %w", err)
+		}
+		candidates, partial, err := s.candidates(ctx, group, wanted)
+		if err != nil {
+			return Results{}, fmt.Errorf("search: %w", err)
+		}
+		r.Partial = r.Partial || partial
+		for _, session := range group {
+			found, err := s.confirm(ctx, session, candidates[session.ID], wanted, q.MaxHits)
+			switch {
+			case err != nil:
+				return Results{}, fmt.Errorf("search: %w", err)
+			case len(found.Hits) == 0:
+			case len(r.Sessions) == q.MaxSessions:
+				r.More = true
+				return r, nil
+			default:
+				r.Sessions = append(r.Sessions, found)
+			}
+		}
+	}
+	return r, nil
+}
+
+// expression returns the FTS5 query for the entries that may match. A term
+// under three characters adds nothing to it, and is left to confirm.
+func expression(sessions []state.Summary, wanted []string) string {
+	quote := func(trigram string) string { return `"` + strings.ReplaceAll(trigram, `"`, `""`) + `"` }
+	var labels []string
+	for _, session := range sessions {
+		labels = append(labels, quote(label(session.ID)))
+	}
+	parts := []string{"(" + strings.Join(labels, " OR ") + ")"}
+	for _, term := range wanted {
+		for runes := []rune(term); len(runes) >= 3 && len(parts) <= maxTrigrams; runes = runes[1:] {
+			parts = append(parts, quote(string(runes[:3])))
+		}
+	}
+	return strings.Join(parts, " AND ")
+}
+
+// candidates returns the events of each session that may match, the latest first.
+func (s *Store) candidates(ctx context.Context, sessions []state.Summary, wanted []string) (bySession map[string][]mark, partial bool, err error) {
+	s.indexing.Lock()
+	defer s.indexing.Unlock()
+	// CROSS JOIN keeps the tables in this order, so that the index is asked once.
+	rows, err := s.read.QueryContext(ctx, `SELECT session, seq, turn FROM search_trigrams(?) AS t CROSS JOIN search_entries ON id = t.rowid
+		WHERE +session IN (SELECT value FROM json_each(?)) ORDER BY seq DESC LIMIT ?`, expression(sessions, wanted), idList(sessions), MaxCandidates)
+	if err != nil {
+		return nil, false, err
+	}
+	defer rows.Close()
+	bySession, n := map[string][]mark{}, 0
+	for ; rows.Next(); n++ {
+		var id string
+		var m mark
+		if err := rows.Scan(&id, &m.seq, &m.turn); err != nil {
+			return nil, false, err
+		}
+		bySession[id] = append(bySession[id], m)
+	}
+	return bySession, n == MaxCandidates, rows.Err()
+}
+
+// confirm reads a session's candidates, and keeps the first few that do match.
+func (s *Store) confirm(ctx context.Context, session state.Summary, candidates []mark, wanted []string, most int) (Found, error) {
+	found := Found{Session: session}
+	for some := range slices.Chunk(candidates, batchEntries) { // so that a reader is never held for long
+		var seqs []int64
+		turns := map[int64]int{}
+		for _, m := range some {
+			seqs, turns[m.seq] = append(seqs, m.seq), m.turn
+		}
+		for e, err := range s.scan(ctx, session.ID, `SELECT seq, time, type, data, NULL FROM events
+			WHERE session = ? AND seq IN (SELECT value FROM json_each(?)) ORDER BY seq DESC`, session.ID, jsonList(seqs)) {
+			if err != nil {
+				return found, err
+			}
+			kind, text := searchable(e.Data)
+			snippet, ok := match(text, wanted)
+			if !ok {
+				continue
+			}
+			if found.More = len(found.Hits) == most; found.More {
+				return found, nil
+			}
+			found.Hits = append(found.Hits, Hit{Seq: e.Seq, Turn: turns[e.Seq], Time: e.Time, Kind: kind, Snippet: snippet})
+		}
+	}
+	return found, nil
+}
+
+func idList(sessions []state.Summary) string {
+	ids := make([]string, len(sessions))
+	for i, session := range sessions {
+		ids[i] = session.ID
+	}
+	return jsonList(ids)
+}
+
+// jsonList is how a list is passed to a statement, for json_each.
+func jsonList[T string | int64](values []T) string {
+	list, _ := json.Marshal(values) // these types always encode
+	return string(list)
+}
