@@ -28,11 +28,19 @@ type feed struct {
 type frame struct {
 	summary  state.Summary
 	draft    Draft
+	removed  bool // the session is gone, and there is no summary
 	outdated chan struct{}
 }
 
 func (f *feed) publish(summary state.Summary, draft Draft) {
-	if old := f.latest.Swap(&frame{summary, draft, make(chan struct{})}); old != nil {
+	f.swap(&frame{summary: summary, draft: draft})
+}
+
+func (f *feed) publishRemoval() { f.swap(&frame{removed: true}) }
+
+func (f *feed) swap(next *frame) {
+	next.outdated = make(chan struct{})
+	if old := f.latest.Swap(next); old != nil {
 		close(old.outdated)
 	}
 }
@@ -80,6 +88,7 @@ type Update struct {
 // A Viewer follows one session. It does not keep the session in memory.
 type Viewer struct {
 	engine *Engine
+	id     string
 	user   string
 	access event.Access // as last seen
 	since  int64        // the last event when it began
@@ -98,7 +107,7 @@ func (c Client) Watch(ctx context.Context, id string, after int64) (*Viewer, err
 		return nil, err
 	}
 	e.mu.Lock()
-	v := &Viewer{engine: e, user: c.user, feed: e.holdFeed(summary.ID), cursor: max(after, 0)}
+	v := &Viewer{engine: e, id: summary.ID, user: c.user, feed: e.holdFeed(summary.ID), cursor: max(after, 0)}
 	e.mu.Unlock()
 	v.close = sync.OnceFunc(func() {
 		e.mu.Lock()
@@ -118,7 +127,8 @@ func (c Client) Watch(ctx context.Context, id string, after int64) (*Viewer, err
 
 // Next returns the next update, waiting for one except on the first call. Once
 // the engine has closed and all is delivered, it returns ErrShutdown. It fails
-// once the user has less access than they had, and delivers nothing more.
+// once the session is removed or the user has less access than they had, and
+// delivers nothing more.
 func (v *Viewer) Next(ctx context.Context) (Update, error) {
 	if v.seen != nil {
 		select {
@@ -132,6 +142,9 @@ func (v *Viewer) Next(ctx context.Context) (Update, error) {
 		}
 	}
 	f := v.feed.latest.Load()
+	if f.removed {
+		return Update{}, v.removal()
+	}
 	if err := v.admit(f.summary); err != nil {
 		return Update{}, err
 	}
@@ -142,6 +155,9 @@ func (v *Viewer) Next(ctx context.Context) (Update, error) {
 		if u.Events, err = v.engine.opts.Store.Events(ctx, f.summary.ID, v.cursor, upTo); err != nil {
 			return Update{}, err
 		}
+		if len(u.Events) == 0 { // it went after the frame was published
+			return Update{}, v.removal()
+		}
 		v.cursor = upTo
 	}
 	v.seen = nil
@@ -150,6 +166,8 @@ func (v *Viewer) Next(ctx context.Context) (Update, error) {
 	}
 	return u, nil
 }
+
+func (v *Viewer) removal() error { return fmt.Errorf("session %s has been removed by its owner", v.id) }
 
 // admit checks the viewer's access against the summary that bounds what it is about to read.
 func (v *Viewer) admit(s state.Summary) error {

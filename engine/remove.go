@@ -1,0 +1,74 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"hearth/engine/event"
+	"hearth/engine/state"
+)
+
+// maxRemoveStops bounds the turns that a forced removal stops, since a prompt may slip in after each.
+const maxRemoveStops = 5
+
+var removing = act{event.Owner, "remove it"}
+
+// Remove deletes a session for good. What it cost stays in the ledger, and no
+// file is touched. A session whose turn is open is refused or, with force, stopped.
+func (c Client) Remove(ctx context.Context, id string, force bool) error {
+	summary, err := c.reach(ctx, id, removing)
+	if err != nil {
+		return err
+	}
+	for range maxRemoveStops {
+		ending, err := c.tryRemove(ctx, summary.ID, force)
+		if err != nil {
+			return err
+		}
+		if ending == nil {
+			c.engine.opts.Audit.Info("session removed", "user", c.user, "session", summary.ID, "workspace", summary.Workspace, "forced", force)
+			return c.engine.scrub(summary.ID)
+		}
+		if err := await(ctx, ending); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("session %s started a new turn each of the %d times that it was stopped; end what is prompting it, and try again", summary.ID, maxRemoveStops)
+}
+
+// tryRemove deletes a session, or else stops its turn and returns what to wait
+// on. It works from the summary alone, so that a damaged log can be removed.
+func (c Client) tryRemove(ctx context.Context, id string, force bool) (ending <-chan struct{}, err error) {
+	err = c.whileActive(func() error {
+		return c.engine.visit(id, func(s *session) error {
+			summary, err := c.reach(ctx, id, removing) // again, now that it cannot change
+			switch {
+			case err != nil:
+				return err
+			case (summary.Open() || s.turn != nil) && !force:
+				return fmt.Errorf("session %s is %s, so it is kept; stop it and remove it with `%s rm %s --force`", id, summary.Phase, SSH, id)
+			case s.turn != nil:
+				ending = s.turn.done
+				_, err = s.stop(c.user)
+				return err
+			}
+			if err := c.engine.opts.Store.Delete(ctx, id); err != nil {
+				return fmt.Errorf("remove session %s: %w", id, err)
+			}
+			// Whoever comes next finds an empty log, which is nobody's, and the store takes no event for it.
+			s.loaded, s.state = false, state.New(id)
+			s.feed.publishRemoval()
+			return nil
+		})
+	})
+	return ending, err
+}
+
+// scrub goes on if the client leaves, since they could not ask for it again.
+func (e *Engine) scrub(id string) error {
+	if err := e.opts.Store.Scrub(e.ctx); err != nil {
+		// Not wrapped: even at a shutdown, there is nothing to try again.
+		return fmt.Errorf("session %s is removed, but traces of its text may stay in the database's files until the next removal: %s", id, err.Error())
+	}
+	return nil
+}
