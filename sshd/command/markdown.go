@@ -1,0 +1,118 @@
+package command
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/text"
+
+	"hearth/tui/plain"
+)
+
+// The functions here put untrusted text into a Markdown document, so that it
+// cannot hide or swallow what follows it, run as HTML, or load an image.
+
+// maxProse bounds the text that is parsed as Markdown, which can take quadratic time.
+const maxProse = 64 << 10
+
+// fenced returns content as a code block, in a fence longer than any within it.
+func fenced(language, content string) string {
+	content = strings.TrimRight(plain.Text(content), "\n")
+	fence := backticks(content, 3)
+	return fence + language + "\n" + content + "\n" + fence
+}
+
+// codeSpan returns one line as inline code.
+func codeSpan(line string) string {
+	line = plain.Line(line)
+	ticks := backticks(line, 1)
+	if len(ticks) > 1 {
+		line = " " + line + " "
+	}
+	return ticks + line + ticks
+}
+
+// backticks returns at least least of them, and more than content has in a row.
+func backticks(content string, least int) string {
+	run := 0
+	for i := range len(content) {
+		if run++; content[i] != '`' {
+			run = 0
+		}
+		least = max(least, run+1)
+	}
+	return strings.Repeat("`", least)
+}
+
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]<>&|~#$]")
+
+// literal returns text on one line, with its markup escaped. It must not start the line.
+func literal(s string) string { return markup.ReplaceAllString(plain.Line(s), `\$0`) }
+
+// opener finds what may start HTML or an image, and the escapes that keep it from that.
+var opener = regexp.MustCompile(`\\.|<|!\[`)
+
+// prose returns text that is Markdown already, with prefix before each line.
+// Its HTML and images are escaped. If that is not enough, it is fenced instead.
+func prose(prefix, content string) string {
+	source := indent(prefix, strings.TrimLeft(plain.Text(content), "\n"))
+	if len(source) > maxProse {
+		return fenced("text", content)
+	}
+	// Without its < the text has no HTML, so the parser sees all of its code.
+	code := codeBytes(strings.ReplaceAll(source, "<", "?"))
+	var out strings.Builder
+	last := 0
+	for _, found := range opener.FindAllStringIndex(source, -1) {
+		if at := found[1] - 1; source[found[0]] != '\\' && !code[at] {
+			out.WriteString(source[last:at] + `\`)
+			last = at
+		}
+	}
+	if escaped := out.String() + source[last:]; contained(escaped) {
+		return escaped
+	}
+	return fenced("text", content)
+}
+
+func parseMarkdown(source string) ast.Node {
+	return goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(text.NewReader([]byte(source)))
+}
+
+// codeBytes reports, for each byte of source, whether it is in a code block or span.
+func codeBytes(source string) []bool {
+	code := make([]bool, len(source))
+	mark := func(s text.Segment) {
+		for i := s.Start; i < s.Stop; i++ {
+			code[i] = true
+		}
+	}
+	_ = ast.Walk(parseMarkdown(source), func(n ast.Node, _ bool) (ast.WalkStatus, error) { // it fails only if this does
+		switch n := n.(type) {
+		case *ast.CodeBlock, *ast.FencedCodeBlock:
+			for i := range n.Lines().Len() {
+				mark(n.Lines().At(i))
+			}
+		case *ast.Text:
+			if n.Parent().Kind() == ast.KindCodeSpan {
+				mark(n.Segment)
+			}
+		}
+		return ast.WalkContinue, nil
+	})
+	return code
+}
+
+// contained reports whether source has no HTML or image, and leaves no fence open.
+func contained(source string) bool {
+	document := parseMarkdown(source + "\n\n***")
+	ok := document.LastChild().Kind() == ast.KindThematicBreak
+	_ = ast.Walk(document, func(n ast.Node, _ bool) (ast.WalkStatus, error) { // it fails only if this does
+		ok = ok && n.Kind() != ast.KindHTMLBlock && n.Kind() != ast.KindRawHTML && n.Kind() != ast.KindImage
+		return ast.WalkContinue, nil
+	})
+	return ok
+}
