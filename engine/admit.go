@@ -20,6 +20,9 @@ import (
 // well below it, unless a worker misbehaves.
 const maxResultBytes = 128 << 10
 
+// maxImages bounds a conversation's, since each is sent again with every request.
+const maxImages = 20
+
 // Admit implements [loop.Session].
 func (t *turn) Admit(ctx context.Context, c state.Call) (loop.Step, error) {
 	switch {
@@ -136,6 +139,9 @@ func (t *turn) perform(ctx context.Context, call event.Call, action tool.Action,
 		r.Result = failure(event.Errored, "Error: "+err.Error())
 	case r.Failed && ctx.Err() != nil:
 		r.Outcome = event.Interrupted
+	}
+	if len(r.Images) > 0 && inspect(t, func(s *session) int { return s.conversation.Images() }) >= maxImages {
+		r.Result = failure(event.Errored, fmt.Sprintf("Error: the conversation holds %d images, which is the limit; ask the user to show this one in a new session", maxImages))
 	}
 	r.Text, r.Diff = conceal.Replace(r.Text), conceal.Replace(r.Diff)
 	if len(r.Text) > maxResultBytes {

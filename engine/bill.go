@@ -47,7 +47,7 @@ func estimate(a loop.Attempt, heard progress, covered int, price config.Price) p
 	head := a.Request.Head
 	sent, cached := len(head.System)+len(head.Tools), 0
 	for i, message := range a.Request.Messages {
-		if sent += len(message); i < covered {
+		if sent += provider.Weight(message); i < covered {
 			cached = sent
 		}
 	}

@@ -29,7 +29,7 @@ type Conversation struct {
 	last     *event.Request
 	callIDs  map[string]bool
 
-	size         int // of the head and messages, in bytes
+	size         int // of the head and messages, as provider.Weight counts it
 	measuredSize int // the size that the provider counted as measured tokens
 	measured     int
 }
@@ -56,7 +56,7 @@ func (c *Conversation) Apply(e event.Event) {
 	for _, m := range e.Wire {
 		c.messages = append(c.messages, m)
 		c.chain = append(c.chain, link(c.chain[len(c.chain)-1], m))
-		c.size += len(m)
+		c.size += provider.Weight(m)
 	}
 }
 

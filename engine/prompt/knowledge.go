@@ -14,6 +14,7 @@ type Knowledge struct {
 	stamps  map[string]string // of files, as last read or written
 	visited []string          // folders worked in since the last request
 	images  []provider.Image  // that results have brought since the last message
+	seen    int               // images, in all
 }
 
 func (k *Knowledge) learn(data event.Data) {
@@ -35,7 +36,7 @@ func (k *Knowledge) learn(data event.Data) {
 		if d.Stamp != "" {
 			k.stamps[d.Path] = d.Stamp
 		}
-		k.images = append(k.images, d.Images...)
+		k.images, k.seen = append(k.images, d.Images...), k.seen+len(d.Images)
 		if d.Dir != "" {
 			k.visited = append(k.visited, d.Dir)
 		}
@@ -48,6 +49,9 @@ func samePath(file event.Instructions) func(event.Instructions) bool {
 
 // Stamp identifies a file's content as the model last saw it. It is empty if it never has.
 func (k *Knowledge) Stamp(path string) string { return k.stamps[path] }
+
+// Images counts those in the conversation.
+func (k *Knowledge) Images() int { return k.seen }
 
 // Dirs returns the subfolders whose instruction files matter now: those just
 // worked in, and those whose files the model has.
