@@ -74,7 +74,7 @@ func (e *entry) cost(path string) int {
 	return n
 }
 
-// refresh returns a file's entry: the cached one, if that still holds. It
+// refresh reads a file, and parses it unless its content is what it was. It
 // returns nil for a file that is gone, or that would need parsing and does not
 // mention needed. It only reads the index, so many can run at once.
 func (x *Index) refresh(ctx context.Context, path, needed string) *entry {
@@ -82,9 +82,6 @@ func (x *Index) refresh(ctx context.Context, path, needed string) *entry {
 	v, err := x.stat(path)
 	if err != nil {
 		return nil
-	}
-	if old.holds(v) {
-		return old
 	}
 	e := newEntry(v)
 	raw, err := edit.Load(path, filepath.Base(path), maxFileSize)

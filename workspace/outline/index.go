@@ -78,25 +78,28 @@ func (x *Index) scan(ctx context.Context, t search.Tree, folded string, visit fu
 	started, full := time.Now(), false
 	limited, cancel := context.WithTimeout(ctx, maxScanTime)
 	defer cancel()
-	for batch := range slices.Chunk(x.sources(limited, t), batchSize) {
+	for batch := range slices.Chunk(x.sift(limited, x.sources(limited, t), folded), batchSize) {
 		needed := ""
 		if full || time.Since(started) > maxEagerTime {
 			needed = folded
 		}
-		for i, e := range x.refreshAll(limited, batch, needed) {
-			if e == nil {
+		inParallel(limited, len(batch), func(i int) {
+			if f := &batch[i]; f.entry == nil {
+				f.entry = x.refresh(limited, f.path, needed)
+			}
+		})
+		for _, f := range batch {
+			if f.entry == nil {
 				continue
 			}
-			full = !x.keep(batch[i], e, !full) || full
-			if name := relative(t, batch[i]); e.skipped != nil {
-				note(&gaps, name, e.skipped)
-			} else if !visit(name, e.table) {
+			full = !x.keep(f.path, f.entry, !full) || full
+			if name := relative(t, f.path); f.skipped != nil {
+				note(&gaps, name, f.skipped)
+			} else if !visit(name, f.table) {
 				return gaps, nil
 			}
 		}
-		if limited.Err() != nil {
-			break
-		}
+		clear(batch) // so that what the cache refused can be freed
 	}
 	if limited.Err() != nil {
 		gaps.Unfinished = maxScanTime.String()
@@ -104,23 +107,46 @@ func (x *Index) scan(ctx context.Context, t search.Tree, folded string, visit fu
 	return gaps, ctx.Err()
 }
 
-func (x *Index) refreshAll(ctx context.Context, paths []string, needed string) []*entry {
-	entries := make([]*entry, len(paths))
+// A source is a file to visit. Its entry is nil until it is known to be current.
+type source struct {
+	path string
+	*entry
+}
+
+// sift drops the files that are unchanged and have no name with folded in it.
+// In a repeated search that is nearly all the files, and nearly all the work.
+func (x *Index) sift(ctx context.Context, paths []string, folded string) []source {
+	files := make([]source, len(paths))
+	inParallel(ctx, len(paths), func(i int) {
+		e := x.entries[paths[i]]
+		if e != nil {
+			if v, err := x.stat(paths[i]); err != nil || !e.holds(v) {
+				e = nil
+			} else if e.scan = x.scans; e.skipped == nil && !strings.Contains(e.names, folded) {
+				return
+			}
+		}
+		files[i] = source{paths[i], e}
+	})
+	return slices.DeleteFunc(files, func(f source) bool { return f.path == "" })
+}
+
+// inParallel calls f for each number below n, unless ctx ends first.
+func inParallel(ctx context.Context, n int, f func(i int)) {
 	var (
 		next    atomic.Int64
-		parsers sync.WaitGroup
+		helpers sync.WaitGroup
 	)
 	work := func() {
-		for i := next.Add(1) - 1; i < int64(len(paths)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-			entries[i] = x.refresh(ctx, paths[i], needed)
+		for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+			f(i)
 		}
 	}
-	for range min(runtime.GOMAXPROCS(0), maxParsers) - 1 {
-		parsers.Go(work)
+	for range min(runtime.GOMAXPROCS(0), maxParsers, n) - 1 {
+		helpers.Go(work)
 	}
 	work()
-	parsers.Wait()
-	return entries
+	helpers.Wait()
 }
 
 // keep caches an entry, and reports whether it fits. To make room it may evict
