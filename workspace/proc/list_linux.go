@@ -12,28 +12,44 @@ import (
 
 func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-// list reads the living processes from /proc; see proc_pid_stat(5).
-func list() []entry {
-	names, _ := os.ReadDir("/proc")
-	var all []entry
+// pids lists the processes that can be seen, the lowest first.
+func pids() (all []int) {
+	dir, err := os.Open("/proc")
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(0)
 	for _, name := range names {
-		pid, err := strconv.Atoi(name.Name())
-		if err != nil {
+		if name[0] > '9' {
 			continue
 		}
-		stat, err := os.ReadFile("/proc/" + name.Name() + "/stat")
-		if err != nil {
-			continue // it has exited since
+		if pid, err := strconv.Atoi(name); err == nil {
+			all = append(all, pid)
 		}
-		// The command's name may hold any character, so fields count from its end.
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-		if len(fields) < 22 || fields[0] == "Z" {
-			continue
-		}
-		number := func(i int) int { n, _ := strconv.Atoi(fields[i]); return n }
-		all = append(all, entry{pid: pid, parent: number(1), session: number(3), resident: int64(number(21)) * int64(os.Getpagesize())})
 	}
 	return all
+}
+
+func list() (all []entry) {
+	for _, pid := range pids() {
+		if e, alive := look(pid); alive {
+			all = append(all, e)
+		}
+	}
+	return all
+}
+
+// look reads about one process; see proc_pid_stat(5).
+func look(pid int) (e entry, alive bool) {
+	stat, _ := os.ReadFile(entry{pid: pid}.path("stat"))
+	// The command's name may hold any character, so fields count from its end.
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) < 22 || fields[0] == "Z" {
+		return e, false
+	}
+	number := func(i int) int { n, _ := strconv.Atoi(fields[i]); return n }
+	return entry{pid: pid, parent: number(1), session: number(3), resident: int64(number(21)) * int64(os.Getpagesize())}, true
 }
 
 func (e entry) path(file string) string { return "/proc/" + strconv.Itoa(e.pid) + "/" + file }

@@ -2,10 +2,13 @@
 
 package proc
 
-import "net/netip"
+import (
+	"net/netip"
+	"syscall"
+)
 
 // Without /proc and a subreaper, only process groups can be followed: a
-// process that leaves its group, or outlives its command, is not found.
+// process that leaves its group is not found.
 
 func adoptOrphans() error { return nil }
 
@@ -24,3 +27,9 @@ func listening() map[string]netip.AddrPort { return nil }
 func (Limits) restrain(int) {}
 
 func expose(int) {}
+
+func giveTag(int) uint64 { return 0 }
+
+func (entry) tagged(uint64) bool { return false }
+
+func (p *Process) survived() bool { return syscall.Kill(-p.pid, 0) == nil }

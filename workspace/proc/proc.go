@@ -1,8 +1,9 @@
 // Package proc starts a worker's processes and makes sure that none outlives it.
 //
-// A process can leave its group, its session and its parent. Two things still
-// find it: on Linux the worker adopts every orphan, and each command's
-// environment carries a mark that its descendants inherit.
+// A process can leave its group, its session and its parent. On Linux three
+// things still find it: the worker adopts every orphan, each command's
+// environment carries a mark, and, since an environment is easily cleared, one
+// of its resource limits carries a tag. Its descendants inherit both.
 package proc
 
 import (
@@ -30,6 +31,7 @@ type Family struct {
 	started int
 	limits  Limits
 	closed  bool
+	orphan  chan struct{} // closed, and replaced, when an adopted process has ended
 
 	counting sync.Mutex
 	owners   map[string]entry // of the listening sockets, by inode, at the last census
@@ -37,8 +39,10 @@ type Family struct {
 
 // A Process is a command in a session of its own.
 type Process struct {
+	family *Family
 	pid    int
 	mark   string
+	tag    uint64 // zero if it could not be given one
 	done   chan struct{}
 	status int // valid once done is closed
 }
@@ -48,7 +52,10 @@ func NewFamily() (*Family, error) {
 	if err := adoptOrphans(); err != nil {
 		return nil, fmt.Errorf("adopt orphaned processes: %w", err)
 	}
-	f := &Family{mark: os.Getenv(MarkVariable), signals: make(chan os.Signal, 1), running: map[int]*Process{}, limits: Limits{FileSize: NoLimit}}
+	f := &Family{
+		mark: os.Getenv(MarkVariable), signals: make(chan os.Signal, 1),
+		running: map[int]*Process{}, limits: Limits{FileSize: NoLimit}, orphan: make(chan struct{}),
+	}
 	if f.mark == "" {
 		f.mark = NewMark()
 	}
@@ -69,7 +76,7 @@ func (f *Family) Start(cmd *exec.Cmd) (*Process, error) {
 		return nil, os.ErrClosed
 	}
 	f.started++
-	p := &Process{mark: f.mark + strconv.Itoa(f.started) + ".", done: make(chan struct{})}
+	p := &Process{family: f, mark: f.mark + strconv.Itoa(f.started) + ".", done: make(chan struct{})}
 	cmd.Env = append(cmd.Environ(), MarkVariable+"="+p.mark)
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
@@ -85,6 +92,7 @@ func (f *Family) Start(cmd *exec.Cmd) (*Process, error) {
 	}
 	p.pid = cmd.Process.Pid
 	f.running[p.pid] = p
+	p.tag = giveTag(p.pid)
 	f.limits.restrain(p.pid)
 	expose(p.pid)
 	_ = cmd.Process.Release()
@@ -102,7 +110,9 @@ func (f *Family) reap() {
 		}
 		p := f.running[pid]
 		if p == nil {
-			continue // an adopted orphan
+			close(f.orphan)
+			f.orphan = make(chan struct{})
+			continue
 		}
 		delete(f.running, pid)
 		p.status = status.ExitStatus()
@@ -122,6 +132,13 @@ func (f *Family) KillAll() {
 	}
 	f.mu.Unlock()
 	sweep(isChild)
+}
+
+// Closed reports whether [Family.KillAll] has begun.
+func (f *Family) Closed() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.closed
 }
 
 func isChild(e entry) bool { return e.parent == os.Getpid() }
@@ -147,10 +164,3 @@ func (p *Process) Wait() int {
 
 // Hangup tells the command's process group that its user has left.
 func (p *Process) Hangup() { _ = syscall.Kill(-p.pid, syscall.SIGHUP) }
-
-// Kill kills the command and everything that it started.
-func (p *Process) Kill() {
-	// The sweep comes first: it finds descendants through parents still alive.
-	sweep(func(e entry) bool { return e.session == p.pid || e.marked(p.mark) })
-	_ = syscall.Kill(-p.pid, syscall.SIGKILL)
-}
