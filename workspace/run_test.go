@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"hearth/workspace"
 	"hearth/workspace/wire"
 	"hearth/workspace/workspacetest"
 )
@@ -55,7 +57,7 @@ func TestConcurrentCommandsGetTheirOwnResults(t *testing.T) {
 func TestRunReturnsWhileABackgroundChildHoldsItsOutput(t *testing.T) {
 	f := setup(t)
 	got := f.run("mkfifo go; (cat go; head -c 1000000 /dev/zero && " + linger("child") + ") & echo started")
-	if got != (wire.Outcome{Output: "started\n"}) {
+	if got.Output != "started\n" || got.Status != 0 || got.Job != "j1" {
 		t.Errorf("got %+v", got)
 	}
 	f.run(": >go")
@@ -66,15 +68,57 @@ func TestRunReturnsWhileABackgroundChildHoldsItsOutput(t *testing.T) {
 	}
 }
 
-func TestHugeOutputKeepsItsHeadAndTail(t *testing.T) {
-	f := setup(t)
-	for size, gap := range map[int]string{24<<10 - 8: "", 20 << 20: fmt.Sprintf("\n[%d bytes cut: output is limited to 24 KB;", 20<<20+8-24<<10)} {
-		got := f.run(fmt.Sprintf("printf head; head -c %d /dev/zero; printf tail", size)).Output
-		text := strings.ReplaceAll(got, "\x00", "")
-		if len(got)-len(text) != 24<<10-8 || !strings.HasPrefix(text, "head"+gap) || !strings.HasSuffix(text, "tail") || gap == "" && text != "headtail" {
-			t.Errorf("%d bytes gave %d, with %q", size, len(got), text)
-		}
+// spillPath finds the file that a cut names.
+var spillPath = regexp.MustCompile(`lines \d+-\d+ of (\S+\.txt)`)
+
+func (f fixture) spilled(output string) string {
+	f.t.Helper()
+	found := spillPath.FindStringSubmatch(output)
+	if found == nil {
+		f.t.Fatalf("no file is named in %.200q", output[min(len(output), 6000):])
 	}
+	return found[1]
+}
+
+func TestLongOutputIsCutAndCommandsCanReadTheWhole(t *testing.T) {
+	everywhere(t, func(t *testing.T, confinement func(*workspace.Options)) {
+		f := setup(t, confinement)
+		got := f.run("seq 100000").Output
+		if len(got) > 25<<10 || !strings.HasPrefix(got, "1\n2\n") || !strings.HasSuffix(got, "\n100000\n") {
+			t.Errorf("got %d bytes: %.20q", len(got), got)
+		}
+		f.want("seq 100000 | cmp - "+f.spilled(got), "")
+	})
+}
+
+func TestEndlessOutputIsBoundedForTheModelAndOnDisk(t *testing.T) {
+	f := setup(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	wait := background(func() (wire.Outcome, error) {
+		return f.Run(ctx, wire.RunArgs{Command: "echo first; yes | head -c 20000000; echo $$ >far; yes", Timeout: time.Hour})
+	})
+	f.pids("far")
+	cancel()
+	got, err := wait()
+	must(t, err)
+	whole := workspacetest.ReadFile(t, f.spilled(got.Output))
+	if len(got.Output) > 25<<10 || !strings.Contains(got.Output, "was dropped") {
+		t.Errorf("the model gets %d bytes", len(got.Output))
+	}
+	if len(whole) > 8<<20+100 || !strings.HasPrefix(whole, "first\n") || !strings.Contains(whole, "dropped: only 8 MB") {
+		t.Errorf("the file has %d bytes", len(whole))
+	}
+}
+
+func TestEditorsPagersAndPromptsDoNotWait(t *testing.T) {
+	workspacetest.Need(t, "git")
+	f := setup(t)
+	f.want("git init -q; git commit -q --allow-empty -m one; git -p log --format=%s", "one")
+	f.refused("git commit --allow-empty", "editor")
+	f.refused("echo url=https://example.invalid | git credential fill", "terminal prompts disabled")
+	f.refused("read -r -s -p Password: word </dev/tty", "/dev/tty")
+	f.refused("read -r word", "")
 }
 
 // scatter starts processes that each escape their command in another way.
@@ -95,9 +139,16 @@ func scatter(t *testing.T) (command string, names []string) {
 	return command, names
 }
 
+// scatterFar adds one that leaves its session, its parent and its environment at once.
+func scatterFar(t *testing.T) (command string, names []string) {
+	t.Helper()
+	command, names = scatter(t)
+	return command + "(setsid env -i " + linger("runaway") + " &); ", append(names, "runaway")
+}
+
 func TestCancellingKillsTheWholeTreeAndNothingElse(t *testing.T) {
 	f := setup(t)
-	command, names := scatter(t)
+	command, names := scatterFar(t)
 	f.run(linger("bystander") + " &")
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -114,7 +165,7 @@ func TestCancellingKillsTheWholeTreeAndNothingElse(t *testing.T) {
 }
 
 func TestTimeoutKillsTheWholeTree(t *testing.T) {
-	command, names := scatter(t)
+	command, names := scatterFar(t)
 	// The limit grows until the whole tree starts within it.
 	for limit := 100 * time.Millisecond; limit < time.Minute; limit *= 2 {
 		f := setup(t)
@@ -172,6 +223,8 @@ func TestWorkerKeepsNoDescriptorOfAFinishedCommand(t *testing.T) {
 	f.run("echo $PPID >worker")
 	_, err := f.Run(t.Context(), wire.RunArgs{Command: "\x00", Timeout: time.Minute})
 	wantError(t, err, "start the shell")
+	f.endOf(f.startJob("echo done").ID)
+	f.killJob(f.run("sleep 600 &").Job)
 	f.shell(wire.ShellArgs{Command: "cat"}, "x")
 	f.shell(wire.ShellArgs{Command: ":", Terminal: terminal}, "")
 	worker := f.pids("worker")[0]

@@ -21,6 +21,11 @@ type Outcome struct {
 	Status    int    `json:"status"`
 	TimedOut  bool   `json:"timed_out,omitempty"`
 	Cancelled bool   `json:"cancelled,omitempty"`
+	// Left names the processes that outlived the command, if any did. They are
+	// now the job Job, or else they were killed for the reason Unkept.
+	Left   string `json:"left,omitempty"`
+	Job    string `json:"job,omitempty"`
+	Unkept string `json:"unkept,omitempty"`
 }
 
 // ShellArgs run a person's command, or a shell if Command is empty. Without a

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
 
 	"hearth/workspace/disk"
+	"hearth/workspace/jobs/printout"
 	"hearth/workspace/proc"
 	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
@@ -52,11 +54,36 @@ func (c *call) startGuarded(cmd *exec.Cmd) (p *proc.Process, err error) {
 	return p, err
 }
 
+// stragglerGrace is how long a process may outlive its command without becoming a job.
+const stragglerGrace = 250 * time.Millisecond
+
 // run runs one of the agent's commands.
 func run(ctx context.Context, c *call, args wire.RunArgs) (wire.Outcome, error) {
-	outcome, err := capture(ctx, c.command("-c", args.Command), c.startGuarded, args.Timeout)
+	r, err := launch(c.command("-c", args.Command), c.startGuarded)
+	if err != nil {
+		return wire.Outcome{}, err
+	}
+	var out printout.Buffer
+	finish := relay(&out, r.output)
+	outcome := r.await(ctx, args.Timeout)
+	grace, cancel := context.WithTimeout(context.Background(), stragglerGrace)
+	defer cancel()
+	settled := outcome.TimedOut || outcome.Cancelled || r.Settle(grace)
+	finish()
+	text := out.Text()
+	if settled {
+		go discard(r.output)
+	} else {
+		c.adopt(args.Command, r, text, &outcome)
+	}
+	outcome.Output = text.Digest(c.spill)
 	outcome.Output += explainLimit(outcome, c.family.Limits())
-	return outcome, err
+	return outcome, nil
+}
+
+// spill keeps the whole of some output that a model gets only part of.
+func (c *call) spill(text string) (string, error) {
+	return printout.Spill(filepath.Join(c.state, "output"), text)
 }
 
 // explainLimit names the limit that a command seems to have met, which the kernel's own words do not.
@@ -78,36 +105,54 @@ func explainLimit(o wire.Outcome, l proc.Limits) string {
 // capture runs a command unattended. It returns when that exits, even if a
 // background process still holds the output open.
 func capture(ctx context.Context, cmd *exec.Cmd, start func(*exec.Cmd) (*proc.Process, error), timeout time.Duration) (wire.Outcome, error) {
-	r, w, err := os.Pipe()
+	r, err := launch(cmd, start)
 	if err != nil {
 		return wire.Outcome{}, err
 	}
+	var out printout.Buffer
+	finish := relay(&out, r.output)
+	outcome := r.await(ctx, timeout)
+	finish()
+	go discard(r.output)
+	outcome.Output = out.Text().Digest(nil)
+	return outcome, nil
+}
+
+// A launched command runs unattended, and writes both its outputs to one pipe.
+type launched struct {
+	*proc.Process
+	output *os.File
+}
+
+func launch(cmd *exec.Cmd, start func(*exec.Cmd) (*proc.Process, error)) (launched, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return launched{}, err
+	}
+	defer w.Close()
 	cmd.Env = append(cmd.Env, unattended...)
 	cmd.Stdout, cmd.Stderr = w, w
 	p, err := start(cmd)
-	_ = w.Close()
 	if err != nil {
 		_ = r.Close()
-		return wire.Outcome{}, explainStart(err)
+		return launched{}, explainStart(err)
 	}
-	var out clipped
-	finish := relay(&out, r)
+	return launched{p, r}, nil
+}
 
-	var outcome wire.Outcome
+// await waits for the command to exit. If the time runs out or ctx ends, it kills the whole tree.
+func (l launched) await(ctx context.Context, timeout time.Duration) (outcome wire.Outcome) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	select {
-	case <-p.Done():
+	case <-l.Done():
 	case <-ctx.Done():
 		outcome.TimedOut = errors.Is(ctx.Err(), context.DeadlineExceeded)
 		outcome.Cancelled = !outcome.TimedOut
-		p.Kill()
+		l.Kill()
 	}
-	outcome.Status = p.Wait()
-	finish()
-	go discard(r)
-	outcome.Output = out.String()
-	return outcome, nil
+	outcome.Status = l.Wait()
+	return outcome
 }
 
 func explainStart(err error) error {
@@ -115,37 +160,4 @@ func explainStart(err error) error {
 		return errors.New("no process can start, because too many are running (limits.processes)")
 	}
 	return fmt.Errorf("start the shell: %w", err)
-}
-
-// How much of a command's output the model gets. Failures are usually at the end.
-const (
-	headBytes = 6 << 10
-	tailBytes = 18 << 10
-)
-
-// clipped keeps the head and the tail of what is written to it.
-type clipped struct {
-	head, tail []byte
-	total      int64
-}
-
-func (c *clipped) Write(p []byte) (int, error) {
-	c.total += int64(len(p))
-	n := min(len(p), headBytes-len(c.head))
-	c.head = append(c.head, p[:n]...)
-	c.tail = append(c.tail, p[n:]...)
-	if len(c.tail) > 4*tailBytes {
-		c.tail = append(c.tail[:0], c.tail[len(c.tail)-tailBytes:]...)
-	}
-	return len(p), nil
-}
-
-func (c *clipped) String() string {
-	tail := c.tail[max(len(c.tail)-tailBytes, 0):]
-	gap := ""
-	if cut := c.total - int64(len(c.head)+len(tail)); cut > 0 {
-		gap = fmt.Sprintf("\n[%d bytes cut: output is limited to %d KB; redirect it to a file to read the rest]\n",
-			cut, (headBytes+tailBytes)>>10)
-	}
-	return strings.ToValidUTF8(string(c.head)+gap+string(tail), "\uFFFD")
 }

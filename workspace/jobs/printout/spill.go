@@ -1,0 +1,56 @@
+package printout
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// The bounds of a user's spill files. The oldest go first.
+const (
+	maxSpills     = 100
+	maxSpillBytes = 64 << 20
+)
+
+// Spill saves text in a new file in dir, and returns its path.
+func Spill(dir, text string) (string, error) {
+	makeRoom(dir, int64(len(text)))
+	path := filepath.Join(dir, strings.ToLower(rand.Text()[:8])+".txt")
+	err := os.MkdirAll(dir, 0o700)
+	if err == nil {
+		err = os.WriteFile(path, []byte(text), 0o600)
+	}
+	if err == nil {
+		return path, nil
+	}
+	_ = os.Remove(path)
+	if errors.Is(err, syscall.EFBIG) {
+		return "", errors.New("no file can grow that large: limits.disk, limits.reserve or limits.file_size")
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return "", errno // without the path, which leads nowhere
+	}
+	return "", err
+}
+
+// makeRoom deletes old files so that one more, of this size, is within the bounds.
+func makeRoom(dir string, size int64) {
+	entries, _ := os.ReadDir(dir)
+	var files []fs.FileInfo
+	for _, e := range entries {
+		if info, err := e.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for i, file := range files {
+		if size += file.Size(); i+1 >= maxSpills || size > maxSpillBytes {
+			_ = os.Remove(filepath.Join(dir, file.Name()))
+		}
+	}
+}

@@ -1,0 +1,158 @@
+// Package jobs keeps a worker's table of the commands that run on after their
+// call. They end with the worker; their records and output stay for the next.
+package jobs
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"hearth/workspace/jobs/printout"
+	"hearth/workspace/wire"
+)
+
+const (
+	maxRunning = 32
+	// Past either of these, the jobs that ended first are forgotten.
+	maxFinished      = 64
+	maxFinishedBytes = 64 << 20
+	// maxShown bounds a command in an answer, so that a full table fits a frame.
+	maxShown = 2 << 10
+)
+
+// A Table holds one user's jobs.
+type Table struct {
+	store    store
+	stopping func() bool
+
+	mu   sync.Mutex // guards the jobs' fields too
+	jobs []*job     // by number
+}
+
+type job struct {
+	record
+	log *printout.Log
+	// ended is closed when the state is no longer running. A restart does not close it.
+	ended      chan struct{}
+	watch      *watch // over the latest run, if that was this worker's
+	restarting bool
+}
+
+// Open returns the table that is kept in the user's state folder. Stopping
+// reports whether the worker is killing all that it started.
+func Open(state string, stopping func() bool) (*Table, error) {
+	t := &Table{store: store{state: state}, stopping: stopping}
+	records, err := t.store.load()
+	if err != nil {
+		return nil, fmt.Errorf("read the records of jobs: %w", err)
+	}
+	for _, r := range records {
+		j := t.add(r)
+		end, _ := j.log.Size()
+		for session, place := range j.Places {
+			j.Places[session] = min(place, end) // the rest never reached the disk
+		}
+		if j.State == wire.JobRunning {
+			t.end(j, wire.JobLost)
+		} else {
+			close(j.ended)
+		}
+	}
+	t.prune()
+	return t, nil
+}
+
+func (t *Table) add(r record) *job {
+	j := &job{record: r, log: printout.OpenLog(t.store.folder(r.ID)), ended: make(chan struct{})}
+	t.jobs = append(t.jobs, j)
+	return j
+}
+
+// A Scope is who asks. The zero value is the user, who sees every job.
+type Scope struct {
+	Workspace, Session string
+}
+
+func (s Scope) owns(j *job) bool { return s.Session != "" && s.Session == j.Session }
+
+func (s Scope) sees(j *job) bool { return s.Workspace == "" || s.Workspace == j.Workspace || s.owns(j) }
+
+func (s Scope) view(j *job) wire.Job {
+	shown := j.Job
+	if shown.Own = s.owns(j); len(shown.Command) > maxShown {
+		shown.Command = strings.ToValidUTF8(shown.Command[:maxShown], "") + "…"
+	}
+	return shown
+}
+
+// List answers [wire.Jobs].
+func (t *Table) List(s Scope, ids []string) []wire.Job {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var list []wire.Job
+	for _, j := range t.jobs {
+		if s.sees(j) && (len(ids) == 0 || slices.Contains(ids, j.ID)) {
+			list = append(list, s.view(j))
+		}
+	}
+	for _, id := range ids {
+		if !slices.ContainsFunc(list, func(j wire.Job) bool { return j.ID == id }) {
+			list = append(list, wire.Job{ID: id, State: wire.JobLost})
+		}
+	}
+	return list
+}
+
+// find returns a job, and a copy of its fields as they are now.
+func (t *Table) find(s Scope, id string) (j *job, now job, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if j, err = t.lookUp(s, id); err != nil {
+		return nil, now, err
+	}
+	return j, *j, nil
+}
+
+func (t *Table) lookUp(s Scope, id string) (*job, error) {
+	for _, j := range t.jobs {
+		if j.ID == id && s.sees(j) {
+			return j, nil
+		}
+	}
+	return nil, fmt.Errorf("there is no job %.40q (up to %d finished ones are kept); list the jobs to find its ID", id, maxFinished)
+}
+
+func (t *Table) view(s Scope, j *job) wire.Job {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return s.view(j)
+}
+
+// vacancy says why no further job may run, if none may.
+func (t *Table) vacancy() error {
+	running := 0
+	for _, j := range t.jobs {
+		if j.State == wire.JobRunning {
+			running++
+		}
+	}
+	if running >= maxRunning {
+		return fmt.Errorf("%d jobs are running, which is the limit; kill one first", maxRunning)
+	}
+	return nil
+}
+
+func (t *Table) prune() {
+	finished := slices.DeleteFunc(slices.Clone(t.jobs), func(j *job) bool { return j.State == wire.JobRunning })
+	slices.SortFunc(finished, func(a, b *job) int { return cmp.Or(b.Ended.Compare(a.Ended), b.Started.Compare(a.Started)) })
+	var total int64
+	for i, j := range finished {
+		_, stored := j.log.Size()
+		if total += stored; i >= maxFinished || total > maxFinishedBytes {
+			t.store.remove(j.ID)
+			t.jobs = slices.DeleteFunc(t.jobs, func(other *job) bool { return other == j })
+		}
+	}
+}
