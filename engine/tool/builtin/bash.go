@@ -1,15 +1,16 @@
 package builtin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"hearth/engine/permit"
 	"hearth/engine/tool"
+	"hearth/workspace"
 	"hearth/workspace/wire"
 )
 
@@ -23,13 +24,15 @@ const (
 func init() {
 	register(tool.Tool{Name: "bash", Prepare: tool.Typed(bash), Params: []tool.Param{
 		{Name: "command", Type: tool.String, Required: true},
-		{Name: "timeout_seconds", Type: tool.Integer, Description: "Default 120, at most 3600"},
+		{Name: "timeout_seconds", Type: tool.Integer, Description: "Default 120, at most 3600; none for a job"},
+		{Name: "run_in_background", Type: tool.Boolean},
 	}})
 }
 
 type bashArgs struct {
-	Command string `json:"command"`
-	Timeout int    `json:"timeout_seconds"`
+	Command    string `json:"command"`
+	Timeout    int    `json:"timeout_seconds"`
+	Background bool   `json:"run_in_background"`
 }
 
 func bash(_ context.Context, env tool.Env, args bashArgs) (tool.Action, error) {
@@ -39,38 +42,73 @@ func bash(_ context.Context, env tool.Env, args bashArgs) (tool.Action, error) {
 	case len(args.Command) > maxCommandBytes:
 		return tool.Action{}, fmt.Errorf("the command is over the limit of %d KB; write it to a file and run that", maxCommandBytes>>10)
 	}
-	call := wire.RunArgs{Command: args.Command, Timeout: defaultTimeout}
-	if args.Timeout > 0 {
-		call.Timeout = min(time.Duration(args.Timeout)*time.Second, maxTimeout)
+	run := foreground
+	if args.Background {
+		run = background
 	}
+	call := wire.RunArgs{Command: args.Command, Timeout: seconds(args.Timeout)}
 	return tool.Action{
 		Subject: args.Command,
 		Access:  permit.Access{Kind: permit.Bash, Command: args.Command},
-		Run: func(ctx context.Context) (tool.Result, error) {
-			o, err := env.Workspace.Run(ctx, call)
-			return outcome(o, call.Timeout), err
-		},
+		Run:     func(ctx context.Context) (tool.Result, error) { return run(ctx, env.Workspace, call) },
 	}, nil
 }
 
-// styling matches the colour and cursor codes that cost tokens and say nothing.
-var styling = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+// seconds returns zero, which stands for the default, unless n is positive.
+func seconds(n int) time.Duration { return time.Duration(max(n, 0)) * time.Second }
+
+func foreground(ctx context.Context, w workspace.Workspace, call wire.RunArgs) (tool.Result, error) {
+	call.Timeout = min(cmp.Or(call.Timeout, defaultTimeout), maxTimeout)
+	o, err := w.Run(ctx, call)
+	r := outcome(o, call.Timeout)
+	if _, ok := wire.JobNumber(o.Job); ok {
+		r.Text = footed(r.Text, fmt.Sprintf("what it left running (%s) is now job %s", o.Left, o.Job))
+		r.Brief, r.Started = cmp.Or(r.Brief, "left job "+o.Job), []string{o.Job}
+	} else if o.Unkept != "" {
+		r.Text = footed(r.Text, fmt.Sprintf("what it left running (%s) was killed: %s", o.Left, o.Unkept))
+	}
+	return r, err
+}
 
 func outcome(o wire.Outcome, timeout time.Duration) tool.Result {
-	r := tool.Result{Text: strings.TrimRight(styling.ReplaceAllString(o.Output, ""), "\n"), Failed: true}
-	var ending string
-	switch {
+	failure := func(brief, ending string) tool.Result {
+		return tool.Result{Text: footed(o.Output, ending), Brief: brief, Failed: true}
+	}
+	switch text := strings.TrimRight(o.Output, "\n"); {
 	case o.TimedOut:
-		r.Brief, ending = "timed out", fmt.Sprintf("killed at its time limit of %s; raise timeout_seconds if it needs longer", timeout)
+		return failure("timed out", fmt.Sprintf("killed at its time limit of %s; raise timeout_seconds, or use run_in_background", timeout))
 	case o.Cancelled:
-		r.Brief, ending = "interrupted", "interrupted before it ended, so its outcome is unknown"
+		return failure("interrupted", "interrupted before it ended, so its outcome is unknown")
 	case o.Status != 0:
-		r.Brief, ending = fmt.Sprintf("exit %d", o.Status), fmt.Sprintf("exit status %d", o.Status)
-	case r.Text == "":
+		return failure(fmt.Sprintf("exit %d", o.Status), fmt.Sprintf("exit status %d", o.Status))
+	case text == "" && o.Left == "":
 		return tool.Result{Text: "[done, with no output]"}
 	default:
-		return tool.Result{Text: r.Text}
+		return tool.Result{Text: text}
 	}
-	r.Text = strings.TrimPrefix(r.Text+"\n["+ending+"]", "\n")
-	return r
+}
+
+// footed returns some output with a remark below it.
+func footed(output, remark string) string {
+	if output = strings.TrimRight(output, "\n"); output != "" {
+		output += "\n"
+	}
+	return output + "[" + remark + "]"
+}
+
+func background(ctx context.Context, w workspace.Workspace, call wire.RunArgs) (tool.Result, error) {
+	report, err := workspace.Call(ctx, w, wire.StartJob, call)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if _, ok := wire.JobNumber(report.ID); !ok {
+		return tool.Result{}, errors.New("the worker gave the job no proper ID; list the jobs to see whether it runs")
+	}
+	r := tool.Result{Text: footed(report.Output, "job "+report.ID+" "+jobFate(report.Job)), Brief: "job " + report.ID}
+	if report.State == wire.JobRunning {
+		r.Started = []string{report.ID}
+		return r, nil
+	}
+	r.Brief, r.Ended, r.Failed = jobBrief(report.Job), []string{report.ID}, report.Status == nil || *report.Status != 0
+	return r, nil
 }
