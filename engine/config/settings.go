@@ -112,7 +112,7 @@ func inOrder[V any](values map[string]V) []string {
 
 // ruleTools lists what a permission rule can name.
 func ruleTools() []string {
-	names := []string{"bash", "read", "edit"}
+	names := []string{"bash", "read", "edit", "webfetch"}
 	for _, spec := range tool.Specs() {
 		names = append(names, spec.Name)
 	}

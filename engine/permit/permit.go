@@ -41,6 +41,8 @@ const (
 	Read Kind = "Read"
 	Edit Kind = "Edit"
 	Bash Kind = "Bash"
+	// WebFetch calls get a page. No mode stops them: the sandbox decides what they can reach.
+	WebFetch Kind = "WebFetch"
 	// Inert calls touch nothing outside their session, so no mode stops them.
 	Inert Kind = "Inert"
 )
@@ -50,6 +52,7 @@ type Access struct {
 	Kind    Kind
 	Tool    string
 	Command string
+	Host    string // of a WebFetch, as its URL has it
 	// Path has its links resolved, and Written is as the model gave it. Both
 	// are relative to the workspace, or absolute if Outside it.
 	Path, Written string
@@ -98,22 +101,21 @@ func (r Rules) Decide(mode Mode, a Access) Decision {
 	if rule, ok := firstTouching(r.Deny, a, line); ok {
 		return Decision{Deny, rule.text}
 	}
-	if mode == ModePlan && a.Kind != Read && a.Kind != Inert {
+	harmless := a.Kind == Inert || a.Kind == WebFetch
+	if mode == ModePlan && a.Kind != Read && !harmless {
 		return Decision{Verdict: Deny}
 	}
 	if rule, ok := firstTouching(r.Ask, a, line); ok {
 		return Decision{Ask, rule.text}
 	}
-	if line.unparsed {
-		// It may hide a command that a rule is about.
-		for _, rule := range slices.Concat(r.Deny, r.Ask) {
-			if rule.names(a) {
-				return Decision{Ask, rule.text}
-			}
+	for _, rule := range slices.Concat(r.Deny, r.Ask) {
+		// What cannot be read may hide a command that the rule is about.
+		if rule.names(a) && (line.unparsed || slices.ContainsFunc(line.readings, rule.mayExpandToMatch)) {
+			return Decision{Ask, rule.text}
 		}
 	}
 	switch {
-	case mode == ModeAuto, a.Kind == Inert, a.Kind == Read && !a.Outside, a.Kind == Edit && mode == ModeEdit, covered(r.Allow, a, line):
+	case mode == ModeAuto, harmless, a.Kind == Read && !a.Outside, a.Kind == Edit && mode == ModeEdit, covered(r.Allow, a, line):
 		return Decision{Verdict: Allow}
 	}
 	return Decision{Verdict: Ask}
@@ -137,22 +139,37 @@ func (r Rules) Guards(a Access) bool { return r.Decide(ModeAuto, a).Verdict != A
 // Hides reports whether a search must leave a file out, because reading it
 // would be refused or would need an answer first.
 func (r Rules) Hides(path string) bool {
-	_, ok := firstTouching(slices.Concat(r.Deny, r.Ask), Access{Kind: Read, Tool: "read_file", Path: path, Written: path}, line{})
-	return ok
+	read := Access{Kind: Read, Tool: "read_file"}
+	hides := func(rule Rule, bare bool) bool {
+		if rule.pattern == "" {
+			return bare && rule.names(read)
+		}
+		return (rule.names(read) || rule.tool == "grep") && rule.matchesPath(path)
+	}
+	return slices.ContainsFunc(r.Deny, func(rule Rule) bool { return hides(rule, true) }) ||
+		// A bare Read has had its answer, since it asks about the search itself.
+		slices.ContainsFunc(r.Ask, func(rule Rule) bool { return hides(rule, rule.tool != "read") })
 }
 
 // firstTouching finds a rule that matches any part of an access.
 func firstTouching(rules []Rule, a Access, l line) (Rule, bool) {
 	for _, rule := range rules {
-		switch {
-		case !rule.names(a):
-		case rule.pattern == "",
-			a.Kind != Bash && (rule.matchesPath(a.Path) || rule.matchesPath(a.Written)),
-			a.Kind == Bash && (rule.matchesCommand(a.Command) || slices.ContainsFunc(l.readings, rule.matchesCommand)):
+		if rule.names(a) && (rule.pattern == "" || rule.touches(a, l)) {
 			return rule, true
 		}
 	}
 	return Rule{}, false
+}
+
+func (r Rule) touches(a Access, l line) bool {
+	switch a.Kind {
+	case Bash:
+		return r.matchesCommand(a.Command) || slices.ContainsFunc(l.readings, func(w word) bool { return r.matchesCommand(w.text) })
+	case WebFetch:
+		return r.matchesHost(a.Host)
+	default:
+		return r.matchesPath(a.Path) || r.matchesPath(a.Written)
+	}
 }
 
 // covered reports whether rules match every part of an access.

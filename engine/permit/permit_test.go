@@ -22,6 +22,8 @@ func rules(t *testing.T, texts ...string) []Rule {
 
 func bash(command string) Access { return Access{Kind: Bash, Tool: "bash", Command: command} }
 
+func fetch(host string) Access { return Access{Kind: WebFetch, Tool: "web_fetch", Host: host} }
+
 func file(kind Kind, name string) Access {
 	return Access{Kind: kind, Tool: strings.ToLower(string(kind)) + "_file", Path: name, Written: name, Outside: path.IsAbs(name)}
 }
@@ -33,6 +35,8 @@ func TestTheModeDecidesWhereNoRuleSpeaks(t *testing.T) {
 		file(Edit, "a"):      {Deny, Ask, Allow, Allow},
 		bash("ls"):           {Deny, Ask, Ask, Allow},
 		bash("ls '"):         {Deny, Ask, Ask, Allow},
+		fetch("a.test"):      {Allow, Allow, Allow, Allow},
+		{Kind: Inert}:        {Allow, Allow, Allow, Allow},
 	} {
 		for i, mode := range Modes() {
 			if got := (Rules{}).Decide(mode, a); got != (Decision{Verdict: want[i]}) {
@@ -106,7 +110,7 @@ func TestADenyRuleNeedMatchOnlyPartOfALine(t *testing.T) {
 			"ls; git push 'a", "$A push", `$'\x67it' push`, "{git,push}", "gi? push", `sh -c "$A"`, "echo git push | sh", "bash -s <<E\ngit push\nE",
 			strings.Repeat("eval ", maxNesting+1) + "ls",
 			strings.Repeat("a $(", 1000) + "b" + strings.Repeat(")", 1000),
-			"env " + strings.Repeat("A=1 ", 1000) + "ls",
+			strings.Repeat("env -a ", 1000) + "ls",
 			"ls " + strings.Repeat("a", maxLineBytes),
 		},
 		Allow: {"git status", "git pushy", "echo git push", "echo 'a; git push'", "ls # git push", "cat <<'E'\ngit push\nE", "[ -f a ] && bash a.sh", "ls *.go $A"},
@@ -128,6 +132,8 @@ func TestPathRulesMatchAsGitignoreDoes(t *testing.T) {
 		{"Read(src/*.go)", "src/a.go", "src/a/b.go"},
 		{"Read(secrets/)", "secrets/a a/secrets/b", "secrets2/a"},
 		{"Read(/opt/**)", "/opt/a", "opt/a /option"},
+		{"Read(.*)", ".env a/.b/c", ". a"},
+		{"Read(//opt/**)", "/opt/a", "opt/a"},
 		{"read", "a /opt/a", ""},
 		{"Edit(a)", "", "a"},
 	} {
@@ -167,10 +173,78 @@ func TestARuleNamesAKindAToolOrAnAlias(t *testing.T) {
 	}
 }
 
+func TestClaudeCodesNamesCoverTheToolsThatItsUsersExpect(t *testing.T) {
+	const edits, reads = "write_file edit_file multi_edit move_file delete_range delete_symbol notebook_edit", "read_file ls glob grep code_index"
+	for name, want := range map[string]string{
+		"Edit": edits, "Write": edits, "MultiEdit": edits, "NotebookEdit": "notebook_edit", "Read": reads, "LS": "ls", "Glob": "glob", "Grep": "grep",
+	} {
+		for _, text := range []string{name, name + "(src/**)"} {
+			var denied []string
+			for kind, tools := range map[Kind]string{Edit: edits, Read: reads} {
+				for tool := range strings.FieldsSeq(tools) {
+					if (Rules{Deny: rules(t, text)}).Guards(Access{Kind: kind, Tool: tool, Path: "src/a"}) {
+						denied = append(denied, tool)
+					}
+				}
+			}
+			if got := strings.Join(denied, " "); got != want {
+				t.Errorf("%s covers %q", text, got)
+			}
+		}
+	}
+}
+
+func TestASearchHidesWhatItWasNotItselfAskedAbout(t *testing.T) {
+	for text, want := range map[string]bool{"Read(a)": true, "Grep(a)": true, "read_file": true, "Read": false, "Grep": false, "Glob(a)": false} {
+		if got := (Rules{Ask: rules(t, text)}).Hides("a"); got != want {
+			t.Errorf("asking about %s: hidden is %v", text, got)
+		}
+	}
+}
+
+func TestNoSpellingOfAHostEvadesADomainRule(t *testing.T) {
+	for _, c := range []struct{ rule, hits, misses string }{
+		{"WebFetch(domain:example.com)", "example.com EXAMPLE.com example.com. example.com:8443 Example.Com.:80 example.com: ｅxample。com", "www.example.com badexample.com example.com.test"},
+		{"WebFetch(domain:*.example.com)", "a.example.com a.b.EXAMPLE.com.:1 a_b.example.com", "example.com badexample.com"},
+		{"web_fetch(Domain: Example.COM.:443)", "example.com example.com:80", "example.org"},
+		{"WebFetch(domain:bücher.test)", "BÜCHER.test xn--bcher-kva.test", "bucher.test"},
+		{"WebFetch(domain:192.0.2.1)", "192.0.2.1:80 192.0.2.1. [::ffff:192.0.2.1]:80 [::FFFF:c000:201]", "192.0.2.10"},
+		{"WebFetch(domain:::1)", "[::1] [0:0::1]:3000", "[::2]"},
+		{"WebFetch(domain:*)", "a.test", ""},
+		{"WebFetch", "a.test", ""},
+		{RuleFor(fetch("A.test:1")), "a.test", "b.test"},
+		{"Read", "", "a.test"},
+	} {
+		for hosts, want := range map[string]bool{c.hits: true, c.misses: false} {
+			for host := range strings.FieldsSeq(hosts) {
+				if got := (Rules{Ask: rules(t, c.rule)}).Guards(fetch(host)); got != want {
+					t.Errorf("%s on %s: guarded is %v", c.rule, host, got)
+				}
+			}
+		}
+	}
+}
+
+func TestTheStrictestOfSeveralDecisionsHolds(t *testing.T) {
+	set := Rules{Allow: rules(t, "Edit(free)"), Ask: rules(t, "Edit(asked)"), Deny: rules(t, "Edit(denied)")}
+	for names, want := range map[string]Decision{
+		"free free": {Allow, ""}, "free other": {Ask, ""}, "other asked other": {Ask, "Edit(asked)"}, "asked denied free": {Deny, "Edit(denied)"},
+	} {
+		var accesses []Access
+		for name := range strings.FieldsSeq(names) {
+			accesses = append(accesses, file(Edit, name))
+		}
+		if got := set.DecideAll(ModeAsk, accesses...); got != want {
+			t.Errorf("%s: got %+v, want %+v", names, got, want)
+		}
+	}
+}
+
 func TestAMalformedRuleSaysHowToMendIt(t *testing.T) {
 	for text, want := range map[string]string{
 		"": "write one like", "Bash(ls": "write one like", "git push": "write one like", "Bash( )": "write one like",
 		"Read([a)": "close every [", "Read(" + strings.Repeat("{,}", 40) + "a)": "too many alternatives",
+		"WebFetch(a.test)": "names no domain", "WebFetch(domain:)": "names no domain", "WebFetch(domain:https://a.test/)": "names no domain", "WebFetch(domain:a.*)": "names no domain",
 	} {
 		if _, err := ParseRule(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)

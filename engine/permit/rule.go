@@ -13,7 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// A Rule is Tool, Tool(glob) or Bash(prefix:*).
+// A Rule is Tool, Tool(glob), Bash(prefix:*) or WebFetch(domain:name).
 type Rule struct {
 	text      string
 	tool      string // in lower case
@@ -37,7 +37,10 @@ var (
 )
 
 // aliases are the names that other agents give to tools.
-var aliases = map[string]string{"write": "edit", "multiedit": "edit", "shell": "bash"}
+var aliases = map[string]string{
+	"write": "edit", "multiedit": "edit", "notebookedit": "notebook_edit", "shell": "bash", "web_fetch": "webfetch",
+	"todowrite": "todo_write", "askuserquestion": "ask",
+}
 
 // ParseRule reads a rule.
 func ParseRule(text string) (Rule, error) {
@@ -57,6 +60,13 @@ func ParseRule(text string) (Rule, error) {
 		var err error
 		if r.command, err = commandPattern(r.pattern); err != nil {
 			return Rule{}, errors.New("a Bash rule is too long; shorten it to a prefix that ends in :*")
+		}
+		return r, nil
+	}
+	if r.tool == "webfetch" && r.pattern != "" {
+		var ok bool
+		if r.pattern, ok = parseDomain(r.pattern); !ok {
+			return Rule{}, fmt.Errorf(`%q names no domain; write one like "WebFetch(domain:example.com)" or "WebFetch(domain:*.example.com)"`, text)
 		}
 		return r, nil
 	}
@@ -80,6 +90,9 @@ func (r Rule) Tool() string { return r.tool }
 func RuleFor(a Access) string {
 	if a.Kind == Bash {
 		return "Bash(" + escape(strings.TrimSpace(a.Command), commandSpecials) + ")"
+	}
+	if a.Kind == WebFetch {
+		return "WebFetch(domain:" + canonicalHost(a.Host) + ")"
 	}
 	anchored := a.Path
 	if !a.Outside {
@@ -117,6 +130,9 @@ func (r Rule) matchesPath(file string) bool {
 	if pattern = path.Clean(pattern); path.IsAbs(pattern) && !path.IsAbs(file) {
 		file = path.Join(r.workspace, file)
 	}
+	if file == "." { // is no name, so a pattern such as .* says nothing of it
+		return pattern == "." || strings.Trim(pattern, "*/") == ""
+	}
 	return doublestar.MatchUnvalidated(pattern, file) || doublestar.MatchUnvalidated(pattern+"/**", file)
 }
 
@@ -124,10 +140,22 @@ func (r Rule) matchesCommand(command string) bool {
 	return r.command != nil && r.command.MatchString(command)
 }
 
-// commandPattern compiles a pattern in which * is any text, and a final :* is
-// any further arguments.
+// mayExpandToMatch reports whether a reading agrees with the rule up to an
+// expansion, as "git $verb" does with "git push". An expansion is not taken for
+// an option, or a rule about "rm -rf" would stop every "rm $file".
+func (r Rule) mayExpandToMatch(reading word) bool {
+	fixed, _, _ := strings.Cut(r.pattern, "*")
+	rest, agrees := strings.CutPrefix(strings.TrimRight(fixed, ": "), reading.text[:reading.known])
+	return reading.open && reading.known > 0 && agrees && rest != "" && rest[0] != '-'
+}
+
+// commandPattern compiles a pattern in which * is any text, and a final :* or
+// lone * is any further arguments, or none.
 func commandPattern(pattern string) (*regexp.Regexp, error) {
 	pattern, prefix := strings.CutSuffix(pattern, ":*")
+	if !prefix {
+		pattern, prefix = strings.CutSuffix(pattern, " *")
+	}
 	expr := []byte(`(?s)^`)
 	for i := 0; i < len(pattern); i++ {
 		switch {

@@ -1,8 +1,6 @@
 package permit
 
 import (
-	"path"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -22,7 +20,7 @@ type line struct {
 	commands []string
 	// readings are all that it may run, through wrappers such as env and
 	// sh -c too. A deny or ask rule need match only one.
-	readings  []string
+	readings  []word
 	readBytes int
 	// sideEffects means that it redirects to a file or sets a variable, which
 	// can make an allowed command do something else.
@@ -32,11 +30,6 @@ type line struct {
 	unparsed bool
 }
 
-var (
-	wrappers = []string{"env", "sudo", "doas", "command", "builtin", "exec", "nohup", "nice", "setsid", "stdbuf", "time", "timeout", "xargs"}
-	shells   = []string{"sh", "bash", "dash", "zsh"}
-)
-
 func parseLine(text string) line {
 	var l line
 	l.parse(text, 0)
@@ -44,7 +37,7 @@ func parseLine(text string) line {
 }
 
 func (l *line) parse(text string, depth int) {
-	if len(text) > maxLineBytes || depth > maxNesting {
+	if l.readBytes += len(text); len(text) > maxLineBytes || depth > maxNesting || l.readBytes > maxReadBytes {
 		l.unparsed = true
 		return
 	}
@@ -55,7 +48,10 @@ func (l *line) parse(text string, depth int) {
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch n := node.(type) {
-		case *syntax.Assign, *syntax.DeclClause, *syntax.FuncDecl, *syntax.ForClause, *syntax.LetClause, *syntax.ArithmCmd, *syntax.ArithmExp, *syntax.TestClause:
+		case *syntax.DeclClause: // export and its like
+			l.sideEffects = true
+			l.read([]word{{text: source(n, text)}})
+		case *syntax.Assign, *syntax.CoprocClause, *syntax.FuncDecl, *syntax.ForClause, *syntax.LetClause, *syntax.ArithmCmd, *syntax.ArithmExp, *syntax.TestClause:
 			l.sideEffects = true
 		case *syntax.ParamExp: // these forms assign, or evaluate text as arithmetic
 			l.sideEffects = l.sideEffects || n.Excl || n.Index != nil || n.Slice != nil || n.Exp != nil
@@ -64,7 +60,7 @@ func (l *line) parse(text string, depth int) {
 		case *syntax.CallExpr:
 			l.call(n, text, depth)
 		}
-		return l.readBytes <= maxReadBytes
+		return l.readBytes <= maxReadBytes // whatever takes it past has marked the line unparsed
 	})
 }
 
@@ -72,75 +68,29 @@ func (l *line) call(call *syntax.CallExpr, text string, depth int) {
 	if len(call.Args) == 0 {
 		return
 	}
-	var words, written []string
-	for i, w := range call.Args {
-		word, fixed := literal(w.Parts, text)
-		l.unparsed = l.unparsed || i == 0 && (!fixed || strings.ContainsAny(word, "*?{"))
-		words, written = append(words, word), append(written, source(w, text))
+	var (
+		words   []word
+		written []string
+	)
+	for _, w := range call.Args {
+		words, written = append(words, readWord(w, text)), append(written, source(w, text))
 	}
 	l.commands = append(l.commands, strings.Join(written, " "))
-	starts := 1
-	if slices.Contains(wrappers, path.Base(words[0])) {
-		starts = len(words) // each wrapper has its own options, so try every word
-	}
-	for i := range starts {
-		name, args := path.Base(words[i]), words[i+1:]
-		reading := strings.Join(words[i:], " ")
-		l.readings = append(l.readings, reading, name+reading[len(words[i]):])
-		if l.readBytes += len(reading); l.readBytes > maxReadBytes {
-			l.unparsed = true
-			return
-		}
-		if script, ok := inlineScript(name, args); ok {
-			l.parse(script, depth+1)
-			return
-		}
-		// A shell that is given no script runs its input.
-		l.unparsed = l.unparsed || slices.Contains(shells, name) && !slices.ContainsFunc(args, operand)
-	}
+	l.run(words, depth)
 }
 
-func operand(word string) bool { return !strings.HasPrefix(word, "-") }
-
-func inlineScript(name string, args []string) (string, bool) {
-	if name == "eval" {
-		return strings.Join(args, " "), true
+// read adds a reading, unless there are too many.
+func (l *line) read(words []word) bool {
+	if l.readBytes <= maxReadBytes {
+		reading := join(words)
+		l.readings, l.readBytes = append(l.readings, reading), l.readBytes+len(reading.text)+1
 	}
-	flag := slices.IndexFunc(args, func(a string) bool {
-		return strings.HasPrefix(a, "-") && !strings.HasPrefix(a, "--") && strings.Contains(a, "c")
-	})
-	if script := slices.IndexFunc(args[flag+1:], operand); slices.Contains(shells, name) && flag >= 0 && script >= 0 {
-		return args[flag+1+script], true
-	}
-	return "", false
-}
-
-// literal returns a word without its quotes, and whether it is free of expansions.
-func literal(parts []syntax.WordPart, text string) (word string, fixed bool) {
-	fixed = true
-	for _, part := range parts {
-		switch p := part.(type) {
-		case *syntax.Lit:
-			word += strings.ReplaceAll(p.Value, `\`, "")
-		case *syntax.SglQuoted:
-			word, fixed = word+p.Value, fixed && !p.Dollar
-		case *syntax.DblQuoted:
-			inner, innerFixed := literal(p.Parts, text)
-			word, fixed = word+inner, fixed && innerFixed
-		default:
-			word, fixed = word+source(part, text), false
-		}
-	}
-	return word, fixed
-}
-
-func source(n syntax.Node, text string) string {
-	end := min(int(n.End().Offset()), len(text))
-	return text[min(int(n.Pos().Offset()), end):end]
+	l.unparsed = l.unparsed || l.readBytes > maxReadBytes
+	return l.readBytes <= maxReadBytes
 }
 
 func (l *line) redirect(r *syntax.Redirect, text string) {
-	target, _ := literal(r.Word.Parts, text)
+	target := readWord(r.Word, text).text
 	writes := false
 	switch r.Op {
 	case syntax.RdrIn, syntax.DplIn, syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
