@@ -2,38 +2,25 @@ package search
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"regexp"
-	"runtime"
-	"strings"
 	"sync"
 
-	"hearth/workspace/charset"
-	"hearth/workspace/edit"
 	"hearth/workspace/wire"
 )
 
-// What one search returns at most.
-const (
-	maxResultLines = 300
-	maxResultBytes = 32 << 10
-	maxLineBytes   = 400
-	maxContext     = 20
-	maxTooLarge    = 10
-)
+// batchSize is how many files a goroutine takes at once. Handing over each by
+// itself would cost about as much as searching it.
+const batchSize = 32
 
-// A scan is the search of one file.
-type scan struct {
-	name     string
-	done     chan struct{}
-	lines    []wire.Line
-	tooLarge bool
+// A batch is a run of files to search.
+type batch struct {
+	files []string
+	found []wire.FileMatches
+	done  chan struct{}
 }
 
-// Grep searches the text files of a tree in parallel.
+// Grep searches the text files of a tree in parallel, and returns one page of results.
 func Grep(ctx context.Context, t Tree, args wire.GrepArgs) (wire.Matches, error) {
-	re, err := compile(args)
+	q, err := compile(args)
 	if err != nil {
 		return wire.Matches{}, err
 	}
@@ -47,87 +34,87 @@ func Grep(ctx context.Context, t Tree, args wire.GrepArgs) (wire.Matches, error)
 		return wire.Matches{}, err
 	}
 
-	// Scans enter the queue in path order. Its size bounds how many run at once.
-	queue := make(chan *scan, 2*runtime.GOMAXPROCS(0))
-	walking, enough := context.WithCancel(ctx)
-	var scans sync.WaitGroup
-	scans.Go(func() {
-		defer close(queue)
-		for file, entry := range t.files(walking) {
-			if entry.Type().IsRegular() && wanted(file) {
-				s := &scan{name: t.name(file), done: make(chan struct{})}
-				queue <- s
-				scans.Go(func() { s.run(file, re, min(max(args.Context, 0), maxContext)) })
+	// Each batch enters both queues, in path order. Their size bounds how far the search runs ahead.
+	work, results := make(chan *batch, 4*parallelism()), make(chan *batch, 4*parallelism())
+	searching, enough := context.WithCancel(ctx)
+	var helpers sync.WaitGroup
+	helpers.Go(func() {
+		defer close(work)
+		defer close(results)
+		var files []string
+		send := func() {
+			b := &batch{files: files, done: make(chan struct{})}
+			work <- b
+			results <- b
+			files = nil
+		}
+		for file, kind := range t.files(searching, t.path(args.After)) {
+			if kind.IsRegular() && wanted(file) {
+				if files = append(files, file); len(files) == batchSize {
+					send()
+				}
 			}
 		}
+		send()
 	})
-	found := collect(queue)
-	enough()
-	for range queue { //nolint:revive // draining lets the walk see that it is cancelled
+	for range parallelism() {
+		helpers.Go(func() {
+			var s *scanner // a small search needs only one
+			for b := range work {
+				if s == nil {
+					s = newScanner(q)
+				}
+				b.run(searching, t, s)
+			}
+		})
 	}
-	scans.Wait()
+	found := collect(results)
+	enough()
+	for range results { //nolint:revive // draining lets the walk see that it is cancelled
+	}
+	helpers.Wait()
 	return found, ctx.Err()
 }
 
-func compile(args wire.GrepArgs) (*regexp.Regexp, error) {
-	if _, err := regexp.Compile(args.Pattern); err != nil {
-		return nil, fmt.Errorf("%w; the syntax is RE2, so put a backslash before a literal ( [ { . or *", err)
-	}
-	if args.IgnoreCase {
-		return regexp.Compile("(?i)" + args.Pattern)
-	}
-	return regexp.Compile(args.Pattern)
-}
-
-func collect(queue <-chan *scan) wire.Matches {
-	var found wire.Matches
-	lines, size := 0, 0
-	for s := range queue {
-		<-s.done
-		if s.tooLarge && len(found.TooLarge) < maxTooLarge {
-			found.TooLarge = append(found.TooLarge, s.name)
-		}
-		for i, line := range s.lines {
-			if lines == maxResultLines || size >= maxResultBytes {
-				s.lines, found.Truncated = s.lines[:i], true
-				break
-			}
-			lines, size = lines+1, size+len(s.name)+len(line.Text)
-		}
-		if len(s.lines) > 0 {
-			found.Files = append(found.Files, wire.FileMatches{Path: s.name, Lines: s.lines})
-		}
-		if found.Truncated {
+func (b *batch) run(ctx context.Context, t Tree, s *scanner) {
+	defer close(b.done)
+	var p page
+	for _, file := range b.files {
+		if p.full() || ctx.Err() != nil {
 			break
 		}
+		text, tooLarge := s.load(file)
+		if lines := s.search(ctx, text); lines != nil || tooLarge {
+			p.add(wire.FileMatches{Path: t.name(file), Lines: lines, TooLarge: tooLarge})
+		}
 	}
-	return found
+	b.found = p.files
 }
 
-func (s *scan) run(file string, re *regexp.Regexp, around int) {
-	defer close(s.done)
-	raw, err := edit.Load(file, s.name, edit.MaxSize)
-	s.tooLarge = errors.As(err, new(edit.SizeError))
-	if err != nil || len(raw) == 0 || charset.Binary(raw) {
-		return
+func collect(results <-chan *batch) wire.Matches {
+	var p page
+	for b := range results {
+		<-b.done
+		for _, f := range b.found {
+			if p.add(f); p.full() {
+				return wire.Matches{Files: p.files, Next: []byte(f.Path)}
+			}
+		}
 	}
-	text, _ := charset.Decode(raw)
-	if literal, _ := re.LiteralPrefix(); !strings.Contains(text, literal) {
-		return
-	}
-	lines := strings.Split(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
-	next, until := 0, -1 // the first line not yet taken; the last of the trailing context
-	for i := 0; i < len(lines) && len(s.lines) <= maxResultLines; i++ {
-		match := re.MatchString(lines[i])
-		if match {
-			until = i + around
-		}
-		if i > until {
-			continue
-		}
-		for next = max(next, i-around); next <= i; next++ {
-			kept := strings.Clone(edit.Clip(lines[next], maxLineBytes)) // or it would keep the whole file in memory
-			s.lines = append(s.lines, wire.Line{Number: next + 1, Text: kept, Match: match && next == i})
-		}
+	return wire.Matches{Files: p.files}
+}
+
+// A page takes whole files until it is over a limit.
+type page struct {
+	files        []wire.FileMatches
+	lines, bytes int
+}
+
+func (p *page) add(f wire.FileMatches) {
+	p.files, p.lines = append(p.files, f), p.lines+max(len(f.Lines), 1)
+	for _, line := range f.Lines {
+		p.bytes += len(f.Path) + len(line.Text)
 	}
 }
+
+func (p *page) full() bool { return p.lines > wire.MaxMatchLines || p.bytes > wire.MaxMatchBytes }

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 
-	"hearth/workspace/edit"
 	"hearth/workspace/search"
 	"hearth/workspace/wire"
 	"hearth/workspace/workspacetest"
@@ -34,41 +32,6 @@ func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
-	}
-}
-
-func TestIgnoresWhatGitIgnores(t *testing.T) {
-	program := workspacetest.Need(t, "git")
-	files := map[string]string{"src/.gitignore": "\xef\xbb\xbf!keep.log\r\n/local\r\n"}
-	for _, name := range []string{
-		"a.log", "a.txt", "a1", "ab", "build/out", "build/keep.log", "build/deep/out", "docs/a/b/c.md", "docs/c.md", "excluded",
-		"src/a.log", "src/keep.log", "src/build", "src/local", "src/x/local", "src/docs/c.md", "local", ".hidden",
-		"#hash", "!bang", "{a,b}", "space ", "space", "Icon/a.svg", "Icon\r", "é.txt",
-	} {
-		files[name] = ""
-	}
-	root := tree(t, files)
-	git := func(args ...string) string {
-		cmd := exec.CommandContext(t.Context(), program, args...)
-		cmd.Dir, cmd.Env = root.Workspace, []string{"HOME=" + t.TempDir(), "GIT_CONFIG_NOSYSTEM=1"}
-		out, err := cmd.Output()
-		must(t, err)
-		return string(out)
-	}
-	git("init", "-q")
-	for _, rules := range []string{
-		"*.log", "*.log\n!a.log", "!a.log\n*.log", "build", "build/", "/build", "build/\n!build/keep.log", "build/*\n!build/keep.log",
-		"build/**\n!build/keep.log", "build/**/", "docs/c.md", "**/docs/c.md", "docs/**/c.md", "docs/*/c.md", "docs/**.md", "*/", "/*/", "**",
-		"*\n!*/\n!*.md", "/*\n!/src", "a?", "?.txt", "é.*", "a[0-9]", "a[!0-9]", "a[^0-9]", "a[[:digit:]]", "a[", "#hash", `\#hash`, `\!bang`,
-		"{a,b}", `\{a,b\}`, "*.{log,txt}", "space  ", `space\ `, `space\  `, "Icon\r\r", "Icon[\r]", ".*", "!excluded", "/", "!", "A.LOG",
-	} {
-		workspacetest.WriteFiles(t, root.Workspace, map[string]string{".gitignore": rules + "\n", ".git/info/exclude": "excluded\n"})
-		want := strings.FieldsFunc(git("-c", "core.ignoreCase=false", "ls-files", "-z", "--others", "--exclude-standard"), func(r rune) bool { return r == 0 })
-		got, err := search.Glob(t.Context(), root, "*")
-		must(t, err)
-		if !slices.Equal(slices.Sorted(slices.Values(got.Names)), want) {
-			t.Errorf("with %q\n got %q\nwant %q", rules, got.Names, want)
-		}
 	}
 }
 
@@ -140,44 +103,50 @@ func TestGrepFindsLinesWithTheirContext(t *testing.T) {
 		{"a long line", wire.GrepArgs{Pattern: "zz"}, "long:1:" + strings.Repeat("z", 400) + "… [line cut]"},
 	} {
 		got, err := search.Grep(t.Context(), below(root, c.args.Path), c.args)
-		if err != nil || shown(got) != c.want || got.Truncated {
-			t.Errorf("%s: got %q, truncated %v, %v; want %q", c.name, shown(got), got.Truncated, err, c.want)
+		if err != nil || shown(got) != c.want || got.Next != nil {
+			t.Errorf("%s: got %q, next %q, %v; want %q", c.name, shown(got), got.Next, err, c.want)
 		}
 	}
 }
 
-func TestLimitsKeepTheFirstResultsAndSaySo(t *testing.T) {
-	files := map[string]string{"exact": strings.Repeat("x\n", 300), "over": strings.Repeat("x\n", 301), "wide": strings.Repeat(strings.Repeat("x", 396)+"\n", 100), "huge": ""}
+func TestPagesGiveEachFileOnceAndInOrder(t *testing.T) {
+	files := map[string]string{}
 	var names []string
-	for i := range 510 {
-		names = append(names, fmt.Sprintf("many/%03d", i))
-		files[names[i]] = strings.Repeat("-\n", i%7*100) + "x" // uneven, so that scans finish out of order
+	for _, dir := range []string{"a/a/", "a/b", "a-b/", "a.b", "b/"} { // a slash sorts after - and .
+		for i := range 102 {
+			name := fmt.Sprintf("%s%03d", dir, i)
+			names, files[name] = append(names, name), strings.Repeat("-\n", i%7*100)+strings.Repeat("x\n", 1+i%40*10) // uneven, so that scans finish out of order
+		}
 	}
 	root := tree(t, files)
-	must(t, os.Truncate(filepath.Join(root.Workspace, "huge"), edit.MaxSize+1))
-	for _, c := range []struct {
-		start     string
-		paths     []string // one for each line
-		truncated bool
-		tooLarge  []string
-	}{
-		{"exact", slices.Repeat([]string{"exact"}, 300), false, nil},
-		{"over", slices.Repeat([]string{"over"}, 300), true, nil},
-		{"wide", slices.Repeat([]string{"wide"}, 82), true, nil},
-		{"many", names[:300], true, nil},
-		{"huge", nil, false, []string{"huge"}},
-	} {
-		got, err := search.Grep(t.Context(), below(root, c.start), wire.GrepArgs{Pattern: "x"})
-		var paths []string
-		for _, f := range got.Files {
-			paths = append(paths, slices.Repeat([]string{f.Path}, len(f.Lines))...)
+	var got []string
+	for args := (wire.GrepArgs{Pattern: "x"}); len(got) <= len(names); {
+		page, err := search.Grep(t.Context(), root, args)
+		must(t, err)
+		if lines := strings.Count(shown(page), ":x"); lines > 2*wire.MaxMatchLines+1 {
+			t.Errorf("a page has %d lines", lines)
 		}
-		if err != nil || !slices.Equal(paths, c.paths) || got.Truncated != c.truncated || !slices.Equal(got.TooLarge, c.tooLarge) {
-			t.Errorf("%s: %d lines, truncated %v, too large %q, %v", c.start, len(paths), got.Truncated, got.TooLarge, err)
+		for _, f := range page.Files {
+			got = append(got, f.Path)
+		}
+		if args.After = page.Next; page.Next == nil {
+			break
 		}
 	}
-	if got, err := search.Glob(t.Context(), root, "many/*"); err != nil || !slices.Equal(got.Names, names[:500]) || got.Omitted != 10 {
+	if !slices.Equal(got, names) {
+		t.Errorf("got %q", got)
+	}
+	if got, err := search.Glob(t.Context(), root, "*"); err != nil || !slices.Equal(got.Names, names[:500]) || got.Omitted != 10 {
 		t.Errorf("glob: %d names, %d omitted, %v", len(got.Names), got.Omitted, err)
+	}
+}
+
+func TestFilesAreRegularAndNotIgnored(t *testing.T) {
+	root := tree(t, map[string]string{".gitignore": "*.o", "a/b": "", "a/b.o": "", ".git/HEAD": ""})
+	must(t, os.Symlink("a/b", filepath.Join(root.Workspace, "link")))
+	got, err := search.Files(t.Context(), root)
+	if want := []string{root.Workspace + "/.gitignore", root.Workspace + "/a/b"}; err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 

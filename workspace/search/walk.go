@@ -1,156 +1,105 @@
-// Package search finds files and text in a workspace, with no outside program.
-// It honours .gitignore, follows no link, and gives results in path order.
 package search
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 	"iter"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
-
-	"hearth/workspace/edit"
-	"hearth/workspace/wire"
+	"sync"
 )
 
-// maxNames bounds a listing.
-const maxNames = 500
+// parallelism is how many goroutines share a job. More gain little, and each has buffers of its own.
+func parallelism() int { return min(runtime.GOMAXPROCS(0), 8) }
 
-// A Tree is a file or folder to search, by real paths.
-type Tree struct {
-	Workspace string // names are given relative to this
-	Start     string
+// An entry is something in a folder that is not ignored.
+type entry struct {
+	path string
+	kind fs.FileMode
+	// list, for a folder, reads it once, on whichever goroutine asks first.
+	list func() []entry
 }
 
-// name returns file relative to the workspace, or absolute if it is outside.
-func (t Tree) name(file string) string { return strings.TrimPrefix(file, t.Workspace+"/") }
-
-// files yields what is not a folder and not ignored. Start itself is searched
-// even if ignored, since it was asked for by name.
-func (t Tree) files(ctx context.Context) iter.Seq2[string, fs.DirEntry] {
-	return func(yield func(string, fs.DirEntry) bool) {
+// files yields the path and type of what is neither a folder nor ignored, past
+// the file after if one is given. Start itself is searched even if ignored,
+// since it was asked for by name.
+func (t Tree) files(ctx context.Context, after string) iter.Seq2[string, fs.FileMode] {
+	return func(yield func(string, fs.FileMode) bool) {
 		if info, err := os.Stat(t.Start); err == nil && !info.IsDir() {
-			yield(t.Start, fs.FileInfoToDirEntry(info))
+			if after == "" {
+				yield(t.Start, info.Mode().Type())
+			}
 			return
 		}
-		var rules Ignores
-		if below, ok := strings.CutPrefix(t.Start, t.Workspace+"/"); ok {
-			dir := t.Workspace
-			for part := range strings.SplitSeq(below, "/") {
-				rules, dir = rules.Enter(dir), filepath.Join(dir, part)
-			}
+		// The walk itself goes in order, while helpers list the folders that it is coming to.
+		ahead := make(chan entry, 256)
+		helping, stop := context.WithCancel(ctx)
+		var helpers sync.WaitGroup
+		defer helpers.Wait()
+		defer close(ahead)
+		defer stop()
+		for range parallelism() - 1 {
+			helpers.Go(func() {
+				for folder := range ahead {
+					if helping.Err() == nil {
+						folder.list()
+					}
+				}
+			})
 		}
-		walk(ctx, t.Start, rules, yield)
+		walk(ctx, listFolder(t.Start, t.ignoresAbove(), after), ahead, yield)
 	}
 }
 
-func walk(ctx context.Context, dir string, rules Ignores, yield func(string, fs.DirEntry) bool) bool {
-	entries, _ := os.ReadDir(dir) // a folder that cannot be read has nothing to offer
-	rules = rules.EnterListed(dir, entries)
+func (t Tree) ignoresAbove() (ig Ignores) {
+	if below, ok := strings.CutPrefix(t.Start, t.Workspace+"/"); ok {
+		dir := t.Workspace
+		for part := range strings.SplitSeq(below, "/") {
+			ig, dir = ig.Enter(dir), filepath.Join(dir, part)
+		}
+	}
+	return ig
+}
+
+func walk(ctx context.Context, entries []entry, ahead chan<- entry, yield func(string, fs.FileMode) bool) bool {
 	for _, e := range entries {
-		file := filepath.Join(dir, e.Name())
-		switch {
-		case ctx.Err() != nil:
-			return false
-		case rules.Ignored(file, e.IsDir()):
-		case e.IsDir():
-			if !walk(ctx, file, rules, yield) {
-				return false
+		if e.list != nil {
+			select {
+			case ahead <- e:
+			default:
 			}
-		case !yield(file, e):
+		}
+	}
+	for i, e := range entries {
+		entries[i] = entry{} // or the whole tree would stay in memory
+		if ctx.Err() != nil || e.list == nil && !yield(e.path, e.kind) || e.list != nil && !walk(ctx, e.list(), ahead, yield) {
 			return false
 		}
 	}
 	return true
 }
 
-// matcher returns a test for pattern. One without a slash matches a name at
-// any depth; another matches the path from Start or from the workspace.
-func (t Tree) matcher(pattern string) (func(file string) bool, error) {
-	if !doublestar.ValidatePattern(pattern) {
-		return nil, fmt.Errorf("%q is not a valid glob; close every [ and {", pattern)
+func listFolder(dir string, above Ignores, after string) []entry {
+	all, _ := os.ReadDir(dir) // a folder that cannot be read has nothing to offer
+	ignores, prefix := above.EnterListed(dir, all), strings.TrimSuffix(dir, "/")+"/"
+	if below, ok := strings.CutPrefix(after, prefix); ok {
+		name, _, deeper := strings.Cut(below, "/")
+		all = slices.DeleteFunc(all, func(e fs.DirEntry) bool { return e.Name() < name || e.Name() == name && !deeper })
 	}
-	if !strings.Contains(pattern, "/") {
-		return func(file string) bool { return doublestar.MatchUnvalidated(pattern, filepath.Base(file)) }, nil
-	}
-	pattern = t.name(strings.TrimPrefix(pattern, "./"))
-	return func(file string) bool {
-		return doublestar.MatchUnvalidated(pattern, strings.TrimPrefix(file, t.Start+"/")) ||
-			doublestar.MatchUnvalidated(pattern, t.name(file))
-	}, nil
-}
-
-func (t Tree) check() error {
-	if _, err := os.Stat(t.Start); err != nil {
-		return edit.Explain(t.name(t.Start), err)
-	}
-	return nil
-}
-
-// Files returns the absolute paths of the regular files that are not ignored, in path order.
-func Files(ctx context.Context, t Tree) ([]string, error) {
-	if err := t.check(); err != nil {
-		return nil, err
-	}
-	var files []string
-	for file, entry := range t.files(ctx) {
-		if entry.Type().IsRegular() {
-			files = append(files, file)
+	entries := make([]entry, 0, len(all))
+	for _, found := range all {
+		path := prefix + found.Name()
+		if ignores.Ignored(path, found.IsDir()) {
+			continue
 		}
-	}
-	return files, ctx.Err()
-}
-
-// Glob lists the files that match pattern.
-func Glob(ctx context.Context, t Tree, pattern string) (wire.Listing, error) {
-	var found wire.Listing
-	match, err := t.matcher(pattern)
-	if err != nil {
-		return found, err
-	}
-	if err := t.check(); err != nil {
-		return found, err
-	}
-	for file := range t.files(ctx) {
-		if match(file) {
-			add(&found, t.name(file))
+		e := entry{path: path, kind: found.Type()}
+		if found.IsDir() {
+			e.list = sync.OnceValue(func() []entry { return listFolder(path, ignores, after) })
 		}
+		entries = append(entries, e)
 	}
-	return found, ctx.Err()
-}
-
-// List lists one folder. Folders end in a slash, and links show their target.
-func List(t Tree) (wire.Listing, error) {
-	var found wire.Listing
-	if info, err := os.Stat(t.Start); err == nil && !info.IsDir() {
-		return found, fmt.Errorf("%s is not a folder; read it with read_file", t.name(t.Start))
-	}
-	entries, err := os.ReadDir(t.Start)
-	if err != nil {
-		return found, edit.Explain(t.name(t.Start), err)
-	}
-	for _, e := range entries {
-		name := e.Name()
-		switch {
-		case e.IsDir():
-			name += "/"
-		case e.Type()&fs.ModeSymlink != 0:
-			target, _ := os.Readlink(filepath.Join(t.Start, name))
-			name += " -> " + target
-		}
-		add(&found, name)
-	}
-	return found, nil
-}
-
-func add(l *wire.Listing, name string) {
-	if len(l.Names) == maxNames {
-		l.Omitted++
-		return
-	}
-	l.Names = append(l.Names, name)
+	return entries
 }

@@ -26,19 +26,31 @@ type GrepArgs struct {
 	Glob       string `json:"glob,omitempty"`
 	Context    int    `json:"context,omitempty"`
 	IgnoreCase bool   `json:"ignore_case,omitempty"`
+	// After, unless empty, is the Next of the page before.
+	After []byte `json:"after,omitempty"`
 }
 
-// Matches are the results of a search, in path order.
+// What a search shows at most. A path counts once for each of its lines.
+const (
+	MaxMatchLines = 300
+	MaxMatchBytes = 32 << 10
+)
+
+// Matches are a page of the results of a search, in path order. It ends with
+// the file that takes it over a limit. The rest can be asked for, because the
+// daemon may have to drop files that a permission rule hides.
 type Matches struct {
-	Files     []FileMatches `json:"files"`
-	Truncated bool          `json:"truncated,omitempty"`
-	TooLarge  []string      `json:"too_large,omitempty"` // files that were not searched
+	Files []FileMatches `json:"files"`
+	// Next is empty on the last page. It is bytes because a name need not be UTF-8.
+	Next []byte `json:"next,omitempty"`
 }
 
-// FileMatches are the matching lines of one file, with their context.
+// FileMatches are the matching lines of one file, with their context. They may
+// be cut short, but only past MaxMatchLines.
 type FileMatches struct {
-	Path  string `json:"path"`
-	Lines []Line `json:"lines"`
+	Path     string `json:"path"`
+	Lines    []Line `json:"lines"`
+	TooLarge bool   `json:"too_large,omitempty"` // so it was not searched
 }
 
 // A Line is one line of a search result.

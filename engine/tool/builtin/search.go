@@ -3,13 +3,18 @@ package builtin
 import (
 	"context"
 	"fmt"
-	"slices"
+	"path"
 	"strings"
 
 	"hearth/engine/permit"
 	"hearth/engine/tool"
 	"hearth/workspace"
 	"hearth/workspace/wire"
+)
+
+const (
+	maxGrepPages = 5000
+	maxTooLarge  = 10 // files that a search names as such
 )
 
 func init() {
@@ -56,12 +61,42 @@ func glob(ctx context.Context, env tool.Env, args searchArgs) (tool.Action, erro
 func grep(ctx context.Context, env tool.Env, args searchArgs) (tool.Action, error) {
 	a, err := locateSearch(ctx, env, args)
 	call := wire.GrepArgs{Pattern: args.Pattern, Path: a.Access.Path, Glob: args.Glob, Context: args.Context, IgnoreCase: args.IgnoreCase}
+	start := a.Access
+	// Results have their real paths, but a rule may know a file by the link that was searched.
+	hidden := func(file string) bool {
+		below, ok := strings.CutPrefix(file, start.Path)
+		if start.Path == "." {
+			below, ok = file, true
+		}
+		return env.Hidden(file) || ok && start.Written != start.Path && env.Hidden(path.Join(start.Written, below))
+	}
 	a.Run = func(ctx context.Context) (tool.Result, error) {
-		m, err := workspace.Call(ctx, env.Workspace, wire.Grep, call)
-		m.Files = slices.DeleteFunc(m.Files, func(f wire.FileMatches) bool { return env.Hidden(f.Path) })
-		return matches(m), err
+		if hidden(start.Path) {
+			return tool.Result{}, fmt.Errorf("a permission rule keeps %s out of searches; try read_file, or do without it", start.Written)
+		}
+		return grepPages(ctx, env.Workspace, call, hidden)
 	}
 	return a, err
+}
+
+// grepPages reads on past hidden files, so that they leave no trace in the result.
+func grepPages(ctx context.Context, w workspace.Workspace, call wire.GrepArgs, hidden func(string) bool) (tool.Result, error) {
+	var report grepReport
+	for range maxGrepPages {
+		page, err := workspace.Call(ctx, w, wire.Grep, call)
+		if err != nil {
+			return tool.Result{}, err
+		}
+		for _, f := range page.Files {
+			if !report.full && !hidden(f.Path) {
+				report.add(f)
+			}
+		}
+		if call.After = page.Next; report.full || len(page.Next) == 0 {
+			return report.result(), nil
+		}
+	}
+	return tool.Result{}, fmt.Errorf("the search ran past its limit of %d pages; narrow the path or glob", maxGrepPages)
 }
 
 func locateSearch(ctx context.Context, env tool.Env, args searchArgs) (tool.Action, error) {
@@ -81,27 +116,42 @@ func listing(l wire.Listing, one, many string) tool.Result {
 	return r
 }
 
-func matches(m wire.Matches) tool.Result {
-	var out strings.Builder
-	found := 0
-	for _, f := range m.Files {
-		for _, line := range f.Lines {
-			separator := "-"
-			if line.Match {
-				separator = ":"
-				found++
-			}
-			fmt.Fprintf(&out, "%s%s%d%s%s\n", f.Path, separator, line.Number, separator, line.Text)
+// A grepReport is what the model is shown of a search.
+type grepReport struct {
+	text                  strings.Builder
+	lines, bytes, matches int
+	full                  bool // a line has been left out
+	tooLarge              []string
+}
+
+func (r *grepReport) add(f wire.FileMatches) {
+	if f.TooLarge && len(r.tooLarge) < maxTooLarge {
+		r.tooLarge = append(r.tooLarge, f.Path)
+	}
+	for _, line := range f.Lines {
+		if r.full = r.lines == wire.MaxMatchLines || r.bytes >= wire.MaxMatchBytes; r.full {
+			return
 		}
+		separator := "-"
+		if line.Match {
+			separator = ":"
+			r.matches++
+		}
+		fmt.Fprintf(&r.text, "%s%s%d%s%s\n", f.Path, separator, line.Number, separator, line.Text)
+		r.lines, r.bytes = r.lines+1, r.bytes+len(f.Path)+len(line.Text)
 	}
+}
+
+func (r *grepReport) result() tool.Result {
+	text := r.text.String()
 	switch {
-	case m.Truncated:
-		out.WriteString("[more matches: the limit on results was reached; narrow the pattern, path or glob]\n")
-	case found == 0:
-		out.WriteString("[no matches]\n")
+	case r.full:
+		text += fmt.Sprintf("[more matches: the limit is %d lines or %d KB; narrow the pattern, path or glob]\n", wire.MaxMatchLines, wire.MaxMatchBytes>>10)
+	case r.matches == 0:
+		text += "[no matches]\n"
 	}
-	if len(m.TooLarge) > 0 {
-		fmt.Fprintf(&out, "[too large for this tool, so search with a command: %s]\n", strings.Join(m.TooLarge, ", "))
+	if len(r.tooLarge) > 0 {
+		text += fmt.Sprintf("[too large for this tool, so search with a command: %s]\n", strings.Join(r.tooLarge, ", "))
 	}
-	return tool.Result{Text: out.String(), Brief: count(found, "match", "matches")}
+	return tool.Result{Text: text, Brief: count(r.matches, "match", "matches")}
 }

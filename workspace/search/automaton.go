@@ -1,0 +1,234 @@
+package search
+
+import (
+	"bytes"
+	"encoding/binary"
+	"regexp/syntax"
+	"slices"
+	"unicode/utf8"
+)
+
+// Bounds on an automaton's memory. Past the first two, a line that needs a new
+// state is taken for a candidate, which costs only time.
+const (
+	maxStates     = 2000
+	maxStateBytes = 1 << 20
+	maxWideMoves  = 1 << 15
+)
+
+// A state stands for all the places in a pattern that a line has reached.
+type state uint16
+
+const (
+	unknown   state = iota // the move has not been worked out
+	candidate              // the line may match
+	lineStart
+)
+
+// An automaton finds the lines that may match a pattern, at one table look-up
+// for a byte, where package regexp follows each alternative in turn. It works
+// out its states as the text needs them, so it belongs to one goroutine.
+type automaton struct {
+	program *syntax.Prog
+	// moves is by byte first, so that finding the row need not wait for the last move.
+	// It knows only ASCII; wide has the rest.
+	moves [256][maxStates]state
+	wide  map[wideMove]state
+
+	places     []place // by state
+	states     map[place]state
+	stateBytes int
+	visited    []bool // by instruction, during one move
+}
+
+type wideMove struct {
+	from state
+	on   rune
+}
+
+// A place is what a state stands for.
+type place struct {
+	threads string // the instructions that come next, in order, as four bytes each
+	// last is a character of the same sort as the one just read, as far as ^ and \b can tell.
+	last rune
+}
+
+func newAutomaton(program *syntax.Prog) *automaton {
+	start := place{last: -1}
+	return &automaton{
+		program: program,
+		wide:    map[wideMove]state{},
+		places:  []place{lineStart: start},
+		states:  map[place]state{start: lineStart},
+		visited: make([]bool, len(program.Inst)),
+	}
+}
+
+// A lane is a run of whole lines, text[at:end], that is being read.
+type lane struct {
+	at, end int
+	state   state
+}
+
+// candidates appends the offset of each line that may match, in no order.
+//
+// Each look-up has to wait for the one before, so the text is cut into four
+// lanes, whose look-ups the processor can overlap.
+func (a *automaton) candidates(found []int, text []byte) []int {
+	var lanes [4]lane
+	at := 0
+	for i := range lanes {
+		lanes[i] = lane{at, nextLine(text, max(at, (i+1)*len(text)/len(lanes))), lineStart}
+		at = lanes[i].end
+	}
+	for a.race(&lanes, text) {
+		for i := range lanes {
+			found = a.step(found, text, &lanes[i])
+		}
+	}
+	for _, l := range lanes {
+		found = a.finish(found, text, l)
+	}
+	return found
+}
+
+// race advances all lanes together until one ends, or else meets a move that
+// needs [automaton.step], which it reports.
+func (a *automaton) race(l *[4]lane, text []byte) bool {
+	n := min(l[0].end-l[0].at, l[1].end-l[1].at, l[2].end-l[2].at, l[3].end-l[3].at)
+	t0, t1, t2, t3 := text[l[0].at:][:n], text[l[1].at:][:n], text[l[2].at:][:n], text[l[3].at:][:n]
+	s0, s1, s2, s3 := l[0].state, l[1].state, l[2].state, l[3].state
+	i := 0
+	for ; i < n; i++ {
+		n0, n1, n2, n3 := a.moves[t0[i]][s0], a.moves[t1[i]][s1], a.moves[t2[i]][s2], a.moves[t3[i]][s3]
+		if n0 < lineStart || n1 < lineStart || n2 < lineStart || n3 < lineStart {
+			break
+		}
+		s0, s1, s2, s3 = n0, n1, n2, n3
+	}
+	l[0].state, l[1].state, l[2].state, l[3].state = s0, s1, s2, s3
+	for k := range l {
+		l[k].at += i
+	}
+	return i < n
+}
+
+// finish reads the rest of one lane, and appends its candidates.
+func (a *automaton) finish(found []int, text []byte, l lane) []int {
+	for l.at < l.end {
+		if next := a.moves[text[l.at]][l.state]; next >= lineStart {
+			l.at, l.state = l.at+1, next
+		} else {
+			found = a.step(found, text, &l)
+		}
+	}
+	return found
+}
+
+// step reads one character or, if that makes its line a candidate, the rest of the line.
+func (a *automaton) step(found []int, text []byte, l *lane) []int {
+	r, size := utf8.DecodeRune(text[l.at:])
+	if l.state = a.move(l.state, r); l.state != candidate {
+		l.at += size
+		return found
+	}
+	found = append(found, lineAround(text, l.at))
+	l.at, l.state = nextLine(text, l.at), lineStart
+	return found
+}
+
+func (a *automaton) move(from state, r rune) state {
+	if r < utf8.RuneSelf {
+		if a.moves[r][from] == unknown {
+			a.moves[r][from] = a.derive(a.places[from], r)
+		}
+		return a.moves[r][from]
+	}
+	to, known := a.wide[wideMove{from, r}]
+	if !known {
+		if len(a.wide) == maxWideMoves {
+			clear(a.wide)
+		}
+		to = a.derive(a.places[from], r)
+		a.wide[wideMove{from, r}] = to
+	}
+	return to
+}
+
+func (a *automaton) derive(from place, r rune) state {
+	if r == '\n' || r == '\r' { // a CR may be the start of the line's end
+		if _, matched := a.advance(from, -1); matched {
+			return candidate
+		}
+		if r == '\n' {
+			return lineStart
+		}
+	}
+	to, matched := a.advance(from, r)
+	switch known := a.states[to]; {
+	case matched:
+		return candidate
+	case known != unknown:
+		return known
+	case len(a.places) == maxStates || a.stateBytes > maxStateBytes:
+		return candidate
+	}
+	a.states[to] = state(len(a.places))
+	a.places, a.stateBytes = append(a.places, to), a.stateBytes+len(to.threads)
+	return a.states[to]
+}
+
+// advance runs the program over r, which is -1 at the end of a line, unless it matches before r.
+func (a *automaton) advance(from place, r rune) (to place, matched bool) {
+	pending := []uint32{uint32(a.program.Start)} // a match may start anywhere
+	for pc := range slices.Chunk([]byte(from.threads), 4) {
+		pending = append(pending, binary.NativeEndian.Uint32(pc))
+	}
+	clear(a.visited)
+	var next []uint32
+	for len(pending) > 0 {
+		pc := pending[len(pending)-1]
+		if pending = pending[:len(pending)-1]; a.visited[pc] {
+			continue
+		}
+		a.visited[pc] = true
+		switch inst := &a.program.Inst[pc]; inst.Op {
+		case syntax.InstMatch:
+			return to, true
+		case syntax.InstFail:
+		case syntax.InstAlt, syntax.InstAltMatch:
+			pending = append(pending, inst.Out, inst.Arg)
+		case syntax.InstCapture, syntax.InstNop:
+			pending = append(pending, inst.Out)
+		case syntax.InstEmptyWidth:
+			if syntax.EmptyOp(inst.Arg)&^syntax.EmptyOpContext(from.last, r) == 0 {
+				pending = append(pending, inst.Out)
+			}
+		case syntax.InstRune, syntax.InstRune1, syntax.InstRuneAny, syntax.InstRuneAnyNotNL:
+			if inst.MatchRune(r) {
+				next = append(next, inst.Out)
+			}
+		}
+	}
+	slices.Sort(next)
+	var threads []byte
+	for _, pc := range slices.Compact(next) {
+		threads = binary.NativeEndian.AppendUint32(threads, pc)
+	}
+	if syntax.IsWordChar(r) {
+		return place{string(threads), 'a'}, false
+	}
+	return place{string(threads), ' '}, false
+}
+
+// lineAround returns the offset of the line that holds text[at].
+func lineAround(text []byte, at int) int { return bytes.LastIndexByte(text[:at], '\n') + 1 }
+
+// nextLine returns the offset after the line that holds text[at], or the end of text.
+func nextLine(text []byte, at int) int {
+	at = min(at, len(text))
+	if i := bytes.IndexByte(text[at:], '\n'); i >= 0 {
+		return at + i + 1
+	}
+	return len(text)
+}

@@ -1,0 +1,208 @@
+package search
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"iter"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"syscall"
+	"unicode/utf8"
+
+	"hearth/workspace/charset"
+	"hearth/workspace/edit"
+	"hearth/workspace/wire"
+)
+
+const (
+	maxLineBytes = 400
+	maxContext   = 20
+	// blockSize is how much text is searched at a time: enough to stay in the
+	// processor's cache, and little to waste when the results are full.
+	blockSize = 64 << 10
+)
+
+// A query is a compiled pattern. Its needles and its program only rule lines
+// out: what matches is always decided by re.
+type query struct {
+	re      *regexp.Regexp
+	program *syntax.Prog
+	needles []needle
+	around  int
+}
+
+func compile(args wire.GrepArgs) (*query, error) {
+	pattern := args.Pattern
+	if _, err := syntax.Parse(pattern, syntax.Perl); err != nil {
+		return nil, fmt.Errorf("%w; the syntax is RE2, so put a backslash before a literal ( [ { . or *", err)
+	}
+	if args.IgnoreCase {
+		pattern = "(?i)" + pattern
+	}
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return nil, err
+	}
+	q := &query{needles: required(parsed).list, around: min(max(args.Context, 0), maxContext)}
+	if q.program, err = syntax.Compile(parsed.Simplify()); err != nil {
+		return nil, err
+	}
+	q.re, err = regexp.Compile(pattern)
+	return q, err
+}
+
+// A scanner searches one file after another, in the same memory.
+type scanner struct {
+	*query
+	automaton *automaton
+	buffer    []byte
+	offsets   []int
+}
+
+func newScanner(q *query) *scanner {
+	return &scanner{query: q, automaton: newAutomaton(q.program), buffer: make([]byte, blockSize)}
+}
+
+// load returns a file's text, which lasts until the next call, and whose last
+// line is ended like the rest. A file that is binary or cannot be read has none.
+//
+// It does without package os, whose extra system calls cost as much as
+// searching a file of ordinary size.
+func (s *scanner) load(file string) (text []byte, tooLarge bool) {
+	fd, err := retried(func() (int, error) {
+		return syscall.Open(file, syscall.O_RDONLY|syscall.O_CLOEXEC|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+	})
+	if err != nil {
+		return nil, false
+	}
+	defer syscall.Close(fd)
+	var info syscall.Stat_t
+	if _, err := retried(func() (int, error) { return 0, syscall.Fstat(fd, &info) }); err != nil || info.Mode&syscall.S_IFMT != syscall.S_IFREG {
+		return nil, false
+	}
+	size := int(min(info.Size, edit.MaxSize))
+	if size == 0 { // which is also what the files of /proc claim
+		size = blockSize
+	}
+	text = fill(fd, s.buffer[:0], min(size, blockSize))
+	switch {
+	case len(text) == 0 || charset.Binary(text):
+		return nil, false
+	case info.Size > edit.MaxSize:
+		return nil, true
+	}
+	s.buffer = fill(fd, slices.Grow(text, size+1-len(text)), size)
+	return endLine(decode(s.buffer)), false
+}
+
+// fill reads until text has this size, for which it must have room, or the file ends.
+func fill(fd int, text []byte, size int) []byte {
+	for len(text) < size {
+		n, _ := retried(func() (int, error) { return syscall.Read(fd, text[len(text):size]) })
+		if n <= 0 {
+			break
+		}
+		text = text[:len(text)+n]
+	}
+	return text
+}
+
+// retried repeats a system call that a signal interrupts, as it can on a network file system.
+func retried(call func() (int, error)) (int, error) {
+	for {
+		if n, err := call(); err != syscall.EINTR { //nolint:errorlint // system calls do not wrap
+			return n, err
+		}
+	}
+}
+
+// decode is [charset.Decode], but makes no copy of plain UTF-8.
+func decode(raw []byte) []byte {
+	if bytes.IndexByte(raw[:min(len(raw), blockSize)], 0) < 0 && !bytes.HasPrefix(raw, []byte("\uFEFF")) && utf8.Valid(raw) {
+		return raw
+	}
+	text, _ := charset.Decode(raw)
+	return []byte(text)
+}
+
+func endLine(text []byte) []byte {
+	if len(text) > 0 && text[len(text)-1] != '\n' {
+		return append(text, '\n')
+	}
+	return text
+}
+
+// lineAt returns the line that starts at an offset, without its end.
+func lineAt(text []byte, start int) []byte {
+	return bytes.TrimSuffix(text[start:nextLine(text, start)-1], []byte("\r"))
+}
+
+// matches yields the offset of each line that matches, in order.
+func (s *scanner) matches(ctx context.Context, text []byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for start := 0; start < len(text) && ctx.Err() == nil; start = nextLine(text, start+blockSize) {
+			for _, at := range s.candidates(text[start:nextLine(text, start+blockSize)]) {
+				if s.re.Match(lineAt(text, start+at)) && !yield(start+at) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (s *scanner) candidates(block []byte) []int {
+	found := s.offsets[:0]
+	if s.needles == nil {
+		found = s.automaton.candidates(found, block)
+	}
+	for _, n := range s.needles {
+		for from := 0; ; {
+			at := n.index(block[from:])
+			if at < 0 {
+				break
+			}
+			line := lane{lineAround(block, from+at), nextLine(block, from+at), lineStart}
+			found, from = s.automaton.finish(found, block, line), line.end
+		}
+	}
+	slices.Sort(found)
+	s.offsets = found
+	return slices.Compact(found)
+}
+
+// search returns the matching lines with their context. It stops once they are more than a page.
+func (s *scanner) search(ctx context.Context, text []byte) []wire.Line {
+	var (
+		lines      []wire.Line
+		at, number = 0, 1 // the first line that has been neither taken nor passed
+		trailing   int    // how many more lines the last match's context has
+	)
+	take := func(match bool) {
+		line := lineAt(text, at)
+		line = line[:min(len(line), maxLineBytes+1)]
+		lines = append(lines, wire.Line{Number: number, Text: edit.Clip(string(line), maxLineBytes), Match: match})
+		at, number = nextLine(text, at), number+1
+	}
+	takeTrailing := func(until int) {
+		for ; trailing > 0 && at < until; trailing-- {
+			take(false)
+		}
+	}
+	for match := range s.matches(ctx, text) {
+		takeTrailing(match)
+		first := match
+		for i := 0; i < s.around && first > at; i++ {
+			first = lineAround(text, first-1)
+		}
+		for at, number = first, number+bytes.Count(text[at:first], []byte("\n")); at <= match; {
+			take(at == match)
+		}
+		if trailing = s.around; len(lines) > wire.MaxMatchLines {
+			return lines
+		}
+	}
+	takeTrailing(len(text))
+	return lines
+}

@@ -1,0 +1,124 @@
+// Package search finds files and text in a workspace, with no outside program.
+// It honours .gitignore, follows no link, and gives results in path order.
+package search
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"hearth/workspace/edit"
+	"hearth/workspace/wire"
+)
+
+// maxNames bounds a listing.
+const maxNames = 500
+
+// A Tree is a file or folder to search, by real paths.
+type Tree struct {
+	Workspace string // names are given relative to this
+	Start     string
+}
+
+// name returns file relative to the workspace, or absolute if it is outside.
+func (t Tree) name(file string) string { return strings.TrimPrefix(file, t.Workspace+"/") }
+
+// path is the reverse of name. It keeps an empty name empty.
+func (t Tree) path(name []byte) string {
+	if len(name) == 0 || name[0] == '/' {
+		return string(name)
+	}
+	return t.Workspace + "/" + string(name)
+}
+
+// matcher returns a test for pattern. One without a slash matches a name at
+// any depth; another matches the path from Start or from the workspace.
+func (t Tree) matcher(pattern string) (func(file string) bool, error) {
+	if !doublestar.ValidatePattern(pattern) {
+		return nil, fmt.Errorf("%q is not a valid glob; close every [ and {", pattern)
+	}
+	if !strings.Contains(pattern, "/") {
+		return func(file string) bool { return doublestar.MatchUnvalidated(pattern, filepath.Base(file)) }, nil
+	}
+	pattern = t.name(strings.TrimPrefix(pattern, "./"))
+	return func(file string) bool {
+		return doublestar.MatchUnvalidated(pattern, strings.TrimPrefix(file, t.Start+"/")) ||
+			doublestar.MatchUnvalidated(pattern, t.name(file))
+	}, nil
+}
+
+func (t Tree) check() error {
+	if _, err := os.Stat(t.Start); err != nil {
+		return edit.Explain(t.name(t.Start), err)
+	}
+	return nil
+}
+
+// Files returns the absolute paths of the regular files that are not ignored, in path order.
+func Files(ctx context.Context, t Tree) ([]string, error) {
+	if err := t.check(); err != nil {
+		return nil, err
+	}
+	var files []string
+	for file, kind := range t.files(ctx, "") {
+		if kind.IsRegular() {
+			files = append(files, file)
+		}
+	}
+	return files, ctx.Err()
+}
+
+// Glob lists the files that match pattern.
+func Glob(ctx context.Context, t Tree, pattern string) (wire.Listing, error) {
+	var found wire.Listing
+	match, err := t.matcher(pattern)
+	if err != nil {
+		return found, err
+	}
+	if err := t.check(); err != nil {
+		return found, err
+	}
+	for file := range t.files(ctx, "") {
+		if match(file) {
+			add(&found, t.name(file))
+		}
+	}
+	return found, ctx.Err()
+}
+
+// List lists one folder. Folders end in a slash, and links show their target.
+func List(t Tree) (wire.Listing, error) {
+	var found wire.Listing
+	if info, err := os.Stat(t.Start); err == nil && !info.IsDir() {
+		return found, fmt.Errorf("%s is not a folder; read it with read_file", t.name(t.Start))
+	}
+	entries, err := os.ReadDir(t.Start)
+	if err != nil {
+		return found, edit.Explain(t.name(t.Start), err)
+	}
+	for _, e := range entries {
+		name := e.Name()
+		switch {
+		case e.IsDir():
+			name += "/"
+		case e.Type()&fs.ModeSymlink != 0:
+			target, _ := os.Readlink(filepath.Join(t.Start, name))
+			name += " -> " + target
+		}
+		add(&found, name)
+	}
+	return found, nil
+}
+
+func add(l *wire.Listing, name string) {
+	if len(l.Names) == maxNames {
+		l.Omitted++
+		return
+	}
+	l.Names = append(l.Names, name)
+}
