@@ -1,0 +1,94 @@
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	htmlcharset "golang.org/x/net/html/charset"
+
+	"hearth/workspace/charset"
+	"hearth/workspace/wire"
+)
+
+// sniffBytes is how much of a body shows its type, and holds any meta element that names its charset.
+const sniffBytes = 1024
+
+// A document is the text of a body, in valid UTF-8.
+type document struct {
+	text    string
+	partial string // see [wire.Page]
+}
+
+func read(ctx context.Context, response *http.Response) (doc document, err error) {
+	// net/http asks for gzip, and removes this header once it has undone that.
+	if packing := response.Header.Get("Content-Encoding"); packing != "" && packing != "identity" {
+		return doc, fmt.Errorf("the page is compressed with %.40q, which this tool cannot undo; use curl --compressed", packing)
+	}
+	contentType := response.Header.Get("Content-Type")
+	body := io.LimitReader(response.Body, wire.MaxDownload+1)
+	head, err := io.ReadAll(io.LimitReader(body, sniffBytes))
+	if err != nil {
+		return doc, brokeOff(err)
+	}
+	kind := mediaType(contentType)
+	if kind == "" || kind == "application/octet-stream" { // which many servers call all that they do not know
+		kind = mediaType(http.DetectContentType(head))
+	}
+	isHTML := kind == "text/html" || kind == "application/xhtml+xml"
+	if !textual(kind) {
+		return doc, notText(kind)
+	}
+	raw, err := io.ReadAll(io.MultiReader(bytes.NewReader(head), body))
+	if err != nil {
+		return doc, brokeOff(err)
+	}
+	if len(raw) > wire.MaxDownload {
+		raw, doc.partial = raw[:wire.MaxDownload], fmt.Sprintf("%d MB", wire.MaxDownload>>20)
+	}
+	if doc.text = decode(raw, contentType, isHTML); strings.Contains(doc.text[:min(len(doc.text), sniffBytes)], "\x00") {
+		return document{}, notText("binary data")
+	}
+	if isHTML {
+		return markdown(ctx, doc, response.Request.URL)
+	}
+	return doc, nil
+}
+
+func brokeOff(err error) error { return fmt.Errorf("the download broke off: %w; try again", err) }
+
+func notText(kind string) error {
+	return fmt.Errorf("the URL gives %.80s, which is not text; download it with curl", kind)
+}
+
+func mediaType(contentType string) string {
+	kind, _, _ := strings.Cut(contentType, ";")
+	return strings.ToLower(strings.TrimSpace(kind))
+}
+
+func textual(kind string) bool {
+	family, format, _ := strings.Cut(kind, "/")
+	format = strings.TrimPrefix(format[strings.LastIndexByte(format, '+')+1:], "x-")
+	return family == "text" || slices.Contains([]string{
+		"json", "jsonl", "ndjson", "xml", "yaml", "toml", "markdown", "javascript", "ecmascript", "typescript", "sh", "shellscript", "sql", "graphql",
+	}, format)
+}
+
+// decode goes by a byte order mark, then the header, then a meta element, and then guesses.
+func decode(raw []byte, contentType string, isHTML bool) string {
+	encoding, name, declared := htmlcharset.DetermineEncoding(raw, contentType)
+	// Windows-1252 is also its guess for any page that starts in ASCII, and a guess from the whole page is better.
+	declared = declared || isHTML && name != "windows-1252" && !strings.HasPrefix(name, "utf-16")
+	var text string
+	if declared {
+		decoded, _ := encoding.NewDecoder().Bytes(raw) // what is malformed becomes U+FFFD
+		text = string(bytes.TrimPrefix(decoded, []byte("\uFEFF")))
+	} else {
+		text, _ = charset.Decode(raw)
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
