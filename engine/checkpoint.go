@@ -42,10 +42,10 @@ func (t *turn) wrapUp(waiting bool) error {
 			}
 		}
 	}
-	if st.Branch == "" || waiting || ctx.Err() != nil {
-		return nil
+	if st.Branch != "" && !waiting && ctx.Err() == nil {
+		return t.reportBranch(ctx, st)
 	}
-	return t.reportBranch(ctx, st)
+	return nil
 }
 
 // A span is a time in which the session changed files.

@@ -34,7 +34,7 @@ var ErrShutdown = errors.New("the server is restarting")
 // give. A front end puts in the line by which its own client reaches the server.
 const SSH = "ssh HOST"
 
-// Fetch, with a workspace's name after it, likewise stands for the git command that fetches from there.
+// Fetch likewise stands for the git command that fetches from the workspace whose name follows it.
 const Fetch = "git fetch HOST:"
 
 // Secrets finds a user's secret. The value is empty if they have none by that name.

@@ -30,10 +30,10 @@ func (e *Engine) announcePort(user string, p wire.Port) {
 	spec, url := Forward(p)
 	text := fmt.Sprintf("port %d is open (%s); preview it with `%s -L %s`, at %s", p.Port, p.Process, SSH, spec, url)
 	_ = e.with(summary.ID, func(s *session) error { // the command ports still shows it
-		if s.announced >= maxAnnounced || s.noticed[text] || s.stalled != nil {
-			return nil
+		if s.announced < maxAnnounced && !s.noticed[text] && s.stalled == nil {
+			s.announced++
+			return s.notice(text)
 		}
-		s.announced++
-		return s.notice(text)
+		return nil
 	})
 }
