@@ -57,6 +57,8 @@ type Access struct {
 	// are relative to the workspace, or absolute if Outside it.
 	Path, Written string
 	Outside       bool
+	// Saved marks the rest of a result that was cut, which may be read as the result was.
+	Saved bool
 }
 
 // A Verdict is the answer to an Access.
@@ -115,7 +117,7 @@ func (r Rules) Decide(mode Mode, a Access) Decision {
 		}
 	}
 	switch {
-	case mode == ModeAuto, harmless, a.Kind == Read && !a.Outside, a.Kind == Edit && mode == ModeEdit, covered(r.Allow, a, line):
+	case mode == ModeAuto, harmless, a.Kind == Read && (!a.Outside || a.Saved), a.Kind == Edit && mode == ModeEdit, covered(r.Allow, a, line):
 		return Decision{Verdict: Allow}
 	}
 	return Decision{Verdict: Ask}

@@ -83,6 +83,8 @@ func fate(job wire.Job) string {
 	switch {
 	case job.State == wire.JobLost:
 		return "was lost in a restart. Start it again if it is still needed."
+	case job.TimedOut:
+		return "was killed at its time limit."
 	case job.State == wire.JobKilled:
 		return "was killed."
 	case job.Status != nil:

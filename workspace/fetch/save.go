@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 )
 
@@ -18,9 +17,9 @@ func save(folder, text string) (string, error) {
 	if err := os.Mkdir(folder, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
-	// Without a sandbox, anyone may have been first to take a name in the temp folder.
-	if info, err := os.Lstat(folder); err != nil || !info.IsDir() || int(info.Sys().(*syscall.Stat_t).Uid) != os.Getuid() {
-		return "", fmt.Errorf("%s is not a folder of this user's", folder)
+	// Old files are removed below, which must not happen at the end of a link.
+	if info, err := os.Lstat(folder); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder", folder)
 	}
 	f, err := os.CreateTemp(folder, time.Now().UTC().Format("20060102-150405.000000")+"-*.md") // so that names sort by age
 	if err != nil {

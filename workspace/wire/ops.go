@@ -80,6 +80,8 @@ type Location struct {
 	Written string `json:"written"` // the same, before links were followed
 	Inside  bool   `json:"inside"`
 	IsDir   bool   `json:"is_dir"`
+	// Saved marks a file that holds the whole of a result that was cut.
+	Saved bool `json:"saved,omitempty"`
 }
 
 func (l Listing) String() string {

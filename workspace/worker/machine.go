@@ -22,6 +22,10 @@ type machine struct {
 
 func (m *machine) confined() bool { return m.network != "" }
 
+// spills and pages hold the whole of what was too long to show the model.
+func (m *machine) spills() string { return filepath.Join(m.state, "output") }
+func (m *machine) pages() string  { return filepath.Join(m.state, "pages") }
+
 // folders returns all that hold the user's files.
 func (m *machine) folders() []string {
 	if m.confined() {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -83,7 +82,7 @@ func run(ctx context.Context, c *call, args wire.RunArgs) (wire.Outcome, error) 
 
 // spill keeps the whole of some output that a model gets only part of.
 func (c *call) spill(text string) (string, error) {
-	return printout.Spill(filepath.Join(c.state, "output"), text)
+	return printout.Spill(c.spills(), text)
 }
 
 // explainLimit names the limit that a command seems to have met, which the kernel's own words do not.

@@ -35,7 +35,7 @@ func locate(ctx context.Context, env tool.Env, kind permit.Kind, name string) (t
 }
 
 func actionAt(kind permit.Kind, l wire.Location) tool.Action {
-	a := tool.Action{Subject: l.Written, Access: permit.Access{Kind: kind, Path: l.Path, Written: l.Written, Outside: !l.Inside}}
+	a := tool.Action{Subject: l.Written, Access: permit.Access{Kind: kind, Path: l.Path, Written: l.Written, Outside: !l.Inside, Saved: l.Saved}}
 	if l.Path != l.Written {
 		a.Subject += " → " + l.Path
 	}
