@@ -9,9 +9,13 @@ build:
 run: build
 	@exec bin/hearth serve --enrol $(ARGS)
 
+# These start no goroutine, and the race detector would only make them slow.
+SEQUENTIAL = hearth/workspace/edit hearth/workspace/notebook hearth/workspace/picture hearth/workspace/jobs/printout
+
 # Results are not cached, since Go cannot see that sshd/e2e depends on the binary that it builds.
 test:
-	go test -race -count=1 ./...
+	go test -count=1 $(SEQUENTIAL)
+	go test -race -count=1 -timeout 20m $(filter-out $(SEQUENTIAL),$(shell go list ./...))
 
 lint:
 	go vet ./...

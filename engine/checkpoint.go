@@ -61,10 +61,12 @@ type history struct {
 	turns   []event.Event // the TurnStart of each turn in the conversation
 	spans   []span        // all of them, since files do not go back with the conversation
 	rewinds []event.Event
+	// torn is the span of a rewind that changed files and was never finished, unless another rewind has followed.
+	torn *span
 }
 
 func (e *Engine) history(ctx context.Context, id string) (h history, _ error) {
-	for ev, err := range e.opts.Store.Some(ctx, id, event.TurnStart{}, event.Checkpoint{}, event.Rewound{}) {
+	for ev, err := range e.opts.Store.Some(ctx, id, event.TurnStart{}, event.Checkpoint{}, event.Rewound{}, event.Forked{}) {
 		if err != nil {
 			return h, err
 		}
@@ -72,14 +74,11 @@ func (e *Engine) history(ctx context.Context, id string) (h history, _ error) {
 		case event.TurnStart:
 			h.turns = append(h.turns, ev)
 		case event.Rewound:
-			h.rewinds = append(h.rewinds, ev)
+			h.rewinds, h.torn = append(h.rewinds, ev), nil
+		case event.Forked:
+			h.torn = nil
 		case event.Checkpoint:
-			if n := len(h.spans); n > 0 && h.spans[n-1].After == "" {
-				h.spans[n-1].After = d.Tree
-			}
-			if !d.End {
-				h.spans = append(h.spans, span{wire.Span{Before: d.Tree}, ev.Seq, h.current(d), d.Problem})
-			}
+			h.add(ev.Seq, d)
 		}
 	}
 	lineage := event.LineageOf(h.rewinds, math.MaxInt64)
@@ -87,12 +86,23 @@ func (e *Engine) history(ctx context.Context, id string) (h history, _ error) {
 	return h, nil
 }
 
-// current returns the TurnStart that a checkpoint falls under, as the log is read.
-func (h history) current(c event.Checkpoint) int64 {
-	if c.Rewind || len(h.turns) == 0 {
-		return 0
+func (h *history) add(seq int64, c event.Checkpoint) {
+	if n := len(h.spans); n > 0 && h.spans[n-1].After == "" {
+		h.spans[n-1].After = c.Tree
 	}
-	return h.turns[len(h.turns)-1].Seq
+	if c.End {
+		if h.torn != nil && h.torn.Before == c.Tree { // it had changed nothing
+			h.torn = nil
+		}
+		return
+	}
+	opened := span{Span: wire.Span{Before: c.Tree, Restores: c.Rewind}, seq: seq, problem: c.Problem}
+	if c.Rewind {
+		h.torn = cmp.Or(h.torn, &opened)
+	} else if len(h.turns) > 0 {
+		opened.turn = h.turns[len(h.turns)-1].Seq
+	}
+	h.spans = append(h.spans, opened)
 }
 
 // start returns the event that started a turn.
@@ -113,7 +123,8 @@ func closed(spans []span, now string) []wire.Span {
 	var all []wire.Span
 	for _, s := range spans {
 		if s.Before != "" {
-			all = append(all, wire.Span{Before: s.Before, After: cmp.Or(s.After, now)})
+			s.After = cmp.Or(s.After, now)
+			all = append(all, s.Span)
 		}
 	}
 	return all

@@ -81,8 +81,7 @@ func (c Client) Submit(ctx context.Context, sub Submission) (r Receipt, err erro
 		return r, err
 	}
 	if sub.Key != "" {
-		c.engine.keyed.Lock()
-		defer c.engine.keyed.Unlock()
+		defer c.engine.keyed.lock(c.user)()
 		if first, err := c.receipt(ctx, sub.Key); first.Session != "" || err != nil {
 			return first, err
 		}

@@ -38,11 +38,7 @@ func (t *turn) connect(ctx context.Context) (_ loop.Model, hangUp func(), err er
 	if err := cmp.Or(t.notice(setup.Warnings...), t.equip(setup)); err != nil {
 		return nil, nil, err
 	}
-	ref := st.Wanted
-	if st.Settled {
-		ref = st.Model
-	}
-	if t.model, err = setup.Config.Model(ref); err != nil {
+	if t.model, err = setup.Config.Model(st.NextModel()); err != nil {
 		return nil, nil, paused("%v; resume takes --model", err)
 	}
 	p := t.model.Provider

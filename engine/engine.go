@@ -112,7 +112,7 @@ type Engine struct {
 	// depends on it. It is taken after keyed, and never on a session's goroutine.
 	roster sync.RWMutex
 
-	keyed      sync.Mutex // held through a submission with a request key, so that two cannot both be first
+	keyed      userLocks  // held through a submission with a request key, so that two cannot both be first
 	userConfig sync.Mutex // held while a user's file is rewritten
 }
 
@@ -222,4 +222,14 @@ func (e *Engine) Loaded() int {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	return len(e.loaded)
+}
+
+// userLocks holds a mutex for each user, so that one's slow work delays no other.
+type userLocks struct{ mutexes sync.Map }
+
+func (l *userLocks) lock(user string) (unlock func()) {
+	stored, _ := l.mutexes.LoadOrStore(user, new(sync.Mutex))
+	mu := stored.(*sync.Mutex)
+	mu.Lock()
+	return mu.Unlock
 }

@@ -76,12 +76,19 @@ func (t *turn) equip(setup Setup) error {
 // concealer keeps secrets out of the log and from the model when a command
 // prints one by accident, as env does. It cannot stop one that means to.
 func concealer(secrets map[string]string) *strings.Replacer {
-	longestFirst := func(a, b string) int { return cmp.Or(len(secrets[b])-len(secrets[a]), strings.Compare(a, b)) }
-	var pairs []string
-	for _, name := range slices.SortedFunc(maps.Keys(secrets), longestFirst) {
-		if len(secrets[name]) >= minConcealed {
-			pairs = append(pairs, secrets[name], "[secret "+name+"]")
+	names := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(secrets)) {
+		// Each line counts by itself too, since a tool may number them.
+		for _, text := range append(strings.Split(secrets[name], "\n"), secrets[name]) {
+			if text = strings.TrimSpace(text); len(text) >= minConcealed {
+				names[text] = name
+			}
 		}
+	}
+	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
+	var pairs []string
+	for _, text := range slices.SortedFunc(maps.Keys(names), longestFirst) {
+		pairs = append(pairs, text, "[secret "+names[text]+"]")
 	}
 	return strings.NewReplacer(pairs...)
 }

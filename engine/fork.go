@@ -16,7 +16,11 @@ func (c Client) Fork(ctx context.Context, id string, turn int) (fork string, err
 	if err != nil {
 		return "", err
 	}
-	events, err := c.engine.heritage(ctx, from, turn)
+	var st state.State
+	if err := c.enter(from.ID, forking, func(s *session) error { st = s.state; return nil }); err != nil {
+		return "", err
+	}
+	events, err := c.engine.heritage(ctx, st, turn)
 	if err != nil {
 		return "", err
 	}
@@ -27,7 +31,7 @@ func (c Client) Fork(ctx context.Context, id string, turn int) (fork string, err
 }
 
 // heritage returns the first events of a fork.
-func (e *Engine) heritage(ctx context.Context, from state.Summary, turn int) ([]event.Event, error) {
+func (e *Engine) heritage(ctx context.Context, from state.State, turn int) ([]event.Event, error) {
 	if turn == 0 && from.Open() {
 		turn = from.Turn
 	}
@@ -54,9 +58,9 @@ func (e *Engine) heritage(ctx context.Context, from state.Summary, turn int) ([]
 			events = append(events, ev)
 		}
 	}
-	forked := event.Forked{From: from.ID, Context: then.Context}
+	forked := event.Forked{From: from.ID, Model: from.NextModel(), Context: then.Context}
 	if len(h.since(upTo)) > 0 || len(then.News) > 0 {
-		forked.Note = filesMovedOn
+		forked.Note = event.FilesMovedOn
 	}
 	return append(events, event.Event{Data: forked}), nil
 }

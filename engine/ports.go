@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 
 	"hearth/workspace/wire"
 )
@@ -28,7 +29,8 @@ func (e *Engine) announcePort(user string, p wire.Port) {
 		return
 	}
 	spec, url := Forward(p)
-	text := fmt.Sprintf("port %d is open (%s); preview it with `%s -L %s`, at %s", p.Port, p.Process, SSH, spec, url)
+	program, _, _ := strings.Cut(p.Process, " ") // its arguments may hold a secret
+	text := fmt.Sprintf("port %d is open (%s); preview it with `%s -L %s`, at %s", p.Port, program, SSH, spec, url)
 	_ = e.with(summary.ID, func(s *session) error { // the command ports still shows it
 		if s.announced < maxAnnounced && !s.noticed[text] && s.stalled == nil {
 			s.announced++

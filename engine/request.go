@@ -145,7 +145,7 @@ func (t *turn) adopt(ctx context.Context, st state.State, now event.Told) error 
 	reason := event.NewModel
 	if have.Ref() == want.Ref() && have.Kind == want.Kind && have.Vendor == want.Vendor {
 		// A changed default must not burn the cache of a conversation under way.
-		if have.Effort == want.Effort || st.Spent.Requests > 0 {
+		if have.Effort == want.Effort || st.Spent.Requests > 0 || st.Covered > 0 {
 			return nil
 		}
 		reason = event.NewEffort

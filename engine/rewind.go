@@ -44,8 +44,11 @@ func (c Client) Rewind(ctx context.Context, id string, r Rewind) (done Return, e
 		return done, err
 	}
 	ctx = context.WithoutCancel(ctx) // half a rewind is worse than none
-	// On the session's goroutine, no turn can start meanwhile.
-	err = c.enter(summary.ID, rewinding, func(s *session) error {
+	// On the session's goroutine, no turn can start meanwhile. This takes too long for enter, which holds a lock that all users share.
+	err = c.engine.with(summary.ID, func(s *session) error {
+		if err := c.may(s.state.Summary, rewinding); err != nil {
+			return err
+		}
 		if s.state.Open() {
 			return fmt.Errorf("session %s is %s; first stop it with `%s stop %s`", s.id, s.state.Phase, SSH, s.id)
 		}
@@ -67,26 +70,40 @@ func (c Client) Rewind(ctx context.Context, id string, r Rewind) (done Return, e
 
 func (h history) waypoint(r Rewind) (waypoint, error) {
 	if r.Turn == 0 {
-		if len(h.rewinds) == 0 {
-			return waypoint{}, errors.New("the session has not been rewound, so there is nothing to undo")
-		}
-		last := h.rewinds[len(h.rewinds)-1]
-		undone := last.Data.(event.Rewound)
-		to := waypoint{seq: last.Seq - 1, tree: undone.Files, chat: undone.Chat != nil}
-		if after := h.since(last.Seq); to.tree != "" {
-			to.spans = h.spans[len(h.spans)-len(after)-1:] // from the rewind's own
-		}
-		return to, nil
+		return h.beforeLastRewind()
 	}
 	start, err := h.start(r.Turn)
 	if err != nil {
 		return waypoint{}, err
+	}
+	if h.torn != nil && h.torn.seq > h.turns[len(h.turns)-1].Seq {
+		// Another would become the last, and what this one has removed could not be had back.
+		return waypoint{}, errors.New("the last rewind was interrupted; first go back to before it, with --undo")
 	}
 	to := waypoint{seq: start.Seq - 1, chat: r.Chat, prompt: start.Data.(event.TurnStart).Text, spans: h.since(start.Seq)}
 	if r.Files && len(to.spans) > 0 {
 		if err := to.spans[0].usable(); err != nil {
 			return to, fmt.Errorf("%w; --chat rewinds the conversation alone", err)
 		}
+		to.tree = to.spans[0].Before
+	}
+	return to, nil
+}
+
+func (h history) beforeLastRewind() (waypoint, error) {
+	switch {
+	case h.torn != nil:
+		return waypoint{tree: h.torn.Before, spans: h.since(h.torn.seq - 1)}, nil
+	case len(h.rewinds) == 0:
+		return waypoint{}, errors.New("the session has not been rewound, so there is nothing to undo")
+	}
+	last := h.rewinds[len(h.rewinds)-1]
+	undone := last.Data.(event.Rewound)
+	to := waypoint{seq: last.Seq - 1, chat: undone.Chat != nil, spans: h.since(last.Seq)}
+	if undone.Files != "" {
+		to.spans = h.spans[len(h.spans)-len(to.spans)-1:] // from the rewind's own
+	}
+	if len(to.spans) > 0 {
 		to.tree = to.spans[0].Before
 	}
 	return to, nil
@@ -138,12 +155,10 @@ func (w waypoint) note(turn int) string {
 	case w.tree != "" && !w.chat:
 		return fmt.Sprintf("The user has put the files back as they were before their prompt number %d. Changes since then are gone.", turn)
 	case w.tree == "" && len(w.spans) > 0:
-		return filesMovedOn
+		return event.FilesMovedOn
 	}
 	return ""
 }
-
-const filesMovedOn = "The files may have changed since the messages above. Read a file again before you rely on it."
 
 // restore returns the checkpoint of the files as they were, and what became of them.
 func (s *session) restore(ctx context.Context, to waypoint) (string, *wire.Restoration, error) {
@@ -162,16 +177,14 @@ func (s *session) restore(ctx context.Context, to waypoint) (string, *wire.Resto
 	return now.Tree, &done, nil
 }
 
-// abandonRestore closes the span of a restore that has failed. If that had got
-// anywhere, it counts as a rewind of the files, so that it can be undone.
+// abandonRestore closes the span of a restore that has failed.
 func (s *session) abandonRestore(ctx context.Context, w workspace.Workspace, before string) error {
 	after, _ := reread(ctx, w, wire.Snapshot, wire.None{})
-	closing := event.Checkpoint{Tree: after.Tree, End: true}
-	if after.Tree == before {
-		return s.append(closing)
+	err := s.append(event.Checkpoint{Tree: after.Tree, End: true})
+	if after.Tree != before {
+		err = errors.Join(err, fmt.Errorf("some files may have been rewound; go back with `%s rewind %s --undo`", SSH, s.id))
 	}
-	return errors.Join(fmt.Errorf("some files may have been rewound; try again, or go back with `%s rewind %s --undo`", SSH, s.id),
-		s.append(closing, event.Rewound{By: s.state.User, Files: before, Note: filesMovedOn}))
+	return err
 }
 
 // stateAt returns a session's state after one of its events.
@@ -197,7 +210,8 @@ func (e *Engine) lineage(ctx context.Context, id string, upTo int64) (event.Line
 	return event.LineageOf(rewinds, upTo), nil
 }
 
-// thread yields the events that make up a session's conversation as it was after one of them.
+// thread yields the events that make up a session's conversation as it was after
+// one of them, and all checkpoints until then, since files do not go back with it.
 func (e *Engine) thread(ctx context.Context, id string, upTo int64) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
 		lineage, err := e.lineage(ctx, id, upTo)
@@ -206,7 +220,8 @@ func (e *Engine) thread(ctx context.Context, id string, upTo int64) iter.Seq2[ev
 			return
 		}
 		for ev, err := range e.opts.Store.Replay(ctx, id) {
-			if ev.Seq > upTo || (err != nil || lineage.Holds(ev.Seq)) && !yield(ev, err) {
+			_, checkpoint := ev.Data.(event.Checkpoint)
+			if ev.Seq > upTo || (err != nil || checkpoint || lineage.Holds(ev.Seq)) && !yield(ev, err) {
 				return
 			}
 		}

@@ -192,6 +192,69 @@ func TestWithoutACheckpointWorkGoesOnAndARewindOfFilesRefuses(t *testing.T) {
 	equal(h, "the file", h.read("a"), "1\n")
 }
 
+func TestAnInterruptedRewindCanBeUndoneAndCostsTheNextTurnNoCheckpoint(t *testing.T) {
+	h := newHarness(t, doer)
+	id := h.turn("", "echo 1 >a")
+	h.write("mine", "precious")
+	interrupt := func() {
+		h.sql(`CREATE TRIGGER full BEFORE INSERT ON events WHEN NEW.type = 'rewound' BEGIN SELECT RAISE(ABORT, 'disk full'); END`)
+		h.refuses(second(h.Rewind(h.ctx, id, both(1))), "cannot be saved")
+		h.sql("DROP TRIGGER full")
+		h.crash()
+		equal(h, "the files, once they are restored", h.read("mine"), "")
+	}
+	interrupt()
+	h.refuses(second(h.Rewind(h.ctx, id, both(1))), "was interrupted", "--undo")
+	h.rewind(id, engine.Rewind{})
+	equal(h, "the files, after the undo", h.read("a")+h.read("mine"), "1\nprecious")
+
+	interrupt()
+	h.turn(id, "echo 2 >b")
+	h.contains(h.last().Said("user"), "The files may have changed")
+	h.contains(h.diff(id, 2), "+++ b/b")
+}
+
+func TestARewindBringsBackWhatTheModelHadYetToHearAndHowTheTurnHadEnded(t *testing.T) {
+	h := newHarness(t, doer)
+	id := h.turn("", "echo 1 >a")
+	h.write("mine", "theirs")
+	h.rewind(id, engine.Rewind{Turn: 1, Files: true})
+	equal(h, "the diff, once all is taken back", h.diff(id, 0), "")
+	h.turn(id, "talk")
+	h.rewind(id, both(2))
+	h.turn(id, "echo 2 >b")
+	h.contains(h.newest().Said("user"), "before their prompt number 1")
+	h.rewind(id, engine.Rewind{})
+	equal(h, "a change since the rewind that was undone", h.read("b"), "")
+
+	h.submit(id, "echo 3 >c; sleep 600", auto)
+	h.awaitFile("c")
+	h.must(h.Stop(h.ctx, id))
+	h.rewind(id, both(3))
+	h.rest(id, state.Idle)
+	h.rewind(id, engine.Rewind{})
+	h.rest(id, state.Paused, "stopped by ada")
+	fork, err := h.Fork(h.ctx, id, 0)
+	h.must(err)
+	h.contains(h.diff(fork, 0), "+++ b/c")
+}
+
+func TestAForkKeepsTheModelTheEffortAndTheRoomToAnswer(t *testing.T) {
+	h := newHarness(t, doer, func(h *harness) { h.config += "context_window = 65536\nmax_output_tokens = 8192\n" })
+	id := h.submit("", strings.Repeat("word ", 26_000)+"\ntalk", event.Options{Model: "deepseek-v4-pro"})
+	h.rest(id, state.Idle)
+	h.must(h.SetConfig("agent.effort", "max"))
+	whole, err := h.Fork(h.ctx, id, 0)
+	h.must(err)
+	h.turn(whole, "talk")
+	equal(h, "max_tokens", *h.latest(1).MaxTokens, 8192)
+
+	empty, err := h.Fork(h.ctx, id, 1)
+	h.must(err)
+	h.turn(empty, "talk")
+	equal(h, "the model of a fork from the start", h.newest().Model, "deepseek-v4-pro")
+}
+
 func TestARewindKeepsTheModelThatWasChosenSince(t *testing.T) {
 	h := newHarness(t, doer)
 	id := h.turn(h.turn("", "talk"), "echo dropped")

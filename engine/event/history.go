@@ -3,6 +3,7 @@ package event
 import (
 	"slices"
 
+	"hearth/engine/provider"
 	"hearth/engine/tool"
 )
 
@@ -12,6 +13,7 @@ type Checkpoint struct {
 	Tree string `json:"tree,omitempty"`
 	End  bool   `json:"end,omitempty"`
 	// Rewind marks the opening of a span that is a rewind's, and no turn's.
+	// If no Rewound follows, the rewind was interrupted.
 	Rewind bool `json:"rewind,omitempty"`
 	// Problem says why there is no Tree.
 	Problem string `json:"problem,omitempty"`
@@ -32,6 +34,9 @@ type Rewound struct {
 	Note string `json:"note,omitempty"`
 }
 
+// FilesMovedOn tells a model that its conversation may no longer match the files.
+const FilesMovedOn = "The files may have changed since the messages above. Read a file again before you rely on it."
+
 // A Thread is where a conversation stood after one event, beside its messages.
 type Thread struct {
 	Seq     int64       `json:"seq"`
@@ -42,11 +47,19 @@ type Thread struct {
 	Todos   []tool.Todo `json:"todos,omitempty"`
 	Unsent  []string    `json:"unsent,omitempty"`
 	Stopped bool        `json:"stopped,omitempty"`
+	News    []string    `json:"news,omitempty"`
+	// The rest is how its last turn had ended. Reply is kept only if that can be resumed.
+	Status Status          `json:"status,omitempty"`
+	Reason string          `json:"reason,omitempty"`
+	Plan   int             `json:"plan,omitempty"`
+	Reply  *provider.Reply `json:"reply,omitempty"`
 }
 
 // Forked follows the events that a new session has copied from another.
 type Forked struct {
-	From    string `json:"from"`
+	From string `json:"from"`
+	// Model is the one that the other session goes on with, if it has chosen.
+	Model   string `json:"model,omitempty"`
 	Context int    `json:"context,omitempty"`
 	Note    string `json:"note,omitempty"` // for the model
 }

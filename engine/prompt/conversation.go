@@ -48,6 +48,10 @@ func (c *Conversation) Apply(e event.Event) {
 		if d.Tokens != nil {
 			c.measured, c.measuredSize = d.Tokens.Prompt, c.size
 		}
+	case event.Forked: // it has the messages without their bills
+		if d.Context > 0 {
+			c.measured, c.measuredSize = d.Context, c.size
+		}
 	case event.Reply:
 		for _, call := range d.Calls {
 			c.callIDs[call.ID] = true

@@ -5,19 +5,35 @@ import (
 	"slices"
 
 	"hearth/engine/event"
+	"hearth/engine/permit"
 )
 
 // Thread returns what a rewind to this point brings back.
 func (s State) Thread() *event.Thread {
-	return &event.Thread{
-		Seq: s.Seq, Turn: s.Turn, Model: s.Model, Context: s.Context, Covered: s.Covered, Todos: s.Todos, Unsent: s.Unsent, Stopped: s.Stopped,
+	t := &event.Thread{
+		Seq: s.Seq, Turn: s.Turn, Model: s.Model, Context: s.Context, Covered: s.Covered, Todos: s.Todos,
+		Unsent: s.Unsent, Stopped: s.Stopped, News: s.News, Status: s.Status, Reason: s.Reason, Plan: s.Plan,
 	}
+	if s.Phase == Paused {
+		t.Reply = s.Reply
+	}
+	return t
+}
+
+// NextModel returns the model that the next turn is to use. Empty means the default.
+func (s State) NextModel() string {
+	if s.Settled {
+		return s.Model
+	}
+	return s.Wanted
 }
 
 func (s *State) history(e event.Event) {
 	switch d := e.Data.(type) {
 	case event.Checkpoint:
-		s.Changing = !d.End
+		if s.Changing = !d.End && !d.Rewind; d.Rewind {
+			s.tell(event.FilesMovedOn) // in case the rewind gets no further
+		}
 	case event.TurnEnd:
 		s.Changing = false // even if the checkpoint that closes the span has failed
 	case event.Rewound:
@@ -26,7 +42,8 @@ func (s *State) history(e event.Event) {
 		}
 		s.tell(d.Note)
 	case event.Forked:
-		s.Context = d.Context
+		s.Context, s.News, s.Changing = d.Context, nil, false
+		s.Wanted, s.Settled = d.Model, s.Settled && d.Model == s.Model
 		s.tell(d.Note)
 	case event.Message:
 		s.News = nil
@@ -43,13 +60,15 @@ func (s *State) tell(note string) {
 // mode, its guests, its queue, its jobs, and the model that it is to use.
 func (s *State) rewind(to event.Thread) {
 	if to.Model != s.Model {
-		if s.Settled {
-			s.Wanted = cmp.Or(s.Model, s.Wanted)
-		}
-		s.Settled = false
+		s.Wanted, s.Settled = s.NextModel(), false
 	}
-	s.Turn, s.Model, s.Context, s.Covered = to.Turn, to.Model, to.Context, to.Covered
-	s.Todos, s.Unsent, s.Stopped = to.Todos, to.Unsent, to.Stopped
-	s.Phase, s.EndSeq, s.Status, s.Reason = Idle, 0, event.Done, ""
-	s.Reply, s.Plan, s.News = nil, 0, nil
+	s.Turn, s.Model, s.Context, s.Covered, s.Todos = to.Turn, to.Model, to.Context, to.Covered, to.Todos
+	s.Unsent, s.Stopped, s.News, s.Reply = to.Unsent, to.Stopped, to.News, to.Reply
+	s.Phase, s.EndSeq, s.Status, s.Reason, s.Plan = Idle, 0, cmp.Or(to.Status, event.Done), to.Reason, 0
+	switch {
+	case s.Status != event.Done:
+		s.Phase = Paused
+	case s.Mode == permit.ModePlan:
+		s.Plan = to.Plan
+	}
 }

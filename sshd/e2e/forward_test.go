@@ -127,7 +127,7 @@ func TestANewPortIsAnnouncedAndListedWithALineThatWorks(t *testing.T) {
 		p := ports[0]
 		h.contains(p.Forward, fmt.Sprintf("ssh -L %d:localhost:%[1]d -N -p ", port))
 		h.ssh("ports", p.Forward, "node")
-		h.terminal("attach "+id, 240, 30).see(fmt.Sprintf("port %d is open (node", port), p.Forward)
+		h.terminal("attach "+id, 240, 30).see(fmt.Sprintf("port %d is open (node);", port), p.Forward)
 
 		if s != unconfined { // where the port would be taken on the client's side too
 			pasted := "exec " + strings.Replace(p.Forward, "ssh ", `ssh "$@" `, 1)

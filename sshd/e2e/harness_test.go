@@ -19,8 +19,9 @@ import (
 	"hearth/workspace/workspacetest"
 )
 
-// binary is hearth, built from this tree, and with the race detector if the tests are.
-var binary string
+// binary is hearth, built from this tree, and with the race detector if the
+// tests are. quickBinary never has it, and so starts and copies ten times as fast.
+var binary, quickBinary string
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "hearth-e2e-")
@@ -31,12 +32,16 @@ func TestMain(m *testing.M) {
 	if err := os.Chmod(dir, 0o755); err != nil { // some servers run as another account
 		panic(err)
 	}
-	binary = filepath.Join(dir, "hearth")
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", binary, "hearth").CombinedOutput(); err != nil { //nolint:noctx // go test bounds it
-		panic(fmt.Sprintf("build hearth: %v\n%s", err, out))
+	build := func(race bool) string {
+		path := filepath.Join(dir, fmt.Sprint("race-", race), "hearth")
+		if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", path, "hearth").CombinedOutput(); err != nil { //nolint:noctx // go test bounds it
+			panic(fmt.Sprintf("build hearth: %v\n%s", err, out))
+		}
+		return path
 	}
+	info, _ := debug.ReadBuildInfo()
+	quickBinary = build(false)
+	binary = build(slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}))
 	m.Run()
 }
 
@@ -67,8 +72,9 @@ func (s server) newFolder(t *testing.T, script func(*sim.Request) sim.Reply) *ho
 	h := &host{T: t, model: sim.Start(sim.Options{Script: script, Key: rig.APIKey})}
 	t.Cleanup(h.model.Close)
 	var err error
-	h.Rig, err = rig.New(binary, t.TempDir(), h.model.URL)
+	h.Rig, err = rig.New(quickBinary, t.TempDir(), h.model.URL)
 	h.must(err)
+	h.Daemon = binary
 	h.Env = append(h.Env, "GORACE=atexit_sleep_ms=0")
 	s.prepare(h)
 	t.Cleanup(func() {

@@ -30,7 +30,7 @@ func TestADiffAppliesOnTheLaptopAndARewindLeavesTheUsersGitAlone(t *testing.T) {
 
 		h.expect(h.local(h.ada, "cd shop; umask 022; ssh hearth diff "+id+" | git apply"), 0)
 		equal(h, "the laptop's files", h.local(h.ada, "cd shop; "+files).Stdout, h.ssh("sh -w shop "+files))
-		h.lacks(h.expect(h.ada.Run("diff "+id, "-tt"), 0, "␛[31m").Stdout, "\x1b")
+		h.lacks(h.ssh("diff "+id, "-x\n")+h.expect(h.ada.Run("diff "+id, "-tt"), 0, "GIT binary patch").Stdout, "\x1b")
 
 		h.ssh("sh -w shop echo mine >notes")
 		h.expect(h.ada.Run("rewind "+id), 2, "give the turn")
@@ -74,6 +74,10 @@ func TestWorktreesRunInParallelAndEndWithTheLineThatFetchesThem(t *testing.T) {
 		equal(h, "what the printed line fetches", h.expect(h.local(h.ada, "cd shop; "+line+"; git show $(git branch --list 'hearth/*'):a"), 0).Stdout, "2\n")
 
 		h.expect(h.ada.Run("ws rm shop"), 1, "2 worktrees that depend on it")
+		h.ssh("sh -w shop." + first + " git checkout -q --detach; git commit -q --allow-empty -m loose")
+		h.expect(h.ada.Run("ws rm shop."+first), 1, "1 commit that is not pushed")
+		h.ssh("run -s "+first+" true", "has left its branch", " HEAD:hearth/"+first)
+		h.ssh("sh -w shop." + first + " git branch kept")
 		h.ssh("ws rm shop." + first)
 		equal(h, "its branch stays", h.ssh("sh -w shop git show hearth/"+first+":a; git worktree list | wc -l"), "1\n2\n")
 	})

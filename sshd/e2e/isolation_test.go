@@ -38,7 +38,7 @@ func TestTwoUsersEachHaveLocalhost3000AndReachNoOtherLoopback(t *testing.T) {
 		h := s.newHost(t, obedient)
 		h.need("node", "curl")
 		bob, outsider := h.addUser("bob"), h.bystander()
-		equal(h, "ada's server", h.agent(h.ada, serving("127.0.0.1", 3000, "from ada")), "up")
+		h.contains(h.agent(h.ada, serving("127.0.0.1", 3000, "from ada")), "up\n", "is now job j1")
 		h.expect(bob.Run("sh "+serving("::1", 3000, "from bob")), 0, "up")
 		h.expect(bob.Run("sh "+serving("0.0.0.0", 4000, "bob alone")), 0, "up")
 		equal(h, "ada's preview", page(h.tunnel(h.ada, "localhost:3000")()), "from ada")

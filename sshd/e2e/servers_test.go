@@ -37,7 +37,7 @@ func on(t *testing.T, servers []server, test func(*testing.T, server)) {
 	}
 }
 
-var sandboxFault = sync.OnceValue(func() error { return workspacetest.ProbeSandbox(context.Background(), binary, "worker") })
+var sandboxFault = sync.OnceValue(func() error { return workspacetest.ProbeSandbox(context.Background(), quickBinary, "worker") })
 
 // ordinaryID is the account of asUser, when root runs the tests.
 const ordinaryID = 65533
@@ -60,6 +60,9 @@ func (s server) prepare(h *host) {
 		h.Adjust = func(cmd *exec.Cmd) {
 			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: ordinaryID, Gid: ordinaryID}}
 		}
+	}
+	if s == asRoot || s == unconfined {
+		h.Daemon = quickBinary // the same tests run under the race detector as an ordinary user
 	}
 	if s == asRoot || s == asUser {
 		workspacetest.Require(h, "a sandbox", sandboxFault())

@@ -50,7 +50,7 @@ func TestATreeRoundTripsUnchangedThroughEveryStockClient(t *testing.T) {
 func TestALargeFileRoundTripsWithoutBeingHeldInTheDaemon(t *testing.T) {
 	const size = 200 << 20
 	on(t, everywhere, func(t *testing.T, s server) {
-		h := s.newHost(t, echo)
+		h := s.newHost(t, echo, func(h *host) { h.Daemon = quickBinary })
 		h.need("sftp", "scp", "rsync")
 		f, err := os.Create(filepath.Join(h.laptop(), "big"))
 		h.must(err)

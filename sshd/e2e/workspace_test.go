@@ -34,6 +34,12 @@ func TestGitPushesToANewNameAndClonesByEveryFormOfURL(t *testing.T) {
 		git("git clone hearth:nope ../nope", 128, `there is no workspace "nope"; you have: main, shop`)
 		git("git push 'hearth:a;b' trunk", 128, "cannot name a workspace")
 
+		git("for i in $(seq 700); do echo create refs/heads/feature/$i HEAD; done | git update-ref --stdin; git branch main; git push -q --all hearth:many", 0)
+		equal(h, "the branch among many", h.ssh("sh -w many git branch --show-current"), "main\n")
+		h.ssh("ws rm many")
+		h.ssh("sh git clone -q --bare ../shop ../bare.git")
+		git("git push -q hearth:bare.git trunk:new; git ls-remote hearth:bare.git", 0, "refs/heads/trunk", "refs/heads/new")
+
 		h.ssh("sh echo mine >a")
 		git("git push hearth:main trunk", 0, "the push is stored, but", "would be overwritten")
 		equal(h, "a file that was there first", h.read("a"), "mine\n")
@@ -45,7 +51,8 @@ func TestAWorkspaceIsRemovedOnlyIfNothingIsLostOrIfForced(t *testing.T) {
 	on(t, everywhere, func(t *testing.T, s server) {
 		h := s.newHost(t, sim.Steps(sim.Bash("true"), sim.Say("Done.")))
 		h.need("git")
-		h.expect(h.local(h.ada, "git init -qb main shop; cd shop; echo 1 >a; git add a; git commit -qm one; git push -q hearth:shop main; git push -q hearth:pushed main"), 0)
+		h.expect(h.local(h.ada, "git init -qb main shop; cd shop; echo 1 >a; git add a; git commit -qm one\n"+
+			"git tag old $(git commit-tree -m aside HEAD^{tree}); git push -q --tags hearth:shop main; git push -q --tags hearth:pushed main"), 0)
 		h.ssh("ws new copy --clone shop")
 		h.ssh("ws new 空的")
 		h.expect(h.ada.Run("ws new shop"), 1, "already a workspace")
@@ -63,7 +70,7 @@ func TestAWorkspaceIsRemovedOnlyIfNothingIsLostOrIfForced(t *testing.T) {
 			h.ssh("ws rm " + name)
 		}
 
-		h.ssh(`sh -w shop git checkout -qb side; git commit -q --allow-empty -m two; git checkout -q main; echo 2 >a; git stash -q
+		h.ssh(`sh -w shop git checkout -qb side; git commit -q --allow-empty -m two; git checkout -q main; git tag v2 side; git branch -qD side; echo 2 >a; git stash -q
 			mkdir -p cache/deep; touch cache/deep/f; chmod 555 cache/deep; sleep 600 >/dev/null 2>&1 & echo $! >../main/pids`)
 		pids := h.awaitPIDs(1)
 		id := h.detach("-w shop --mode ask go")

@@ -27,8 +27,9 @@ const (
 
 // A Rig is one server's folder, and the daemon that runs on it.
 type Rig struct {
-	Binary string
-	Dir    string
+	// Binary is the hearth program. Daemon is the one that serves, which may be another build.
+	Binary, Daemon string
+	Dir            string
 	// Env is the daemon's whole environment.
 	Env []string
 	// Mounts, and the other lines in Sandbox, make the [sandbox] that each Configure adds.
@@ -48,7 +49,7 @@ func New(binary, dir, modelURL string) (*Rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Rig{Binary: binary, Dir: dir, modelURL: modelURL, port: "0"}
+	r := &Rig{Binary: binary, Daemon: binary, Dir: dir, modelURL: modelURL, port: "0"}
 	r.Env = []string{"PATH=" + filepath.Join(root, "bin") + ":" + os.Getenv("PATH"), "HOME=" + dir, "DEEPSEEK_API_KEY=" + APIKey}
 	if !strings.HasPrefix(root, "/usr/") {
 		r.Mounts = []string{root}
@@ -84,8 +85,8 @@ func (r *Rig) Address() string { return "127.0.0.1:" + r.port }
 // PID returns the running daemon's process ID.
 func (r *Rig) PID() int { return r.daemon.Process.Pid }
 
-func (r *Rig) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(r.Binary, append(args, "--data", r.Data())...) //nolint:noctx // Run and Signal end it
+func (r *Rig) command(binary string, args ...string) *exec.Cmd {
+	cmd := exec.Command(binary, append(args, "--data", r.Data())...) //nolint:noctx // Run and Signal end it
 	if cmd.Env = r.Env; r.Adjust != nil {
 		r.Adjust(cmd)
 	}
@@ -93,7 +94,7 @@ func (r *Rig) command(args ...string) *exec.Cmd {
 }
 
 // Hearth runs the binary on the host.
-func (r *Rig) Hearth(args ...string) Result { return Run(r.command(args...)) }
+func (r *Rig) Hearth(args ...string) Result { return Run(r.command(r.Binary, args...)) }
 
 var listening = regexp.MustCompile(`listening on 127\.0\.0\.1:(\d+)`)
 
@@ -104,7 +105,7 @@ func (r *Rig) Start(args ...string) (string, error) {
 		return "", err
 	}
 	defer log.Close()
-	cmd := r.command(append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
+	cmd := r.command(r.Daemon, append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
 	cmd.Stderr = log
 	pipe, err := cmd.StdoutPipe()
 	if err != nil {

@@ -45,7 +45,24 @@ func (v version) id() string {
 }
 
 func (v version) binary() bool {
-	return bytes.IndexByte(v.content, 0) >= 0 || bytes.Count(v.content, []byte("\n")) > maxDiffLines
+	return bytes.IndexByte(v.content, 0) >= 0 || bytes.Count(v.content, []byte("\n")) > maxDiffLines || commandsATerminal(v.content)
+}
+
+// commandsATerminal reports whether text could hide or rearrange part of a patch
+// that a person reads. In binary form it is harmless, and still applies exactly.
+func commandsATerminal(text []byte) bool {
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		if r == utf8.RuneError && size == 1 {
+			r = rune(text[0]) // as an 8-bit terminal takes it
+		}
+		harmless := r == '\t' || r == '\n' || r == '\f' || bytes.HasPrefix(text, []byte("\r\n"))
+		if !harmless && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return true
+		}
+		text = text[size:]
+	}
+	return false
 }
 
 // label names a version above its hunks.

@@ -62,14 +62,16 @@ func (s *Store) combine(ctx context.Context, spans []wire.Span) (changes map[str
 			return nil, nil, err
 		}
 		for d := range top.all {
+			_, seen := changes[d.path]
 			switch from, to := d.from.kind, d.to.kind; {
+			case span.Restores && !seen:
 			case from == absent && to == ignored, from == ignored && to == absent: // nobody expects these in a patch
 			case to.leftOut():
 				unknown[d.path] = to
 			case from.leftOut():
 				unknown[d.path] = from
 			case from.leaf() || to.leaf():
-				c, seen := changes[d.path]
+				c := changes[d.path]
 				if !seen {
 					c.from = d.from
 				}

@@ -24,6 +24,8 @@ type Checkpoint struct {
 type Span struct {
 	Before string `json:"before"`
 	After  string `json:"after"`
+	// Restores marks a rewind. In a patch it counts only for files that an earlier span has changed.
+	Restores bool `json:"restores,omitempty"`
 }
 
 // RestoreArgs ask to go from the checkpoint Now, which has just been taken, back to Tree.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net/url"
 	"os"
 	"os/exec"
 	"path"
@@ -21,7 +20,7 @@ import (
 // serveGit lets a stock git client clone a workspace, or push to one.
 func serveGit(ctx context.Context, c *call, args wire.GitArgs) error {
 	name, below := c.remote(args.Path)
-	if args.Service == wire.ReceivePack && below == "" {
+	if args.Service == wire.ReceivePack && below == "" && !bare(filepath.Join(c.work, name)) {
 		return c.receive(ctx, name)
 	}
 	dir, err := c.workspace(name)
@@ -60,12 +59,12 @@ func (c *call) receive(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	before, err := c.branches(ctx, dir)
+	before, err := c.refs(ctx, dir)
 	if err != nil {
 		return err
 	}
 	return c.converse(ctx, c.service(wire.ReceivePack, dir), nil, func(status int, stderr io.Writer) int {
-		after, err := c.branches(ctx, dir)
+		after, err := c.refs(ctx, dir)
 		switch {
 		case err != nil:
 		case len(after) > 0:
@@ -87,31 +86,24 @@ func (c *call) unused(ctx context.Context, dir string) bool {
 	return err == nil && len(refs) == 0
 }
 
-// branches returns the commit of each branch, by name.
-func (c *call) branches(ctx context.Context, dir string) (map[string]string, error) {
-	lines, err := c.git(ctx, dir, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads")
-	commits := map[string]string{}
-	for _, line := range lines {
-		if commit, branch, ok := strings.Cut(line, " refs/heads/"); ok {
-			commits[branch] = commit
-		}
-	}
-	return commits, err
-}
-
 // welcome notes what a push has brought and, after the first, checks a branch out.
-func (c *call) welcome(ctx context.Context, dir string, before, after map[string]string) (err error) {
-	for branch, commit := range after {
-		if before[branch] != commit {
-			_, failed := c.git(ctx, dir, "update-ref", received+url.PathEscape(branch), commit)
-			err = errors.Join(err, failed)
-		}
-	}
-	if _, current := checkedOut(dir); len(before) > 0 || after[current] != "" {
+func (c *call) welcome(ctx context.Context, dir string, before, after map[string]string) error {
+	const heads = "refs/heads/"
+	err := c.markReceived(ctx, dir, before, after)
+	isBranch := func(ref string) bool { return strings.HasPrefix(ref, heads) && after[ref] != "" }
+	candidates := append([]string{heads + "main", heads + "master"}, slices.Sorted(maps.Keys(after))...)
+	first := slices.IndexFunc(candidates, isBranch)
+	if _, current := checkedOut(dir); first < 0 || isBranch(heads+current) || slices.ContainsFunc(slices.Collect(maps.Keys(before)), isBranch) {
 		return err
 	}
-	candidates := append([]string{"main", "master"}, slices.Sorted(maps.Keys(after))...)
-	first := candidates[slices.IndexFunc(candidates, func(branch string) bool { return after[branch] != "" })]
-	_, failed := c.git(ctx, dir, "checkout", "--quiet", first, "--")
+	_, failed := c.git(ctx, dir, "switch", "--quiet", "--", strings.TrimPrefix(candidates[first], heads))
 	return errors.Join(err, failed)
+}
+
+// bare reports whether dir is itself a repository, with no files checked out.
+func bare(dir string) bool {
+	return !slices.ContainsFunc([]string{"HEAD", "objects", "refs"}, func(name string) bool {
+		_, err := os.Stat(filepath.Join(dir, name))
+		return err != nil
+	})
 }

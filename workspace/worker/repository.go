@@ -2,10 +2,13 @@ package worker
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,7 +19,7 @@ import (
 // gitTimeout bounds a git command that uses no network.
 const gitTimeout = 90 * time.Second
 
-// received holds the commits that were pushed here, and so are known to exist elsewhere too.
+// received holds what was pushed or cloned to here, and so is known to exist elsewhere too.
 const received = "refs/hearth/received/"
 
 // gitCommand prepares git to run in dir. Through the shell, a missing git is said to be missing.
@@ -29,11 +32,61 @@ func (c *call) gitCommand(dir string, args ...string) *exec.Cmd {
 // git returns the lines that a git command prints. It is guarded, since a
 // repository's own config can name programs for git to run.
 func (c *call) git(ctx context.Context, dir string, args ...string) ([]string, error) {
-	outcome, err := capture(ctx, c.gitCommand(dir, append([]string{"--no-optional-locks"}, args...)...), c.startGuarded, gitTimeout)
-	if err == nil && outcome.Status != 0 {
-		err = errors.New("git " + args[0] + ": " + strings.TrimSpace(outcome.Output))
+	return c.lines(ctx, "git "+args[0], c.gitCommand(dir, append([]string{"--no-optional-locks"}, args...)...))
+}
+
+func (c *call) lines(ctx context.Context, name string, cmd *exec.Cmd) ([]string, error) {
+	var out gitOutput
+	outcome, err := captureTo(ctx, &out, cmd, c.startGuarded, gitTimeout)
+	switch {
+	case err != nil:
+	case outcome.Status != 0:
+		err = fmt.Errorf("%s: %.2000s", name, strings.TrimSpace(out.text.String()))
+	case out.text.Len() > maxGitOutput:
+		err = fmt.Errorf("%s: its output is over the limit of %d MB", name, maxGitOutput>>20)
 	}
-	return strings.FieldsFunc(outcome.Output, func(r rune) bool { return r == '\n' }), err
+	return strings.FieldsFunc(out.text.String(), func(r rune) bool { return r == '\n' }), err
+}
+
+const maxGitOutput = 16 << 20
+
+// gitOutput keeps what is written to it, until that is over the limit.
+type gitOutput struct{ text strings.Builder }
+
+func (o *gitOutput) Write(p []byte) (int, error) {
+	if o.text.Len() <= maxGitOutput {
+		o.text.Write(p)
+	}
+	return len(p), nil
+}
+
+// refs returns the object of each branch and tag, by its full name.
+func (c *call) refs(ctx context.Context, dir string) (map[string]string, error) {
+	lines, err := c.git(ctx, dir, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags")
+	objects := map[string]string{}
+	for _, line := range lines {
+		if object, ref, _ := strings.Cut(line, " "); strings.HasPrefix(ref, "refs/") {
+			objects[ref] = object
+		}
+	}
+	return objects, err
+}
+
+// markReceived notes that the refs which differ between two listings came from elsewhere.
+func (c *call) markReceived(ctx context.Context, dir string, before, after map[string]string) (err error) {
+	var updates []string
+	for ref, object := range after {
+		if before[ref] != object {
+			updates = append(updates, fmt.Sprintf("update %s%.16x %s", received, sha256.Sum256([]byte(ref)), object))
+		}
+	}
+	for batch := range slices.Chunk(updates, 1000) {
+		cmd := c.command(append([]string{"-c", `printf '%s\n' "$@" | git update-ref --stdin`, "hearth"}, batch...)...)
+		cmd.Dir = dir
+		_, failed := c.lines(ctx, "git update-ref", cmd)
+		err = errors.Join(err, failed)
+	}
+	return err
 }
 
 // gitFolder returns the folder that holds the HEAD of a checkout.
@@ -81,13 +134,15 @@ func (c *call) unpushed(ctx context.Context, dir string) (reasons []string) {
 	if len(ask("status", "--porcelain", "--untracked-files=normal")) > 0 {
 		reasons = append(reasons, "changes that are not committed")
 	}
-	if c.sharedGitFolder(dir) != "" {
-		return reasons // its commits stay in the other workspace
+	// A worktree's branches, tags and stashes stay, in the workspace that it was made from.
+	own := []string{"HEAD", "--not", "--branches", "--tags"}
+	if c.sharedGitFolder(dir) == "" {
+		own = []string{"HEAD", "--branches", "--tags", "--not"}
+		if n := len(ask("stash", "list")); n > 0 {
+			reasons = append(reasons, count(n, "stash", "stashes"))
+		}
 	}
-	if n := len(ask("stash", "list")); n > 0 {
-		reasons = append(reasons, count(n, "stash", "stashes"))
-	}
-	for _, line := range ask("rev-list", "--count", "--ignore-missing", "HEAD", "--branches", "--not", "--remotes", "--glob="+received+"*") {
+	for _, line := range ask(slices.Concat([]string{"rev-list", "--count", "--ignore-missing"}, own, []string{"--remotes", "--glob=" + received + "*"})...) {
 		if n, _ := strconv.Atoi(line); n > 0 {
 			reasons = append(reasons, count(n, "commit that is not pushed", "commits that are not pushed"))
 		}

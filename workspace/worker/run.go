@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -104,16 +105,22 @@ func explainLimit(o wire.Outcome, l proc.Limits) string {
 // capture runs a command unattended. It returns when that exits, even if a
 // background process still holds the output open.
 func capture(ctx context.Context, cmd *exec.Cmd, start func(*exec.Cmd) (*proc.Process, error), timeout time.Duration) (wire.Outcome, error) {
+	var out printout.Buffer
+	outcome, err := captureTo(ctx, &out, cmd, start, timeout)
+	outcome.Output = out.Text().Digest(nil)
+	return outcome, err
+}
+
+// captureTo is capture, for output that a program is to read, and so must get whole.
+func captureTo(ctx context.Context, out io.Writer, cmd *exec.Cmd, start func(*exec.Cmd) (*proc.Process, error), timeout time.Duration) (wire.Outcome, error) {
 	r, err := launch(cmd, start)
 	if err != nil {
 		return wire.Outcome{}, err
 	}
-	var out printout.Buffer
-	finish := relay(&out, r.output)
+	finish := relay(out, r.output)
 	outcome := r.await(ctx, timeout)
 	finish()
 	go discard(r.output)
-	outcome.Output = out.Text().Digest(nil)
 	return outcome, nil
 }
 

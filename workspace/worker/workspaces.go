@@ -83,6 +83,9 @@ func create(ctx context.Context, c *call, args wire.CreateArgs) (none wire.None,
 	case outcome.Status != 0:
 		return none, fmt.Errorf("%s%s", wire.CloneFailed, strings.TrimSpace(outcome.Output))
 	}
+	if refs, err := c.refs(ctx, staged); err == nil {
+		_ = c.markReceived(ctx, staged, nil, refs) // without this, ws rm merely takes a tag for work that is not pushed
+	}
 	_ = os.Remove(dir) // if it is there it is empty, as main is at first
 	return none, os.Rename(staged, dir)
 }
