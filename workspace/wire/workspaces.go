@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"time"
+	"unicode/utf8"
 )
 
 // The operations on workspaces as wholes. Their envelopes name none.
@@ -44,11 +45,11 @@ type Standing struct {
 // MainWorkspace is the workspace that every user has.
 const MainWorkspace = "main"
 
-var workspaceName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]{0,63}$`)
+var workspaceName = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
 
 // CheckWorkspace says why name cannot be a workspace's, if it cannot.
 func CheckWorkspace(name string) error {
-	if !workspaceName.MatchString(name) {
+	if utf8.RuneCountInString(name) > 64 || !workspaceName.MatchString(name) {
 		return fmt.Errorf("%.80q cannot name a workspace: use up to 64 letters, digits, dots, - and _", name)
 	}
 	return nil
