@@ -5,13 +5,11 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/spf13/pflag"
 
 	"hearth/engine"
 	"hearth/tui/format"
-	"hearth/tui/plain"
 	"hearth/workspace/wire"
 )
 
@@ -41,7 +39,7 @@ func defineDiff(*pflag.FlagSet) func(*call) error {
 		if err != nil {
 			return err
 		}
-		out := &patchWriter{to: c.Out, terminal: c.Terminal != nil}
+		out := &patchWriter{to: c.Out}
 		err = c.Client.Diff(c.ctx, id, turn, out)
 		if err == nil && !out.written {
 			c.notef("no file has changed")
@@ -50,30 +48,16 @@ func defineDiff(*pflag.FlagSet) func(*call) error {
 	}
 }
 
-// A patchWriter passes a patch on byte for byte, as git apply needs, unless a terminal is to show it.
+// A patchWriter passes a patch on byte for byte, as git apply needs. That is safe
+// to show, since the worker gives a file with control characters in binary form.
 type patchWriter struct {
-	to                io.Writer
-	terminal, written bool
-	partial           []byte // of a character that the next write completes
+	to      io.Writer
+	written bool
 }
 
 func (w *patchWriter) Write(p []byte) (int, error) {
-	if w.written = w.written || len(p) > 0; !w.terminal {
-		return w.to.Write(p)
-	}
-	text := append(w.partial, p...) //nolint:gocritic // partial is replaced below
-	whole := len(text)
-	for back := 1; back < utf8.UTFMax && back <= len(text); back++ {
-		if utf8.RuneStart(text[len(text)-back]) {
-			if !utf8.FullRune(text[len(text)-back:]) {
-				whole -= back
-			}
-			break
-		}
-	}
-	_, err := io.WriteString(w.to, plain.Text(string(text[:whole])))
-	w.partial = append([]byte(nil), text[whole:]...)
-	return len(p), err
+	w.written = w.written || len(p) > 0
+	return w.to.Write(p)
 }
 
 // A rewound is what rewind --json prints. Each list of names may be cut short; its count is not.
