@@ -40,7 +40,8 @@ func (a *app) rewind(asked engine.Rewind) {
 				return
 			}
 			a.print("")
-			for _, line := range format.Return(asked, done) {
+			// The transcript tells of the conversation.
+			for _, line := range format.Return(asked, engine.Return{Files: done.Files}) {
 				a.print(theme.Wrap("  ", theme.Plain, line, a.width)...)
 			}
 			if done.Chat {

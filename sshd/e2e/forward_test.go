@@ -102,6 +102,8 @@ func TestAnAgentIsForwardedOnlyWhereTheServerAllowsIt(t *testing.T) {
 		path, _, _ := strings.Cut(h.expect(forwarded("sh echo $SSH_AUTH_SOCK; ssh-add -l"), 0, "(ED25519)").Stdout, "\n")
 		workspacetest.Eventually(t, "the socket has gone with its session", func() bool { return h.ada.Run("sh test -e "+path).Status == 1 })
 		h.expect(forwarded("run --mode auto ssh-add -l"), 0, "Could not open a connection")
+		h.must(rig.WriteFile(h.Data("keys", "users", "ada", "authorized_keys"), "no-agent-forwarding "+workspacetest.ReadFile(t, h.ada.KeyFile+".pub")))
+		h.expect(forwarded("sh ssh-add -l"), 2, "this key does not permit it")
 	})
 }
 
