@@ -43,18 +43,26 @@ func (c Client) environment(cfg *config.Config) (env config.Environment, warning
 // own commands, which get [env] and [git]. A broken file gives only a warning:
 // these are the commands that can mend it.
 func (c Client) Equipped(ctx context.Context, name string) (workspace.Workspace, []string) {
-	layers, err := c.layers()
+	cfg, err := c.configOf(ctx, name)
 	if err != nil {
 		return c.Workspace(name), []string{"[env] and [git] are left out, because of: " + err.Error()}
 	}
-	cfg := layers.Merge()
-	if name != "" {
-		if setup, err := c.Setup(ctx, name); err == nil { // otherwise the project is as good as untrusted
-			cfg = setup.Config
-		}
-	}
 	env, warnings := c.environment(cfg)
 	return c.Workspace(name).With(env.Variables...), warnings
+}
+
+// configOf returns the settings that hold in a workspace, or outside all if name is empty.
+func (c Client) configOf(ctx context.Context, name string) (*config.Config, error) {
+	if name != "" {
+		if setup, err := c.Setup(ctx, name); err == nil { // otherwise the project is as good as untrusted
+			return setup.Config, nil
+		}
+	}
+	layers, err := c.layers()
+	if err != nil {
+		return nil, err
+	}
+	return layers.Merge(), nil
 }
 
 // equip takes up the rules and variables of a setup.

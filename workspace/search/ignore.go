@@ -61,7 +61,7 @@ func (ig Ignores) EnterListed(dir string, entries []fs.DirEntry) Ignores {
 
 func (ig Ignores) enter(dir string, has func(name string) bool) Ignores {
 	if has(".git") { // a repository within another has only its own rules
-		ig = Ignores{}.with(dir, filepath.Join(gitFolder(dir), "info/exclude"))
+		ig = Ignores{}.with(dir, filepath.Join(commonFolder(dir), "info/exclude"))
 	}
 	if has(".gitignore") {
 		file := filepath.Join(dir, ".gitignore")
@@ -92,23 +92,6 @@ func (ig Ignores) Ignored(path string, isDir bool) bool {
 		}
 	}
 	return false
-}
-
-// gitFolder finds the folder that all worktrees of the repository at dir share.
-func gitFolder(dir string) string {
-	follow := func(from, file, label string) (string, bool) {
-		to, ok := strings.CutPrefix(strings.TrimSpace(readOrNothing(filepath.Join(from, file))), label)
-		if !filepath.IsAbs(to) {
-			to = filepath.Join(from, to)
-		}
-		return to, ok
-	}
-	own, ok := follow(dir, ".git", "gitdir: ")
-	if !ok {
-		return filepath.Join(dir, ".git")
-	}
-	shared, _ := follow(own, "commondir", "")
-	return shared
 }
 
 // readOrNothing, like git, does without a file that cannot be read.

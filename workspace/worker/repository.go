@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"hearth/workspace/edit"
+	"hearth/workspace/search"
 )
 
 // gitTimeout bounds a git command that uses no network.
@@ -89,23 +90,9 @@ func (c *call) markReceived(ctx context.Context, dir string, before, after map[s
 	return err
 }
 
-// gitFolder returns the folder that holds the HEAD of a checkout.
-func gitFolder(dir string) string {
-	folder := filepath.Join(dir, ".git")
-	pointer, _ := edit.Load(folder, ".git", 4<<10) // a worktree has a file there
-	target, ok := strings.CutPrefix(strings.TrimSpace(string(pointer)), "gitdir: ")
-	switch {
-	case !ok:
-		return folder
-	case filepath.IsAbs(target):
-		return filepath.Clean(target)
-	}
-	return filepath.Join(dir, target)
-}
-
 // checkedOut reports whether dir is a checkout, and of which branch. It runs nothing.
 func checkedOut(dir string) (repository bool, branch string) {
-	head, err := edit.Load(filepath.Join(gitFolder(dir), "HEAD"), "HEAD", 1<<10)
+	head, err := edit.Load(filepath.Join(search.GitFolder(dir), "HEAD"), "HEAD", 1<<10)
 	if branch, ok := strings.CutPrefix(string(head), "ref: refs/heads/"); ok {
 		return true, strings.TrimSpace(branch)
 	}
@@ -114,7 +101,7 @@ func checkedOut(dir string) (repository bool, branch string) {
 
 // sharedGitFolder returns the .git folder of the workspace that dir is a worktree of, if it is one.
 func (c *call) sharedGitFolder(dir string) string {
-	worktrees := filepath.Dir(gitFolder(dir))
+	worktrees := filepath.Dir(search.GitFolder(dir))
 	shared := filepath.Dir(worktrees)
 	if info, err := os.Lstat(shared); err != nil || !info.IsDir() || !strings.HasSuffix(worktrees, "/.git/worktrees") {
 		return ""
