@@ -37,7 +37,10 @@ require (
 	mvdan.cc/sh/v3 v3.14.1
 )
 
-require github.com/sahilm/fuzzy v0.1.3
+require (
+	github.com/sahilm/fuzzy v0.1.3
+	github.com/skeema/knownhosts v1.3.3
+)
 
 require (
 	charm.land/log/v2 v2.0.1 // indirect

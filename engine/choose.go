@@ -85,7 +85,7 @@ func (c Client) audition(ctx context.Context, cfg *config.Config, choice ModelCh
 		return fmt.Errorf("the server was started with %s, which overrides a key that is pasted; change it there", name)
 	}
 	if f := c.try(ctx, m, c.Workspace(workspace.Main))[0]; f.Level != Fine {
-		if f.Code == "provider.unreachable" && !m.Provider.ServerOwned() && c.engine.opts.Workers.Confined() {
+		if f.Code == "provider.unreachable" && !m.Provider.ServerOwned() && c.engine.opts.Workers.Confined(c.user) {
 			f.Text += ". It is dialled from your sandbox, where localhost is not the host's"
 		}
 		return cmp.Or(context.Cause(ctx), errors.New(f.Text))

@@ -63,7 +63,7 @@ type Options struct {
 	Workers  *workspace.Pool
 	Secrets  Secrets
 	Accounts Accounts
-	// Caveat, if set, is a warning about the server that every session shows.
+	// Caveat, if set, is a warning about this machine that every session on it shows.
 	Caveat string
 	// Getenv reads the daemon's environment, which holds the server's API keys.
 	Getenv func(string) string
@@ -151,7 +151,7 @@ type serverSettings struct {
 }
 
 func (e *Engine) serverSettings(layer config.Layer) *serverSettings {
-	return &serverSettings{config.Layers{Server: layer, Flags: e.opts.Flags, Confined: e.opts.Workers.Confined()}.Merge(), layer}
+	return &serverSettings{config.Layers{Server: layer, Flags: e.opts.Flags, Confined: e.opts.Workers.Confined("")}.Merge(), layer}
 }
 
 // New returns an engine that resumes nothing by itself, for an admin's acts

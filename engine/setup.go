@@ -84,7 +84,7 @@ func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
 		s.Warnings = append(s.Warnings, fmt.Sprintf("%s has settings that need your trust; they are ignored until you run `%s trust -w %s`",
 			strings.Join(s.Files, " or "), SSH, name))
 	}
-	if caveat := c.engine.opts.Caveat; caveat != "" {
+	if caveat := c.engine.opts.Caveat; caveat != "" && c.engine.opts.Workers.Host(c.user).Name == "" {
 		s.Warnings = append(s.Warnings, caveat)
 	}
 	return s, nil
@@ -129,7 +129,7 @@ func (c Client) trusts(ctx context.Context, name, digest string) (bool, error) {
 // layers returns those that can be read without the user's worker.
 func (c Client) layers() (config.Layers, error) {
 	opts := c.engine.opts
-	layers := config.Layers{Server: c.engine.server.Load().layer, Flags: opts.Flags, Confined: opts.Workers.Confined(), Account: c.user}
+	layers := config.Layers{Server: c.engine.server.Load().layer, Flags: opts.Flags, Confined: opts.Workers.Confined(c.user), Account: c.user}
 	raw, err := c.UserConfig()
 	if err == nil {
 		layers.User, err = config.Parse(config.User, userFile, raw)

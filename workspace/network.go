@@ -30,7 +30,7 @@ func (w Workspace) Dial(ctx context.Context, address string) (Conn, error) {
 	if strings.HasSuffix(strings.ToLower(host), ".localhost") {
 		host = "localhost" // RFC 6761
 	}
-	switch box := w.pool.opts.Sandbox; {
+	switch box := w.pool.Host(w.user).Sandbox; {
 	case box == nil || box.Network == sandbox.HostNetwork || isLoopback(host):
 		return connect(ctx, w, wire.Dial, wire.DialArgs{Address: net.JoinHostPort(host, port)})
 	case box.Network == sandbox.NoNetwork:

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"path/filepath"
@@ -34,10 +35,13 @@ type Options struct {
 	Command []string
 	Log     *slog.Logger
 
-	// Sandbox, unless it is nil, confines each worker.
+	// Sandbox, unless it is nil, confines each worker on this machine.
 	Sandbox *Sandbox
-	// Env holds variables, as NAME=value, that every worker gets.
+	// Env holds variables, as NAME=value, that each of those gets.
 	Env []string
+	// Place, if set, returns the host of a user whose worker does not run on this machine.
+	Place func(user string) (Host, bool)
+	Link  LinkTiming
 	// Admit may refuse to start a user's worker.
 	Admit  func(user string) error
 	Limits func(user string) Limits
@@ -67,39 +71,41 @@ type Limits struct {
 type Pool struct {
 	opts      Options
 	onPort    atomic.Pointer[func(user string, port wire.Port)]
-	scarce    atomic.Bool // the disk is down to its reserve
+	scarce    atomic.Bool     // the disk is down to its reserve
+	life      context.Context // ends at Close
+	endLife   context.CancelCauseFunc
 	stopGuard func()
 	// watchers call onPort, which may use the pool, so they are not waited for under a slot's lock.
 	watchers sync.WaitGroup
 
-	mu     sync.Mutex
-	slots  map[string]*slot
-	closed bool
+	mu    sync.Mutex
+	slots map[string]*slot
 }
 
 // A slot holds one user's worker. Its lock is held while that starts, so a
 // slow start delays nobody else.
 type slot struct {
 	mu      sync.Mutex
-	process atomic.Pointer[process] // changed only under mu
-	closed  bool
+	process atomic.Pointer[process]     // changed only under mu
+	outage  atomic.Pointer[Unreachable] // why the last start on another host failed, if it did
 }
 
 var errClosed = errors.New("the server is shutting down")
 
 // NewPool returns a pool that has started no worker yet.
 func NewPool(opts Options) *Pool {
-	opts.Tick = cmp.Or(opts.Tick, time.Second)
+	opts.Tick, opts.Link = cmp.Or(opts.Tick, time.Second), opts.Link.withDefaults()
 	if opts.Limits == nil {
 		opts.Limits = func(string) Limits { return Limits{} }
 	}
 	p := &Pool{opts: opts, slots: map[string]*slot{}}
+	p.life, p.endLife = context.WithCancelCause(context.Background())
 	p.stopGuard = p.guardReserve()
 	return p
 }
 
-// Confined reports whether workers run in sandboxes.
-func (p *Pool) Confined() bool { return p.opts.Sandbox != nil }
+// Confined reports whether a user's worker runs in a sandbox.
+func (p *Pool) Confined(user string) bool { return p.Host(user).Sandbox != nil }
 
 // Workspace returns a handle on one of a user's workspaces. Whether that
 // exists shows when it is used.
@@ -120,7 +126,7 @@ func (p *Pool) slot(user string) *slot {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.slots[user] == nil {
-		p.slots[user] = &slot{closed: p.closed}
+		p.slots[user] = &slot{}
 	}
 	return p.slots[user]
 }
@@ -134,10 +140,38 @@ func (p *Pool) allSlots() []*slot {
 // worker returns the user's worker, starting one if none is alive. The caller releases it.
 func (p *Pool) worker(ctx context.Context, user string) (*process, error) {
 	s := p.slot(user)
+	if w := s.process.Load(); w != nil && w.acquire() {
+		return w, nil
+	}
+	// A host may take long to answer. One impatient caller neither waits for
+	// that, nor fails a start that others are waiting for. Close ends the start.
+	var w *process
+	started := make(chan error)
+	go func() {
+		var err error
+		w, err = p.revive(ctx, s, user)
+		select {
+		case started <- err:
+		case <-ctx.Done():
+			if err == nil {
+				w.release()
+			}
+		}
+	}()
+	select {
+	case err := <-started:
+		return w, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+// revive is worker, with the slot's lock.
+func (p *Pool) revive(ctx context.Context, s *slot, user string) (*process, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed {
-		return nil, errClosed
+	if err := cmp.Or(context.Cause(p.life), context.Cause(ctx)); err != nil {
+		return nil, err
 	}
 	if w := s.process.Load(); w != nil && w.acquire() {
 		return w, nil
@@ -148,9 +182,23 @@ func (p *Pool) worker(ctx context.Context, user string) (*process, error) {
 			return nil, err
 		}
 	}
-	w, err := p.start(ctx, user)
-	s.process.Store(w)
-	return w, err
+	host, last := p.Host(user), s.outage.Load()
+	if last != nil && time.Now().Before(last.Retry) {
+		return nil, last
+	}
+	w, err := p.start(user, host)
+	switch {
+	case err == nil:
+		s.process.Store(w)
+		s.outage.Store(nil)
+		return w, nil
+	case p.life.Err() != nil:
+		return nil, errClosed
+	case host.local():
+		return nil, fmt.Errorf("start the worker: %w", err)
+	}
+	s.outage.Store(p.outage(user, host, last, err))
+	return nil, s.outage.Load()
 }
 
 // live returns the slot's worker if it is running, without waiting for one that starts.
@@ -162,9 +210,14 @@ func (s *slot) live() *process {
 }
 
 func (s *slot) stop() {
-	if w := s.process.Swap(nil); w != nil {
-		w.stop()
+	w := s.process.Swap(nil)
+	if w == nil {
+		return
 	}
+	if w.mux.IsClosed() && !w.host.local() { // a host that has gone silent is not waited for
+		w.running.Kill()
+	}
+	w.stop()
 }
 
 // Stop ends a user's worker, and all that it started. The next operation starts another.
@@ -180,15 +233,12 @@ func (p *Pool) suspend(user string) (resume func()) {
 
 // Close stops every worker, and with them all that they started.
 func (p *Pool) Close() {
-	p.mu.Lock()
-	p.closed = true
-	p.mu.Unlock()
+	p.endLife(errClosed)
 	var stopping sync.WaitGroup
 	for _, s := range p.allSlots() {
 		stopping.Go(func() {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			s.closed = true
 			s.stop()
 		})
 	}

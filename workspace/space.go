@@ -12,6 +12,7 @@ import (
 
 	"hearth/workspace/disk"
 	"hearth/workspace/edit"
+	"hearth/workspace/launch"
 	"hearth/workspace/wire"
 )
 
@@ -88,7 +89,7 @@ func (s Shortage) Error() string { return string(s) }
 
 func (w *process) shortage() error {
 	switch used, limit := w.disk.Load(), w.limits().Disk; {
-	case w.pool.scarce.Load():
+	case w.pool.scarce.Load() && w.host.local():
 		return Shortage("the server's disk is down to its reserve (limits.reserve), so no file can grow; delete some, or tell an admin")
 	case limit > 0 && used > limit:
 		return Shortage(fmt.Sprintf("your files take %s, over your limit of %s (limits.disk), so none can grow; delete some with sh, sftp or ws rm",
@@ -143,11 +144,14 @@ func (p *Pool) checkReserve(ctx context.Context, first bool) {
 	if !low {
 		err = reserve.Hold()
 	}
-	ctx, cancel := context.WithTimeout(ctx, stopTimeout)
+	ctx, cancel := context.WithTimeout(ctx, launch.StopTimeout)
 	defer cancel()
 	var telling sync.WaitGroup
 	for _, s := range p.allSlots() {
 		telling.Go(func() {
+			if w := s.process.Load(); s.outage.Load() != nil || w != nil && !w.host.local() {
+				return
+			}
 			s.mu.Lock() // one that is starting may have been told the opposite
 			defer s.mu.Unlock()
 			if w := s.live(); w != nil && w.ration(ctx) != nil && low {

@@ -84,7 +84,7 @@ func (w *process) tend() {
 // serveProxy serves the streams that the worker opens. One that opens any
 // without a proxy, or too many, is not to be trusted, and loses its link.
 func (w *process) serveProxy(ctx context.Context) {
-	if box := w.pool.opts.Sandbox; box != nil && box.Network == sandbox.Proxied {
+	if box := w.host.Sandbox; box != nil && box.Network == sandbox.Proxied {
 		box.Proxy.Serve(ctx, outbound{w.mux, w.log})
 	} else if _, err := w.mux.Accept(); err == nil {
 		w.log.Warn("the worker opened a stream, though it has no proxy")

@@ -1,23 +1,19 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"io/fs"
+	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"time"
 
-	"hearth/workspace/disk"
+	"hearth/workspace/launch"
+	"hearth/workspace/remote"
 	"hearth/workspace/wire"
 )
 
-// These lie beside the users' folders, so that they are on the same volume. No user's name starts with a dot.
-const (
-	archiveFolder = ".archive"
-	probeUser     = ".probe"
-)
+// probeUser has the folder of trial workers. No user's name starts with a dot.
+const probeUser = ".probe"
 
 // Resources are what a user takes of the host.
 type Resources struct {
@@ -42,20 +38,37 @@ func (p *Pool) Resources(ctx context.Context, user string) Resources {
 // the caller's. It returns the new place, or "" if there was no folder.
 func (p *Pool) Archive(user, name string) (string, error) {
 	defer p.suspend(user)()
-	if _, err := os.Lstat(p.folder(user)); errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
-	place := filepath.Join(p.opts.Dir, archiveFolder, name)
-	if err := os.MkdirAll(filepath.Dir(place), 0o700); err != nil {
+	far, err := p.disposeOnHost(remote.Order{Task: remote.Archive, User: user, Name: name})
+	if err != nil {
 		return "", err
 	}
-	return place, os.Rename(p.folder(user), place)
+	near, err := launch.Archive(p.opts.Dir, user, name) // which holds their config, wherever they work
+	return cmp.Or(far, near), err
 }
 
 // Purge stops a user's worker and deletes their folder, following no link.
 func (p *Pool) Purge(user string) error {
 	defer p.suspend(user)()
-	return disk.RemoveAll(p.folder(user))
+	if _, err := p.disposeOnHost(remote.Order{Task: remote.Purge, User: user}); err != nil {
+		return err
+	}
+	return launch.Purge(p.opts.Dir, user)
+}
+
+// disposeOnHost does nothing for a user who works on this machine.
+func (p *Pool) disposeOnHost(order remote.Order) (place string, err error) {
+	host := p.Host(order.User)
+	if host.local() {
+		return "", nil
+	}
+	p.slot(order.User).outage.Store(nil)
+	switch place, err = remote.Dispose(p.life, host.Way, order); {
+	case err != nil:
+		return "", fmt.Errorf("%s the files on the host %s: %w (if that is gone for good, take the user out of [[hosts]])", order.Task, host.Name, err)
+	case place == "":
+		return "", nil
+	}
+	return host.Name + ":" + place, nil
 }
 
 // Probe finds out whether workers can start with these options. Nothing less

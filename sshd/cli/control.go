@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -142,7 +141,7 @@ func reachable(listening string) string {
 func (h *host) listenForRequests(ctx context.Context) (l net.Listener, remove func(), err error) {
 	path := filepath.Join(h.dir, controlSocket)
 	_ = os.Remove(path) // left by a server that was killed
-	defer syscall.Umask(syscall.Umask(0o077))
+	defer keepPrivate()()
 	l, err = atSocket(h.dir, func(path string) (net.Listener, error) { return new(net.ListenConfig).Listen(ctx, "unix", path) })
 	if err != nil {
 		return nil, nil, fmt.Errorf("listen for the hearth program: %w", err)

@@ -15,6 +15,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"sync/atomic"
 )
 
 // Options configure a [Proxy]. The zero value reaches public addresses, directly.
@@ -37,7 +38,7 @@ type Options struct {
 // A Proxy lets sandboxes out. It is safe for concurrent use, and holds no state of any user.
 type Proxy struct {
 	opts     Options
-	allowed  []Allowed
+	allowed  atomic.Pointer[[]Allowed]
 	upstream func(*url.URL) (*url.URL, error) // the proxy for a URL, or nil
 }
 
@@ -56,14 +57,22 @@ func New(opts Options) (*Proxy, error) {
 		return nil, err
 	}
 	p := &Proxy{opts: opts, upstream: upstream}
-	for _, entry := range opts.Allow {
-		a, err := ParseAllowed(entry)
-		if err != nil {
-			return nil, fmt.Errorf("allow_hosts: %w", err)
-		}
-		p.allowed = append(p.allowed, a)
+	if err := p.Allow(opts.Allow); err != nil {
+		return nil, err
 	}
 	return p, nil
+}
+
+// Allow replaces the entries of allow_hosts, for connections that are yet to be made.
+func (p *Proxy) Allow(entries []string) (err error) {
+	allowed := make([]Allowed, len(entries))
+	for i, entry := range entries {
+		if allowed[i], err = ParseAllowed(entry); err != nil {
+			return fmt.Errorf("allow_hosts: %w", err)
+		}
+	}
+	p.allowed.Store(&allowed)
+	return nil
 }
 
 // Dial connects to a host:port over TCP, if the address rule permits; if not,

@@ -1,0 +1,120 @@
+// Package launch starts a worker on this machine, and disposes of the folder
+// that one has left. The daemon uses it for its own workers, and the relay of
+// package remote for those on other hosts.
+package launch
+
+import (
+	"errors"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"hearth/workspace/disk"
+	"hearth/workspace/sandbox"
+)
+
+const (
+	// StopTimeout is how long a worker may take to clean up before it is killed.
+	StopTimeout = 10 * time.Second
+	// maxComplaint bounds how much of a worker's standard error is kept.
+	maxComplaint = 16 << 10
+	// archiveFolder lies beside the users' folders, so that it is on the same volume. No user's name starts with a dot.
+	archiveFolder = ".archive"
+)
+
+// A Spec says how to start one user's worker.
+type Spec struct {
+	// Command runs worker.Main on the folder that is appended to it.
+	Command []string
+	// Dir holds a folder for each user.
+	Dir, User string
+	// Env holds variables, as NAME=value, beside those that every worker gets.
+	Env []string
+	// Plan, unless it is nil, confines the worker.
+	Plan *sandbox.Plan
+}
+
+// A Process is a worker that has been started, here or elsewhere.
+type Process struct {
+	// Link carries package wire's protocol. Closing it tells the worker to clean up and exit.
+	Link net.Conn
+	// PID is zero for a worker on another host.
+	PID       int
+	Complaint *Complaint
+
+	kill   func()
+	exited chan struct{}
+	err    error
+}
+
+// Watch returns the process that wait waits for, and that kill ends by force.
+func Watch(link net.Conn, complaint *Complaint, wait func() error, kill func()) *Process {
+	p := &Process{Link: link, Complaint: complaint, kill: kill, exited: make(chan struct{})}
+	go func() {
+		defer close(p.exited)
+		p.err = wait()
+	}()
+	return p
+}
+
+// Wait returns how the worker ended, once it and its descendants are gone.
+func (p *Process) Wait() error {
+	<-p.exited
+	return p.err
+}
+
+// End closes the link, and returns once the worker is gone.
+func (p *Process) End() {
+	_ = p.Link.Close()
+	select {
+	case <-p.exited:
+	case <-time.After(StopTimeout):
+		p.Kill()
+	}
+}
+
+// Kill is End for a worker that is not listening.
+func (p *Process) Kill() {
+	_ = p.Link.Close()
+	p.kill()
+	<-p.exited
+}
+
+// A Complaint keeps the start of a worker's standard error.
+type Complaint struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (c *Complaint) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.text.Write(p[:min(len(p), maxComplaint-c.text.Len())])
+	return len(p), nil
+}
+
+func (c *Complaint) String() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return strings.TrimSpace(c.text.String())
+}
+
+// Archive moves a user's folder aside, under a name of the caller's. It returns
+// the new place, or "" if there was no folder.
+func Archive(dir, user, name string) (string, error) {
+	if _, err := os.Lstat(filepath.Join(dir, user)); errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	place := filepath.Join(dir, archiveFolder, name)
+	if err := os.MkdirAll(filepath.Dir(place), 0o700); err != nil {
+		return "", err
+	}
+	return place, os.Rename(filepath.Join(dir, user), place)
+}
+
+// Purge deletes a user's folder, following no link.
+func Purge(dir, user string) error { return disk.RemoveAll(filepath.Join(dir, user)) }

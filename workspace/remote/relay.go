@@ -1,0 +1,128 @@
+package remote
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"hearth/workspace/launch"
+	"hearth/workspace/sandbox"
+	"hearth/workspace/wire"
+)
+
+// Relay carries out one order of a daemon's, which is at the other end of the
+// standard streams. dir holds a folder for each user, and command starts a worker.
+func Relay(ctx context.Context, dir string, command []string) error {
+	// A write to a daemon that has gone must not end this process before its worker.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if _, err := fmt.Printf("%s%d\n", greeting, wire.Version); err != nil {
+		return err
+	}
+	var order Order
+	_, payload, err := wire.ReadFrame(os.Stdin)
+	if err != nil || json.Unmarshal(payload, &order) != nil {
+		return errors.New("no order came; this is run by a server's [[hosts]], with its standard input open (-i)")
+	}
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer stop()
+	if err := (relay{dir, command, order}).carryOut(ctx); err != nil {
+		return wire.WriteFrame(os.Stdout, wire.Failure, []byte(err.Error()))
+	}
+	return nil
+}
+
+type relay struct {
+	dir     string
+	command []string
+	Order
+}
+
+// carryOut returns an error only if it has yet to answer.
+func (r relay) carryOut(ctx context.Context) (err error) {
+	if !plainName(r.User) || r.Task == Archive && !plainName(r.Name) {
+		return fmt.Errorf("%.80q cannot name a folder", r.User+" "+r.Name)
+	}
+	if r.dir, err = realFolder(r.dir); err != nil {
+		return err
+	}
+	ctx, leave, err := occupy(ctx, r.dir, r.User)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	var done outcome
+	switch r.Task {
+	case Serve:
+		return r.serve(ctx)
+	case Archive:
+		done.Place, err = launch.Archive(r.dir, r.User, r.Name)
+	case Purge:
+		err = launch.Purge(r.dir, r.User)
+	default:
+		err = fmt.Errorf("its hearth cannot %.20q; give it the same version as the server", r.Task)
+	}
+	if err != nil {
+		return err
+	}
+	return wire.WriteJSON(os.Stdout, wire.Result, done)
+}
+
+func plainName(name string) bool {
+	return name != "" && name[0] != '.' && !strings.ContainsAny(name, `/\`)
+}
+
+func realFolder(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		err = os.MkdirAll(dir, 0o700)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%w; name a folder that the account there can write to", err)
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+func (r relay) serve(ctx context.Context) error {
+	worker, err := r.start(ctx)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	if wire.WriteJSON(os.Stdout, wire.Result, outcome{}) == nil {
+		// Neither copy can be interrupted, so they end with this process.
+		go func() { _, _ = io.Copy(worker.Link, os.Stdin); cancel() }()
+		go func() { _, _ = io.Copy(os.Stdout, worker.Link); cancel() }()
+		<-ctx.Done()
+	}
+	worker.End()
+	if said := worker.Complaint.String(); said != "" {
+		fmt.Fprintln(os.Stderr, said)
+	}
+	return nil
+}
+
+func (r relay) start(ctx context.Context) (*launch.Process, error) {
+	if r.Plan == nil {
+		return launch.Start(launch.Spec{Command: r.command, Dir: r.dir, User: r.User, Env: r.Env})
+	}
+	// Root gives each user a uid, which two relays must not choose at once.
+	turn, err := wait(ctx, lockFile(r.dir, ".start"), func() {})
+	if err != nil {
+		return nil, err
+	}
+	defer turn.Close()
+	r.Plan.User, r.Plan.Hidden = r.User, []string{r.dir}
+	worker, err := launch.Start(launch.Spec{Command: r.command, Dir: r.dir, User: r.User, Env: r.Env, Plan: r.Plan})
+	if err != nil {
+		return nil, fmt.Errorf(`no sandbox can start there (%w); %s, or set sandbox = "none" for the host`, err, sandbox.Advice())
+	}
+	return worker, nil
+}

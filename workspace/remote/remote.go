@@ -1,0 +1,199 @@
+// Package remote runs workers on other hosts.
+//
+// A [Way] runs `hearth worker --remote DIR` there, and has its standard streams.
+// That program is the [Relay]:
+//
+//  1. It writes a greeting line. Whatever comes before, such as a login script's
+//     output, is skipped.
+//  2. It reads one [Order], as a frame of package wire, and answers with a frame.
+//  3. If the order was to serve, it has started a worker as the daemon would at
+//     home, and now passes bytes both ways until either side closes.
+//
+// What a host says is as untrusted as what a worker does.
+package remote
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"time"
+
+	"hearth/workspace/launch"
+	"hearth/workspace/sandbox"
+	"hearth/workspace/wire"
+)
+
+const (
+	// greeting is followed by the protocol's version and a newline.
+	greeting = "hearth-relay "
+	// maxChatter bounds what may come before it.
+	maxChatter = 64 << 10
+	// greetTimeout includes the start of a container. orderTimeout includes the deletion of a large folder.
+	greetTimeout, orderTimeout = time.Minute, 10 * time.Minute
+	// maxReason bounds a host's own words in an error.
+	maxReason = 500
+)
+
+// A Way leads to a host.
+type Way interface {
+	// Open starts a relay for a user. ctx bounds only that.
+	Open(ctx context.Context, user string) (*launch.Process, error)
+}
+
+// A Task is what an order asks for.
+type Task string
+
+// The tasks. Each first ends any worker that the user still has on the host.
+const (
+	Serve   Task = "serve"
+	Archive Task = "archive"
+	Purge   Task = "purge"
+)
+
+// An Order is all that a relay is told.
+type Order struct {
+	Task Task   `json:"task"`
+	User string `json:"user"`
+	// Plan, unless it is nil, confines the worker. The relay adds what it must hide.
+	Plan *sandbox.Plan `json:"plan,omitempty"`
+	Env  []string      `json:"env,omitempty"`
+	// Name is that of the archive.
+	Name string `json:"name,omitempty"`
+}
+
+// An outcome answers an order that has been carried out.
+type outcome struct {
+	Place string `json:"place,omitempty"` // of the archive
+}
+
+// Start returns a worker on a host. The caller ends it.
+func Start(ctx context.Context, way Way, order Order) (*launch.Process, error) {
+	order.Task = Serve
+	p, _, err := give(ctx, way, order)
+	return p, err
+}
+
+// Dispose has a user's folder archived or purged, and returns where an archive is.
+func Dispose(ctx context.Context, way Way, order Order) (place string, err error) {
+	p, done, err := give(ctx, way, order)
+	if err == nil {
+		p.End()
+	}
+	return clip(done.Place), err
+}
+
+func give(ctx context.Context, way Way, order Order) (*launch.Process, outcome, error) {
+	p, err := way.Open(ctx, order.User)
+	if err != nil {
+		return nil, outcome{}, err
+	}
+	stop := context.AfterFunc(ctx, p.Kill)
+	done, err := exchange(p.Link, order)
+	switch {
+	case !stop():
+		return nil, done, context.Cause(ctx)
+	case err == nil:
+		return p, done, nil
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrClosedPipe):
+		p.End()
+		return nil, done, lastWords(p)
+	}
+	p.Kill()
+	return nil, done, err
+}
+
+func exchange(link net.Conn, order Order) (done outcome, _ error) {
+	_ = link.SetDeadline(time.Now().Add(greetTimeout))
+	if err := awaitGreeting(link); err != nil {
+		return done, err
+	}
+	if order.Task != Serve {
+		_ = link.SetDeadline(time.Now().Add(orderTimeout))
+	}
+	if err := wire.WriteJSON(link, wire.Call, order); err != nil {
+		return done, err
+	}
+	switch kind, payload, err := wire.ReadFrame(link); {
+	case err != nil:
+		return done, fmt.Errorf("wait for its answer: %w", err)
+	case kind == wire.Failure:
+		return done, errors.New(clip(string(payload)))
+	case kind != wire.Result || json.Unmarshal(payload, &done) != nil:
+		return done, errors.New("it sent a malformed answer; the stream must carry bytes unchanged, so ask for no terminal")
+	}
+	_ = link.SetDeadline(time.Time{}) // if the link has closed already, its first use says so
+	return done, nil
+}
+
+// awaitGreeting reads ahead freely, since a relay says nothing more until it has an order.
+func awaitGreeting(link io.Reader) error {
+	heard := make([]byte, maxChatter)
+	for length := 0; length < len(heard); {
+		n, err := link.Read(heard[length:])
+		if err != nil {
+			return fmt.Errorf("wait for `hearth worker --remote` to greet: %w", err)
+		}
+		length += n
+		_, rest, _ := bytes.Cut(heard[:length], []byte(greeting))
+		switch version, _, whole := strings.Cut(string(rest), "\n"); {
+		case !whole:
+		case strings.HasSuffix(version, "\r"):
+			return errors.New("the stream is a terminal, which changes bytes; take -t or --tty out of the command")
+		case version != fmt.Sprint(wire.Version):
+			return fmt.Errorf("its hearth speaks protocol %.20s, not %d; give it the same version as the server", version, wire.Version)
+		default:
+			return nil
+		}
+	}
+	return fmt.Errorf("it printed over %d KB, and no greeting; the command must run `hearth worker --remote DIR`", maxChatter>>10)
+}
+
+// lastWords explains a relay that has ended before it answered.
+func lastWords(p *launch.Process) error {
+	if said := p.Complaint.String(); said != "" {
+		return fmt.Errorf("it said %q", clip(said))
+	}
+	if err := p.Wait(); err != nil {
+		return fmt.Errorf("it ended without a word: %w", err)
+	}
+	return errors.New("it ended without a word; the command must run `hearth worker --remote DIR`, with its standard input open (-i)")
+}
+
+func clip(text string) string {
+	return strings.ToValidUTF8(text[:min(len(text), maxReason)], "")
+}
+
+// streams are those of a relay that has been started.
+type streams struct {
+	in        io.WriteCloser
+	out       io.Reader
+	complaint *launch.Complaint
+	// wait returns once the relay has ended. kill makes that so, and ends any use of in and out.
+	wait func() error
+	kill func()
+}
+
+// process gives the streams a link with deadlines, which closes at once even if the host has gone silent.
+func (s streams) process() *launch.Process {
+	near, far := net.Pipe()
+	sent := make(chan struct{})
+	go func() {
+		defer close(sent)
+		_, _ = io.Copy(s.in, far)
+		_ = s.in.Close()
+	}()
+	return launch.Watch(near, s.complaint, func() error {
+		_, _ = io.Copy(far, s.out)
+		_ = far.Close()
+		_, _ = io.Copy(io.Discard, s.out) // so that the relay is never left blocked
+		err := s.wait()
+		s.kill()
+		<-sent
+		return err
+	}, s.kill)
+}
