@@ -22,6 +22,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/gofrs/flock"
@@ -153,6 +154,9 @@ func erase(path string) error {
 
 // syncFolderOf keeps a loss of power from bringing back access that was taken away.
 func syncFolderOf(path string) error {
+	if runtime.GOOS == "windows" { // it refuses to flush a folder that is open for reading
+		return nil
+	}
 	dir, err := os.Open(filepath.Dir(path))
 	if err != nil {
 		return err

@@ -9,15 +9,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
-	"runtime/debug"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"hearth/keys"
 	"hearth/tui/plain"
-	"hearth/workspace/worker"
 )
 
 // Main runs the program and returns its exit status: 1 for a failure, 2 for wrong usage.
@@ -27,18 +23,12 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use: "hearth", Short: "Hearth is a coding agent that lives on a server, and is reached by ssh.",
 		SilenceErrors: true, SilenceUsage: true,
-		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
-		PersistentPreRun:  func(*cobra.Command, []string) { started = true },
+		PersistentPreRun: func(*cobra.Command, []string) { started = true },
 	}
 	root.PersistentFlags().StringVar(&data.flag, "data", "", "the data folder `DIR` (default $HEARTH_DATA, else ~/.local/share/hearth)")
 	root.AddCommand(adminCommands(&data)...)
-	root.AddCommand(serveCommand(&data), &cobra.Command{
-		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
-		Run: func(*cobra.Command, []string) { fmt.Fprintln(stdout, version()) },
-	}, &cobra.Command{
-		Use: "worker DIR", Hidden: true, Args: cobra.ExactArgs(1), // the daemon starts one for each user
-		RunE: func(_ *cobra.Command, args []string) error { return worker.Main(args[0]) },
-	})
+	root.AddCommand(serveCommand(&data))
+	root.AddCommand(versionCommand(), completionCommand(), workerCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
@@ -61,14 +51,6 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-func version() string {
-	v := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok {
-		v = cmp.Or(info.Main.Version, v)
-	}
-	return fmt.Sprintf("hearth %s %s %s/%s", v, runtime.Version(), runtime.GOOS, runtime.GOARCH)
-}
-
 // A dataDir is the folder that holds all of a server's state.
 type dataDir struct{ flag string }
 
@@ -88,7 +70,7 @@ func (d *dataDir) open() (string, *keys.Store, error) {
 	}
 	// Files that root made in another account's folder would lock that account's server out.
 	if info, err := os.Stat(filepath.Join(dir, "keys")); err == nil {
-		if owner := int(info.Sys().(*syscall.Stat_t).Uid); owner != os.Geteuid() {
+		if owner := ownerOf(info); owner != os.Geteuid() {
 			return "", nil, fmt.Errorf("%s belongs to another account; run this as that one, with: sudo -u '#%d' hearth …", dir, owner)
 		}
 	}

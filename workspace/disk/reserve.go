@@ -4,8 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"syscall"
 )
 
 // A Reserve is a file that holds nothing but space. Watching the free space is
@@ -19,15 +17,8 @@ type Reserve struct {
 // Low reports whether the disk lacks room for the reserve, and as much again.
 // Holding or releasing the reserve does not change the answer.
 func (r Reserve) Low() (bool, error) {
-	var volume syscall.Statfs_t
-	if err := syscall.Statfs(filepath.Dir(r.Path), &volume); err != nil {
-		return false, err
-	}
-	free := int64(volume.Bavail) * int64(volume.Bsize) //nolint:unconvert // the types differ between systems
-	if info, err := os.Stat(r.Path); err == nil {
-		free += info.Sys().(*syscall.Stat_t).Blocks * 512
-	}
-	return free/2 < r.Size, nil
+	free, err := r.room()
+	return err == nil && free/2 < r.Size, err
 }
 
 // Hold takes the space.

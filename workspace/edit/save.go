@@ -60,18 +60,6 @@ func stage(path string, raw []byte, mode fs.FileMode) (string, error) {
 	return f.Name(), nil
 }
 
-// resemble gives f the mode of old, and as much of its ownership as is allowed.
-func resemble(f *os.File, old fs.FileInfo) error {
-	mode, owner := old.Mode(), old.Sys().(*syscall.Stat_t)
-	if f.Chown(-1, int(owner.Gid)) != nil {
-		mode &^= fs.ModeSetgid
-	}
-	if f.Chown(int(owner.Uid), -1) != nil {
-		mode &^= fs.ModeSetuid
-	}
-	return f.Chmod(mode)
-}
-
 var errRaced = errors.New("someone else wrote it at the same moment; read it again")
 
 // save replaces the content of the file that doc was loaded from, or creates
@@ -89,7 +77,7 @@ func (doc document) save(path, name string, raw []byte) error {
 		return nil
 	}
 	var err error
-	if doc.info != nil && doc.info.Sys().(*syscall.Stat_t).Nlink > 1 {
+	if doc.info != nil && hardLinked(doc.info) {
 		err = saveLinked(path, doc.raw, raw, unchanged)
 	} else {
 		err = saveIf(path, raw, 0o666, unchanged)

@@ -1,0 +1,23 @@
+//go:build unix
+
+package edit
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+// resemble gives f the mode of old, and as much of its ownership as is allowed.
+func resemble(f *os.File, old fs.FileInfo) error {
+	mode, owner := old.Mode(), old.Sys().(*syscall.Stat_t)
+	if f.Chown(-1, int(owner.Gid)) != nil {
+		mode &^= fs.ModeSetgid
+	}
+	if f.Chown(int(owner.Uid), -1) != nil {
+		mode &^= fs.ModeSetuid
+	}
+	return f.Chmod(mode)
+}
+
+func hardLinked(file fs.FileInfo) bool { return file.Sys().(*syscall.Stat_t).Nlink > 1 }
