@@ -1,10 +1,17 @@
 # make run ARGS="--listen :2222" passes flags to the server.
 ARGS ?=
 
-.PHONY: build run test lint bench demo tour capture
+# docs/install.md describes these.
+PREFIX ?= /usr/local
+VERSION := $(shell sh deploy/release/version.sh)
+SOURCE_DATE_EPOCH ?= $(shell git log -1 --no-show-signature --format=%ct)
+
+.PHONY: build run test lint bench demo tour capture install uninstall cross dist dist-test FORCE
+
+BUILD = sh deploy/release/build.sh '$(VERSION)'
 
 build:
-	go build -o bin/hearth .
+	@$(BUILD) bin/hearth
 
 run: build
 	@exec bin/hearth serve --enrol $(ARGS)
@@ -45,3 +52,47 @@ demo: build
 
 tour: build
 	@go run ./sshd/demo bin/hearth tour
+
+ROOT = $(DESTDIR)$(PREFIX)
+BASH_COMPLETION = $(ROOT)/share/bash-completion/completions
+ZSH_COMPLETION = $(ROOT)/share/zsh/site-functions
+FISH_COMPLETION = $(ROOT)/share/fish/vendor_completions.d
+
+# Under sudo, it installs what make build has left, since root seldom has Go on its PATH.
+install: $(if $(and $(SUDO_USER),$(wildcard bin/hearth)),,build)
+	umask 022 && mkdir -p "$(ROOT)/bin" "$(BASH_COMPLETION)" "$(ZSH_COMPLETION)" "$(FISH_COMPLETION)"
+	install -m 755 bin/hearth "$(ROOT)/bin/hearth"
+	umask 022 && bin/hearth completion bash > "$(BASH_COMPLETION)/hearth"
+	umask 022 && bin/hearth completion zsh > "$(ZSH_COMPLETION)/_hearth"
+	umask 022 && bin/hearth completion fish > "$(FISH_COMPLETION)/hearth.fish"
+	@bin/hearth version
+
+uninstall:
+	rm -f "$(ROOT)/bin/hearth" "$(BASH_COMPLETION)/hearth" "$(ZSH_COMPLETION)/_hearth" "$(FISH_COMPLETION)/hearth.fish"
+
+LINUX = linux-amd64 linux-arm64
+OTHERS = darwin-amd64 darwin-arm64 windows-amd64.exe windows-arm64.exe
+TARGET = GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(basename $(word 2,$(subst -, ,$*)))
+
+cross: $(addprefix bin/cross/hearth-,$(LINUX) $(OTHERS))
+
+bin/cross/hearth-%: FORCE
+	CGO_ENABLED=0 $(TARGET) $(BUILD) $@
+
+# A release's Linux binaries have tree-sitter, wherever there is a C compiler for them.
+RELEASED = $(addprefix bin/release/hearth-,$(LINUX)) $(addprefix bin/cross/hearth-,$(OTHERS))
+
+bin/release/hearth-%: FORCE
+	$(TARGET) $(BUILD) $@
+
+bin/release/nfpm: deploy/release/nfpm/go.mod
+	CGO_ENABLED=0 go build -C deploy/release/nfpm -trimpath -o ../../../$@ github.com/goreleaser/nfpm/v2/cmd/nfpm
+
+dist: build bin/release/nfpm $(RELEASED)
+	rm -rf dist
+	go run ./deploy/release -version '$(VERSION)' -epoch '$(SOURCE_DATE_EPOCH)' $(if $(BASE_URL),-base-url '$(BASE_URL)') \
+		$(if $(NPM_NAME),-npm-name '$(NPM_NAME)') $(if $(MAINTAINER),-maintainer '$(MAINTAINER)') $(RELEASED)
+
+# With CI=true, a test whose program is missing fails instead of skipping.
+dist-test: cross dist
+	CI=true go test -tags dist -count=1 -timeout 30m -v ./deploy/release

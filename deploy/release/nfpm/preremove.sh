@@ -1,0 +1,8 @@
+#!/bin/sh
+# Stops the service when the package goes for good, which dpkg calls "remove" and rpm 0.
+set -e
+[ -z "${DPKG_ROOT-}" ] || exit 0 # this machine's services are not that root's
+
+case $1 in
+remove | 0) systemctl disable --now hearth.service 2>/dev/null || true ;; # there may be no systemd
+esac
