@@ -22,25 +22,8 @@ func enrolOwner(store *keys.Store, out io.Writer) error {
 	}
 	var found []keys.Key
 	var sources []string
-	for _, path := range ownerKeyFiles() {
-		raw, err := os.ReadFile(path)
-		if err != nil {
-			fmt.Fprintf(out, "Skipped a file: %v.\n", err)
-			continue
-		}
-		usable, refused := keys.Parse(charset.Text(raw))
-		for _, err := range refused {
-			fmt.Fprintf(out, "Skipped in %s: %v.\n", path, err)
-		}
-		usable = slices.DeleteFunc(usable, func(k keys.Key) bool {
-			if len(k.Options) > 0 { // they were written for another server, whose commands are not Hearth's
-				fmt.Fprintf(out, "Skipped in %s: the key %s has options.\n", path, k.Fingerprint())
-			}
-			return len(k.Options) > 0
-		})
-		if len(usable) > 0 {
-			found, sources = append(found, usable...), append(sources, path)
-		}
+	if home, err := os.UserHomeDir(); err == nil {
+		found, sources = keysIn(home, out)
 	}
 	if len(found) == 0 {
 		made, err := store.ClientKey()
@@ -60,11 +43,32 @@ func enrolOwner(store *keys.Store, out io.Writer) error {
 	return nil
 }
 
-func ownerKeyFiles() []string {
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return nil
+// keysIn returns the keys in a home folder that can be enrolled, and their files. It says which cannot.
+func keysIn(home string, out io.Writer) (found []keys.Key, sources []string) {
+	for _, path := range keyFilesIn(home) {
+		raw, err := os.ReadFile(path)
+		if err != nil {
+			fmt.Fprintf(out, "Skipped a file: %v.\n", err)
+			continue
+		}
+		usable, refused := keys.Parse(charset.Text(raw))
+		for _, err := range refused {
+			fmt.Fprintf(out, "Skipped in %s: %v.\n", path, err)
+		}
+		usable = slices.DeleteFunc(usable, func(k keys.Key) bool {
+			if len(k.Options) > 0 { // they were written for another server, whose commands are not Hearth's
+				fmt.Fprintf(out, "Skipped in %s: the key %s has options.\n", path, k.Fingerprint())
+			}
+			return len(k.Options) > 0
+		})
+		if len(usable) > 0 {
+			found, sources = append(found, usable...), append(sources, path)
+		}
 	}
+	return found, sources
+}
+
+func keyFilesIn(home string) []string {
 	dir := filepath.Join(home, ".ssh")
 	entries, _ := os.ReadDir(dir) // without the folder there are no keys
 	var paths []string

@@ -16,7 +16,8 @@ import (
 func workerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "worker DIR", Hidden: true, Args: cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error { return worker.Main(args[0]) },
+		PreRunE: func(*cobra.Command, []string) error { return shedPortCapability() },
+		RunE:    func(_ *cobra.Command, args []string) error { return worker.Main(args[0]) },
 	}
 }
 

@@ -41,7 +41,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	allowed := map[string]string{"": "sshd", "sshd": "tui engine workspace keys", "tui": "engine workspace", "engine": "workspace sdk"} // the SDK is a module of its own, and imports nothing
+	allowed := map[string]string{"": "sshd", "sshd": "tui engine workspace keys deploy", "tui": "engine workspace", "engine": "workspace sdk"} // the SDK is a module of its own, and imports nothing
 	top := func(path string) string { return strings.Split(path+"/", "/")[1] }
 	for line := range strings.Lines(string(out)) {
 		paths := strings.Fields(line)

@@ -1,0 +1,33 @@
+// Package deploy holds the files that set Hearth up on a host. The packages
+// carry them as they are, and hearth service install writes them from here.
+package deploy
+
+import _ "embed"
+
+// What the files agree on.
+const (
+	Account         = "hearth"
+	DataDir         = "/var/lib/hearth"
+	Program         = "/usr/bin/hearth"
+	EnvironmentFile = "/etc/hearth/environment"
+)
+
+// Unit is the systemd service.
+//
+//go:embed systemd/hearth.service
+var Unit string
+
+// Sysusers describes the service's account to systemd-sysusers.
+//
+//go:embed systemd/hearth.sysusers
+var Sysusers string
+
+// AppArmor is the profile that lets the program use user namespaces.
+//
+//go:embed apparmor/hearth
+var AppArmor string
+
+// Config is a server's config, with every setting commented out. A # that no space follows marks a setting.
+//
+//go:embed config.toml
+var Config string

@@ -1,0 +1,55 @@
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strconv"
+	"strings"
+
+	"hearth/deploy"
+)
+
+// An account is one of the host's.
+type account struct {
+	uid, gid int
+	home     string
+}
+
+var errNoAccount = errors.New("there is no such account")
+
+// account asks getent, which unlike a static program knows the accounts of a directory service too.
+func (h *Host) account(ctx context.Context, name string) (account, error) {
+	const notFound = 2
+	line, err := h.run(ctx, "", "getent", "passwd", name)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == notFound {
+		return account{}, fmt.Errorf("%s: %w", name, errNoAccount)
+	}
+	if err != nil {
+		return account{}, err
+	}
+	fields := strings.Split(line, ":")
+	if len(fields) != 7 {
+		return account{}, fmt.Errorf("getent passwd %s printed %q, which is not an account", name, line)
+	}
+	uid, uidErr := strconv.Atoi(fields[2])
+	gid, gidErr := strconv.Atoi(fields[3])
+	return account{uid, gid, fields[5]}, errors.Join(uidErr, gidErr)
+}
+
+func (h *Host) planAccount(ctx context.Context) ([]step, error) {
+	existing, err := h.account(ctx, deploy.Account)
+	switch {
+	case errors.Is(err, errNoAccount):
+		return []step{{"create the account " + deploy.Account, func(ctx context.Context) error {
+			_, err := h.run(ctx, deploy.Sysusers, "systemd-sysusers", "-")
+			return err
+		}}}, nil
+	case err == nil && existing.home != deploy.DataDir:
+		// It may be a person's, who would then own every user's data.
+		return nil, fmt.Errorf("there is an account %[1]s already, whose home is %[2]s. Rename it or, if it is meant for the service, run: sudo usermod --home %[3]s %[1]s",
+			deploy.Account, existing.home, deploy.DataDir)
+	}
+	return nil, err
+}

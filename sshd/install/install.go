@@ -1,0 +1,148 @@
+// Package install sets Hearth up as a systemd service, and takes it down again.
+//
+// It first looks at the host and plans its steps, so that whatever it refuses,
+// it refuses before it has changed anything. A step that is done already is not
+// planned, which makes it safe to run again. It never touches OpenSSH.
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"hearth/deploy"
+)
+
+const unitName = "hearth.service"
+
+// Options are the choices of whoever installs.
+type Options struct {
+	// These go into the first config. An empty Listen is port 22 of every address.
+	Listen, PublicAddress, Model string
+	// Admin names the first admin. If it is empty, they are named after the account that runs sudo.
+	Admin  string
+	DryRun bool
+}
+
+// A step is one change to the host.
+type step struct {
+	what string // a clause that can follow "would"
+	do   func(context.Context) error
+}
+
+// Install sets the service up, starts it, and gives it its first admin.
+func (h *Host) Install(ctx context.Context, opts Options) error {
+	if err := h.check(opts.DryRun); err != nil {
+		return err
+	}
+	admin, err := h.firstAdmin(ctx, opts.Admin)
+	if err != nil {
+		return err
+	}
+	settings, configSteps, err := h.planConfig(opts)
+	if err != nil {
+		return err
+	}
+	accountSteps, err := h.planAccount(ctx)
+	if err != nil {
+		return err
+	}
+	program, programSteps, err := h.planProgram()
+	if err != nil {
+		return err
+	}
+	unitSteps, err := h.planUnit(program)
+	if err != nil {
+		return err
+	}
+	if err := h.checkPort(ctx, settings.Listen, len(configSteps) > 0); err != nil {
+		return err
+	}
+	keySteps, err := h.planAPIKeys(settings)
+	if err != nil {
+		return err
+	}
+	steps := slices.Concat(accountSteps, programSteps, unitSteps, h.planAppArmor(), configSteps, keySteps)
+	steps = append(steps, h.startStep(len(steps) > 0), step{
+		fmt.Sprintf("make %s the admin, if there are no users", admin.name),
+		func(ctx context.Context) error { return h.enrol(ctx, program, admin, settings) },
+	})
+	return h.perform(ctx, steps, opts.DryRun)
+}
+
+// Uninstall stops the service and removes what made it one. The data stays.
+func (h *Host) Uninstall(ctx context.Context, dryRun bool) error {
+	if err := h.check(dryRun); err != nil {
+		return err
+	}
+	own, err := h.hasOwnUnit()
+	if err != nil {
+		return err
+	}
+	if !own && !h.packaged() {
+		h.say("The service is not installed.")
+		return nil
+	}
+	steps := []step{h.commandStep("stop the service, and start it at boot no more", "systemctl", "disable", "--now", unitName)}
+	if !h.packaged() && h.holds(profileFile, deploy.AppArmor) {
+		if h.profileLoaded() {
+			steps = append(steps, h.commandStep("unload the AppArmor profile", "apparmor_parser", "--remove", profileFile))
+		}
+		steps = append(steps, h.removeStep(profileFile))
+	}
+	if own { // last, since it is how a second run knows that there is more to do
+		steps = append(steps, h.removeStep(ownUnit), h.commandStep("tell systemd", "systemctl", "daemon-reload"))
+	}
+	if err := h.perform(ctx, steps, dryRun); err != nil {
+		return err
+	}
+	h.say("\nThese are kept: the data in %s, any API keys in %s, the account %s and the program.", deploy.DataDir, deploy.EnvironmentFile, deploy.Account)
+	return nil
+}
+
+func (h *Host) check(dryRun bool) error {
+	if !h.exists("/run/systemd/system") {
+		return errors.New("this host does not run systemd; have its own supervisor run `hearth serve`, or use a container")
+	}
+	if !h.Privileged && !dryRun {
+		return errors.New("only root can change a service; run this with sudo")
+	}
+	return nil
+}
+
+func (h *Host) perform(ctx context.Context, steps []step, dryRun bool) error {
+	for _, s := range steps {
+		if dryRun {
+			h.say("Would %s.", s.what)
+			continue
+		}
+		h.say("- %s", s.what)
+		if err := s.do(ctx); err != nil {
+			return fmt.Errorf("could not %s: %w\nMend that, and run this again", s.what, err)
+		}
+	}
+	return nil
+}
+
+// startStep leaves a running service alone, unless something has changed under it.
+func (h *Host) startStep(changed bool) step {
+	what, verb := "start the service, unless it is running, and at every boot", "start"
+	if changed {
+		what, verb = "start the service afresh, and at every boot", "restart"
+	}
+	return step{what, func(ctx context.Context) error {
+		for _, args := range [][]string{{"daemon-reload"}, {"enable", unitName}} {
+			if _, err := h.run(ctx, "", "systemctl", args...); err != nil {
+				return err
+			}
+		}
+		// The unit is of Type=notify, so this returns once the daemon listens, or has failed.
+		_, err := h.run(ctx, "", "systemctl", verb, unitName)
+		if err != nil {
+			log, _ := h.run(ctx, "", "journalctl", "--unit", unitName, "--lines", "12", "--output", "cat", "--no-pager")
+			return fmt.Errorf("%w\nIts log ends:\n%s", err, log)
+		}
+		return nil
+	}}
+}
