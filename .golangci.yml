@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [dist] # the tests of make dist-test
+
 linters:
   default: standard
   enable:

@@ -20,6 +20,8 @@ run: build
 SEQUENTIAL = $(addprefix hearth/engine/,compact form hook permit plugin prompt provider/sse skill tool) \
 	$(addprefix hearth/tui/,approval diff editor footer format markdown plain theme transcript) \
 	$(addprefix hearth/workspace/,charset disk edit frontmatter instruct jobs/printout notebook outline/syntax picture)
+# This one compresses a whole binary, and leaves the daemon's races to sshd/e2e.
+SEQUENTIAL += hearth/deploy/release
 
 # SQLite's translated C is most of the race detector's work, and none of it is ours. Leaving out
 # any package with generic code would give false reports, since instances are shared.
