@@ -38,8 +38,14 @@ require (
 )
 
 require (
+	github.com/VictoriaMetrics/metrics v1.45.1
 	github.com/sahilm/fuzzy v0.1.3
 	github.com/skeema/knownhosts v1.3.3
+)
+
+require (
+	github.com/valyala/fastrand v1.1.0 // indirect
+	github.com/valyala/histogram v1.2.0 // indirect
 )
 
 require (

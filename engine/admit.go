@@ -109,6 +109,8 @@ func (t *turn) refresh(ctx context.Context) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case workspace.Outage(err) != nil:
+		return err
 	case err != nil:
 		return t.notice("this turn keeps the permission rules that it had, because of: " + err.Error())
 	}
@@ -177,7 +179,7 @@ func (t *turn) raise(a event.Approval) error {
 // perform runs a call. It may be on a goroutine of its own.
 func (t *turn) perform(ctx context.Context, at site, c state.Call, action tool.Action) event.ToolResult {
 	call := callOf(c, action)
-	ctx, cancel := graceful(ctx, t.session.engine.opts.Timing.Grace)
+	ctx, cancel := graceful(ctx, t.session.engine.grace)
 	defer cancel()
 	r := event.ToolResult{Call: call, Outcome: event.Ran, Dir: action.Dir}
 	err := t.session.contain(func() (err error) {
@@ -185,7 +187,7 @@ func (t *turn) perform(ctx context.Context, at site, c state.Call, action tool.A
 		return err
 	})
 	switch {
-	case err != nil && (ctx.Err() != nil || errors.Is(err, workspace.ErrLost)):
+	case err != nil && (ctx.Err() != nil || errors.Is(err, workspace.ErrLost) || workspace.Outage(err) != nil):
 		return interrupted(call, err.Error())
 	case err != nil:
 		r.Result = failure(event.Errored, "Error: "+err.Error())
@@ -210,12 +212,12 @@ func (t *turn) perform(ctx context.Context, at site, c state.Call, action tool.A
 
 // graceful returns a context that ends with parent, but a grace period later if
 // the cause is a shutdown: a command that finishes is worth a short wait.
-func graceful(parent context.Context, grace time.Duration) (context.Context, func()) {
+func graceful(parent context.Context, grace func() time.Duration) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
 	stop := context.AfterFunc(parent, func() {
 		if errors.Is(context.Cause(parent), ErrShutdown) {
 			select {
-			case <-time.After(grace):
+			case <-time.After(grace()):
 			case <-ctx.Done():
 			}
 		}

@@ -24,6 +24,8 @@ func (t *turn) checkpoint(ctx context.Context, st state.State) error {
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case workspace.Outage(err) != nil:
+		return err
 	case err != nil:
 		return cmp.Or(t.Record(event.Checkpoint{Problem: err.Error()}), t.notice("there is no checkpoint, so these changes cannot be rewound: "+err.Error()))
 	}

@@ -300,6 +300,11 @@ func (c Client) Resume(ctx context.Context, id string, o event.Options) error {
 	if err != nil {
 		return err
 	}
+	if o == (event.Options{}) {
+		if stranded, err := c.hurry(ctx, summary.ID, summary.User); stranded || err != nil {
+			return err
+		}
+	}
 	return c.enter(summary.ID, resuming.with(o), func(s *session) error {
 		if s.state.Budget.RaisedBy(o) {
 			if err := c.may(s.state.Summary, raising); err != nil {

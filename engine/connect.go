@@ -10,6 +10,7 @@ import (
 	"hearth/engine/config"
 	"hearth/engine/event"
 	"hearth/engine/provider"
+	"hearth/workspace"
 )
 
 // configure reads the configuration as it is now.
@@ -33,10 +34,13 @@ func (t *turn) connect(ctx context.Context) error {
 	return nil
 }
 
-// pauseFor pauses a turn for a fault in its surroundings, unless it was cancelled.
+// pauseFor pauses a turn for a fault in its surroundings, unless it was cancelled, or can wait for its host.
 func pauseFor(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
+	}
+	if workspace.Outage(err) != nil {
+		return err
 	}
 	return paused("%v", err)
 }

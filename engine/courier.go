@@ -191,7 +191,7 @@ func (c *courier) attempt() error {
 		return errAttended
 	}
 	// One that a shutdown cut off after it had arrived would be sent again.
-	ctx, cancel := graceful(e.ctx, e.opts.Timing.Grace)
+	ctx, cancel := graceful(e.ctx, e.grace)
 	defer cancel()
 	return e.Client(c.summary.User).post(ctx, cfg, e.opts.Voice().Compose(c.summary, c.event))
 }

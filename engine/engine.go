@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"hearth/engine/config"
+	"hearth/engine/event"
 	"hearth/engine/extension"
 	"hearth/engine/loop"
 	"hearth/engine/notify"
@@ -57,7 +58,7 @@ type Accounts interface {
 	Active(user string) bool
 }
 
-// Options are what an engine is made of. All but Caveat and Timing are required.
+// Options are what an engine is made of. All but Caveat, Timing and Observe are required.
 type Options struct {
 	Store    *store.Store
 	Workers  *workspace.Pool
@@ -78,6 +79,8 @@ type Options struct {
 	// Voice returns the wording of notifications, which only an engine from [Start] sends.
 	Voice  func() notify.Voice
 	Timing Timing
+	// Observe, if set, is shown each event once it is stored. It must be quick.
+	Observe func(event.Event)
 }
 
 // Timing holds the engine's clock and waits. Zero fields take their defaults.
@@ -87,7 +90,7 @@ type Timing struct {
 	Retry loop.Retry
 	// Silence and Deadline bound one attempt at a request; see provider.Endpoint.
 	Silence, Deadline time.Duration
-	// Grace is how long a running tool may take to finish at shutdown.
+	// Grace, if set, stands in for server.shutdown_grace.
 	Grace time.Duration
 	// Programs is for MCP servers and sidecars.
 	Programs supervise.Timing
@@ -106,7 +109,7 @@ func (t Timing) withDefaults() Timing {
 	t.Retry = cmp.Or(t.Retry, loop.Retry{First: time.Second, Longest: time.Minute, Patience: 6 * time.Hour})
 	// A local server may read a long prompt for minutes without a word.
 	t.Silence, t.Deadline = cmp.Or(t.Silence, 5*time.Minute), cmp.Or(t.Deadline, time.Hour)
-	t.Grace, t.Linger = cmp.Or(t.Grace, 5*time.Second), cmp.Or(t.Linger, 30*time.Second)
+	t.Linger = cmp.Or(t.Linger, 30*time.Second)
 	return t
 }
 
@@ -140,7 +143,7 @@ type Engine struct {
 	keyed      userLocks  // held through a submission with a request key, so that two cannot both be first
 	posting    userLocks  // held through each attempt at a notification
 	packaging  userLocks  // held through each change to a user's packages
-	choosing   sync.Mutex // held while the server's file is rewritten
+	choosing   sync.Mutex // held while the server's file is rewritten or reloaded
 	userConfig sync.Mutex // held while a user's file is rewritten
 }
 
@@ -159,11 +162,12 @@ func (e *Engine) serverSettings(layer config.Layer) *serverSettings {
 func New(opts Options) *Engine {
 	opts.Timing = opts.Timing.withDefaults()
 	e := &Engine{
-		opts: opts, transport: newTransport(), slots: slots{lines: map[string][]*ticket{}},
+		opts: opts, transport: newTransport(),
 		drained: make(chan struct{}), loaded: map[string]*session{}, feeds: map[string]*feed{},
 		attendance: attendance{audiences: map[string]*audience{}},
 	}
 	e.server.Store(e.serverSettings(opts.Server))
+	e.slots = slots{lines: map[string][]*ticket{}, limit: func(user string) int { return e.Config().Limits(user).RunningTurns }}
 	e.opts.Timing.Notify = opts.Timing.Notify.withDefaults(e.server.Load().Keepalive)
 	e.transport.Proxy = http.ProxyFromEnvironment
 	e.ctx, e.cancel = context.WithCancelCause(context.Background())

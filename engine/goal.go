@@ -107,6 +107,9 @@ func (t *turn) endRound(ctx context.Context, st state.State) error {
 	case claim == nil:
 		return t.Record(event.Reminded{})
 	}
+	if err := t.hostLost(ctx); err != nil {
+		return err
+	}
 	record, err := t.readRecord(ctx, st)
 	if err != nil {
 		return pauseFor(ctx, err)
@@ -147,7 +150,7 @@ func (t *turn) verify(ctx context.Context, st state.State, r record) (refusal st
 	return refusal, err
 }
 
-// check runs a goal's command as the agent's are run. Unlike those, it is run again after a crash.
+// check runs a goal's command as the agent's are run. Unlike those, it is run again after a crash or an outage.
 func (t *turn) check(ctx context.Context, command string) (event.Checked, error) {
 	c := event.Checked{Command: command}
 	if err := cmp.Or(t.ownerActive(), t.refresh(ctx)); err != nil {
@@ -163,7 +166,7 @@ func (t *turn) check(ctx context.Context, command string) (event.Checked, error)
 	o, err := t.workspace.Run(ctx, wire.RunArgs{Command: command, Timeout: checkTimeout})
 	switch {
 	case err != nil || o.Cancelled:
-		return c, pauseFor(ctx, fmt.Errorf("the goal's check could not be run: %w", err))
+		return c, pauseFor(ctx, fmt.Errorf("the goal's check could not be run: %w", cmp.Or(t.hostLost(ctx), err)))
 	case o.TimedOut:
 		c.Failure = "the time limit of " + checkTimeout.String()
 	case o.Status != 0:

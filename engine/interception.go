@@ -151,6 +151,12 @@ func (s site) screenPrompt(ctx context.Context, p *event.Prompt, mode string, fi
 func (t *turn) ruling(ctx context.Context, at site, subject intercept.Subject) (intercept.Ruling, error) {
 	subject.Mode = string(t.state().Mode)
 	r, err := at.intercept(ctx, subject)
+	// A hook that could not be reached has not had its say. A result is kept whatever happens.
+	if subject.Point != intercept.AfterTool && at.intercepts(subject) {
+		if err := t.hostLost(ctx); err != nil {
+			return intercept.Ruling{}, err
+		}
+	}
 	return r, cmp.Or(t.notice(r.Notices...), err)
 }
 
@@ -186,6 +192,9 @@ func (t *turn) screen(ctx context.Context, c state.Call) (event.Screened, error)
 	if ctx.Err() != nil {
 		return event.Screened{}, context.Cause(ctx)
 	}
+	if workspace.Outage(err) != nil {
+		return event.Screened{}, err
+	}
 	if err != nil {
 		r.Block = err.Error()
 	}
@@ -210,6 +219,8 @@ func (t *turn) secondOpinion(ctx context.Context, c state.Call, d permit.Decisio
 	subject, _ := about(intercept.Permission, c)
 	r, err := t.ruling(ctx, t.site, subject)
 	switch {
+	case workspace.Outage(err) != nil:
+		return d, "", err
 	case err != nil:
 		r.Block = err.Error()
 	case r.Allow && !r.Ask && d.Rule == "":

@@ -9,6 +9,7 @@ import (
 	"hearth/engine/loop"
 	"hearth/engine/state"
 	"hearth/engine/tool"
+	"hearth/workspace"
 )
 
 func failure(brief, text string) tool.Result {
@@ -22,6 +23,9 @@ func refusal(call event.Call, brief, text string) loop.Step {
 func unprepared(ctx context.Context, call event.Call, err error) (loop.Step, error) {
 	if ctx.Err() != nil {
 		return loop.Step{}, context.Cause(ctx)
+	}
+	if workspace.Outage(err) != nil {
+		return loop.Step{}, err
 	}
 	return refusal(call, event.Errored, "Error: "+err.Error()), nil
 }

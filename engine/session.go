@@ -32,8 +32,9 @@ type session struct {
 
 	turn            *turn // nil unless one is running
 	text, reasoning strings.Builder
-	output          string // the last lines of the command that runs
-	stalled         error  // why the running turn cannot store its events
+	output          string           // the last lines of the command that runs
+	stalled         error            // why the running turn cannot store its events
+	stranded        map[string]error // why it, or a child's, waits for its host, by session
 }
 
 // own is the session's goroutine. It ends when nobody has needed it for a while.
@@ -156,7 +157,9 @@ func (s *session) commit(events ...event.Event) error {
 	}
 	s.state, s.stalled = next, nil
 	for _, e := range events {
-		s.absorb(e)
+		if s.absorb(e); s.engine.opts.Observe != nil {
+			s.engine.opts.Observe(e)
+		}
 	}
 	s.publish()
 	s.relist(next.Summary)
@@ -184,8 +187,9 @@ func (s *session) stall(err error) {
 
 func (s *session) publish() {
 	summary := s.state.Summary
-	if s.stalled != nil {
-		summary.Phase, summary.Status, summary.Reason = state.Paused, event.Paused, s.stalled.Error()
+	if why := s.obstacle(); why != nil {
+		summary.Phase, summary.Status, summary.Reason = state.Paused, event.Paused, why.Error()
 	}
-	s.feed.publish(summary, Draft{Text: s.text.String(), Reasoning: s.reasoning.String(), Output: s.output})
+	draft := Draft{Text: s.text.String(), Reasoning: s.reasoning.String(), Output: s.output}
+	s.feed.swap(&frame{summary: summary, draft: draft, calls: s.state.Calls, asking: s.state.Sent != nil})
 }

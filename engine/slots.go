@@ -15,24 +15,23 @@ import (
 type slots struct {
 	mu    sync.Mutex
 	lines map[string][]*ticket
+	limit func(user string) int // zero is none
 }
 
 // A ticket is one run's place in its owner's line.
 type ticket struct {
 	user    string
-	limit   int // zero is none
 	taken   time.Time
 	granted chan struct{} // closed once it has a slot
+	holds   bool          // whether it is
 }
 
-func (s *slots) take(user string, limit int, now time.Time) *ticket {
+func (s *slots) take(user string, now time.Time) *ticket {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t := &ticket{user: user, limit: limit, taken: now, granted: make(chan struct{})}
-	if limit == 0 || len(s.lines[user]) < limit {
-		close(t.granted)
-	}
+	t := &ticket{user: user, taken: now, granted: make(chan struct{})}
 	s.lines[user] = append(s.lines[user], t)
+	s.grant(user)
 	return t
 }
 
@@ -40,13 +39,28 @@ func (s *slots) take(user string, limit int, now time.Time) *ticket {
 func (s *slots) leave(t *ticket) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	i := slices.Index(s.lines[t.user], t)
-	line := slices.Delete(s.lines[t.user], i, i+1)
-	if i < t.limit && len(line) >= t.limit {
-		close(line[t.limit-1].granted)
-	}
-	if s.lines[t.user] = line; len(line) == 0 {
+	s.lines[t.user] = slices.DeleteFunc(s.lines[t.user], func(other *ticket) bool { return other == t })
+	if s.grant(t.user); len(s.lines[t.user]) == 0 {
 		delete(s.lines, t.user)
+	}
+}
+
+// review is for when the limits have changed. A lower one takes no slot away.
+func (s *slots) review() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for user := range s.lines {
+		s.grant(user)
+	}
+}
+
+func (s *slots) grant(user string) {
+	limit := s.limit(user)
+	for i, t := range s.lines[user] {
+		if !t.holds && (limit == 0 || i < limit) {
+			t.holds = true
+			close(t.granted)
+		}
 	}
 }
 
@@ -58,7 +72,7 @@ func (t *turn) awaitSlot(ctx context.Context) error {
 	case <-t.ticket.granted:
 	default:
 		if !held && !t.chore {
-			text := fmt.Sprintf("waiting for another of %s's turns to end: the limit running_turns is %d", t.ticket.user, t.ticket.limit)
+			text := fmt.Sprintf("waiting for another of %s's turns to end: the limit running_turns is %d", t.ticket.user, t.session.engine.slots.limit(t.ticket.user))
 			if err := t.Record(event.Held{Since: t.ticket.taken}, event.Notice{Text: text}); err != nil {
 				return err
 			}

@@ -69,7 +69,7 @@ func (s *session) startTurn(end error, first ...event.Data) {
 	t := &turn{
 		session: s, cancel: cancel, nudged: make(chan struct{}, 1), done: make(chan struct{}), chore: !st.Open(),
 		site:   site{client: e.Client(st.User), workspace: e.opts.Workers.Workspace(st.User, st.Workspace)},
-		ticket: e.slots.take(st.User, e.server.Load().Limits(st.User).RunningTurns, e.opts.Timing.Now()),
+		ticket: e.slots.take(st.User, e.opts.Timing.Now()),
 	}
 	s.turn = t
 	e.mu.Lock()
@@ -82,7 +82,7 @@ func (s *session) startTurn(end error, first ...event.Data) {
 		result := s.contain(func() error {
 			err := cmp.Or(end, t.Record(first...))
 			if err == nil {
-				err = t.run(ctx)
+				err = t.runThroughOutages(ctx)
 			}
 			if t.chore {
 				return err

@@ -32,7 +32,9 @@ type feed struct {
 type frame struct {
 	summary  state.Summary
 	draft    Draft
-	removed  bool // the session is gone, and there is no summary
+	calls    []state.Call // that have no result
+	asking   bool         // a request has no reply
+	removed  bool         // the session is gone, and there is no summary
 	outdated chan struct{}
 }
 
@@ -50,7 +52,7 @@ func (f *feed) swap(next *frame) {
 }
 
 // freshen replaces stored summaries by published ones that say more: that a
-// turn is stalled is the one thing that cannot be stored.
+// turn is stalled, or waits for its host, is not stored.
 func (e *Engine) freshen(summaries []state.Summary) []state.Summary {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -89,6 +91,8 @@ type Update struct {
 	Draft   Draft
 	// Others are the users of the other viewers that attend, in order. Only one that attends is told.
 	Others []string
+	// Restarting means that the server is stopping, and waits only for running tools.
+	Restarting bool
 }
 
 // A Viewer follows one session. It does not keep the session in memory.
@@ -106,6 +110,8 @@ type Viewer struct {
 	answers bool   // it attends, and its user can
 	// company is closed when the other viewers that attend are no longer as last told.
 	company <-chan struct{}
+	// stopping is closed when the server is, and nil once that has been told.
+	stopping <-chan struct{}
 	// read is the last frame whose events have all been returned. Close reads it.
 	read atomic.Pointer[frame]
 }
@@ -119,7 +125,7 @@ func (c Client) Watch(ctx context.Context, id string, after int64) (*Viewer, err
 		return nil, err
 	}
 	e.mu.Lock()
-	v := &Viewer{engine: e, id: summary.ID, user: c.user, feed: e.holdFeed(summary.ID), cursor: max(after, 0)}
+	v := &Viewer{engine: e, id: summary.ID, user: c.user, feed: e.holdFeed(summary.ID), cursor: max(after, 0), stopping: e.ctx.Done()}
 	e.mu.Unlock()
 	v.close = sync.OnceFunc(func() {
 		if v.leave != nil {
@@ -149,6 +155,8 @@ func (v *Viewer) Next(ctx context.Context) (Update, error) {
 		select {
 		case <-v.seen.outdated:
 		case <-v.company:
+		case <-v.stopping:
+			v.stopping = nil
 		case <-v.engine.drained:
 			if v.feed.latest.Load() == v.seen {
 				return Update{}, ErrShutdown
@@ -165,7 +173,7 @@ func (v *Viewer) Next(ctx context.Context) (Update, error) {
 		return Update{}, err
 	}
 	upTo := min(f.summary.Seq, v.cursor+maxBatch)
-	u := Update{Summary: f.summary, Behind: upTo < f.summary.Seq}
+	u := Update{Summary: f.summary, Behind: upTo < f.summary.Seq, Restarting: v.engine.Stopping()}
 	if upTo > v.cursor {
 		var err error
 		if u.Events, err = v.engine.opts.Store.Events(ctx, f.summary.ID, v.cursor, upTo); err != nil {

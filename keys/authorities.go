@@ -13,13 +13,12 @@ import (
 // The setting is empty, or their public keys, or the path of a file of them,
 // which may be relative to the parent of the keys folder. A file is read again
 // for each [Roster].
-//
-// Call it before the store is shared with other goroutines.
+// After an error, the earlier setting still holds.
 func (s *Store) TrustAuthorities(setting string) error {
 	var read func() ([]Key, error)
 	switch setting = strings.TrimSpace(setting); {
 	case setting == "":
-		s.authorities = nil
+		s.authorities.Store(nil)
 		return nil
 	case looksLikeKeys(setting):
 		read = func() ([]Key, error) { return parseAuthorities(setting) }
@@ -31,7 +30,7 @@ func (s *Store) TrustAuthorities(setting string) error {
 	if _, err := read(); err != nil {
 		return err
 	}
-	s.authorities = read
+	s.authorities.Store(&read)
 	return nil
 }
 

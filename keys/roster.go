@@ -50,7 +50,8 @@ func (s *Store) Roster() (Roster, error) {
 			r.lines[wire] = append(r.lines[wire], listing{&users[i], k})
 		}
 	}
-	if s.authorities == nil {
+	read := s.authorities.Load()
+	if read == nil {
 		return r, err
 	}
 	// Removals are read after the users, so that an account is never seen
@@ -59,7 +60,7 @@ func (s *Store) Roster() (Roster, error) {
 	if removed == nil {
 		return r, errors.Join(err, removedErr) // any certificate may have been revoked
 	}
-	authorities, authoritiesErr := s.authorities()
+	authorities, authoritiesErr := (*read)()
 	r.authorities, r.removed = authorities, removed
 	return r, errors.Join(err, removedErr, authoritiesErr)
 }

@@ -24,6 +24,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 	"golang.org/x/crypto/ssh"
@@ -32,7 +33,7 @@ import (
 // A Store is the keys folder of a server.
 type Store struct {
 	dir         string
-	authorities func() ([]Key, error) // nil while none is trusted
+	authorities atomic.Pointer[func() ([]Key, error)] // nil while none is trusted
 }
 
 // Open returns the store in dir, creating the folder if need be.

@@ -146,7 +146,7 @@ func (s *Server) env(sess ssh.Session, ch *channel, grant keys.Grant) command.En
 	if ssh.AgentRequested(sess) {
 		env.ForwardAgent = func(ctx context.Context) (string, error) {
 			switch {
-			case !s.config.AgentForwarding:
+			case !s.config().AgentForwarding:
 				return "", errors.New("the server has not set server.agent_forwarding")
 			case !grant.Agent:
 				return "", errors.New("this key does not permit it")

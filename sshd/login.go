@@ -53,7 +53,7 @@ func (c *connection) proven(client gossh.ConnMetadata, key gossh.PublicKey, perm
 	}
 	s.log.Info("login", details...)
 	s.Audit.Info("login", details...)
-	if interval := s.config.Keepalive; interval > 0 {
+	if interval := s.config().Keepalive; interval > 0 {
 		s.spawn(func() { c.keepAlive(interval) })
 	}
 	return permissions, nil
@@ -76,7 +76,7 @@ func (c *connection) identify(login string, key gossh.PublicKey) error {
 	if err := s.Admit(grant.User.Name); err != nil {
 		return err
 	}
-	return s.connections.enter(c, s.config.Limits(grant.User.Name).Connections)
+	return s.connections.enter(c, s.config().Limits(grant.User.Name).Connections)
 }
 
 func (c *connection) enrol(token string, public gossh.PublicKey) (keys.Grant, error) {
@@ -103,7 +103,7 @@ func (c *connection) spareInvite(token, user string) error {
 
 // address returns the host and port for the ssh lines that this client is shown.
 func (c *connection) address() string {
-	return cmp.Or(c.server.config.PublicAddress, c.LocalAddr().String())
+	return cmp.Or(c.server.config().PublicAddress, c.LocalAddr().String())
 }
 
 // IdentityOptions returns what ssh needs to find one of these keys: nothing,

@@ -35,17 +35,15 @@ const (
 // Options are what a server is made of.
 type Options struct {
 	// Desk holds the keys, the engine and the audit log.
-	Desk   *admin.Desk
-	Config *config.Config
-	Log    *slog.Logger
+	Desk *admin.Desk
+	Log  *slog.Logger
 }
 
 // A Server serves SSH connections.
 type Server struct {
 	*admin.Desk
-	config *config.Config
-	log    *slog.Logger
-	ssh    *ssh.Server
+	log *slog.Logger
+	ssh *ssh.Server
 
 	ctx    context.Context // ends, with engine.ErrShutdown, at Close
 	cancel context.CancelCauseFunc
@@ -63,14 +61,14 @@ func New(opts Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{Desk: opts.Desk, config: opts.Config, log: opts.Log}
+	s := &Server{Desk: opts.Desk, log: opts.Log}
 	s.ssh, err = wish.NewServer(wish.WithHostKeyPEM(hostKey), wish.WithVersion("Hearth"), wish.WithPublicKeyAuth(s.worthProving), ssh.EmulatePty())
 	if err != nil {
 		return nil, err
 	}
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.Review = s.review
-	s.ssh.HandshakeTimeout = opts.Config.Handshake
+	s.ssh.HandshakeTimeout = s.config().Handshake
 	s.ssh.ConnCallback = s.connect
 	s.ssh.ServerConfigCallback = func(ctx ssh.Context) *gossh.ServerConfig {
 		return &gossh.ServerConfig{MaxAuthTries: maxKeysOffered, VerifiedPublicKeyCallback: connectionOf(ctx).proven}
@@ -86,6 +84,18 @@ func New(opts Options) (*Server, error) {
 	s.ssh.ChannelHandlers = map[string]ssh.ChannelHandler{"session": s.session, "direct-tcpip": s.forwardLocal}
 	s.ssh.RequestHandlers = map[string]ssh.RequestHandler{"tcpip-forward": s.forwardRemote, "cancel-tcpip-forward": s.cancelRemote}
 	return s, nil
+}
+
+// config returns the server's settings, which a reload may replace at any moment.
+func (s *Server) config() *config.Config { return s.Engine.Config() }
+
+// Connections counts those of each user.
+func (s *Server) Connections() map[string]int {
+	counts := map[string]int{}
+	for _, c := range s.connections.all() {
+		counts[c.grant.User.Name]++
+	}
+	return counts
 }
 
 // Serve accepts connections until Close.

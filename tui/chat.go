@@ -42,6 +42,7 @@ type chat struct {
 	shown    int64 // the last event that has been printed
 	current  bool  // it has caught up once, so what comes now is news
 	watching bool
+	warned   bool // of a restart
 	notUntil time.Time
 }
 
@@ -101,6 +102,10 @@ func (a *app) updated(u engine.Update) {
 	c.transcript.ReadOnly = u.Summary.Access(c.user) == event.Read
 	lines := c.transcript.Add(u, a.width)
 	a.printer.Add(lines...)
+	if u.Restarting && !c.warned && u.Summary.Phase == state.Running {
+		c.warned = true
+		a.warn("the server is restarting; it lets a running command finish first, and the session goes on afterwards")
+	}
 	if n := len(u.Events); n > 0 {
 		c.shown, c.buried = u.Events[n-1].Seq, c.buried || len(lines) > 0
 	}

@@ -124,3 +124,25 @@ func (p *Pool) Review(ctx context.Context) {
 	}
 	reviewing.Wait()
 }
+
+// A Census is how the workers stand. Taking one asks none of them.
+type Census struct {
+	Workers map[string]int          // that run, by the name of their host
+	Outages map[string]*Unreachable // at the last try, by user
+	Scarce  bool                    // this machine's disk is down to its reserve
+}
+
+// Census counts the workers.
+func (p *Pool) Census() Census {
+	c := Census{map[string]int{}, map[string]*Unreachable{}, p.scarce.Load()}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for user, s := range p.slots {
+		if w := s.live(); w != nil {
+			c.Workers[w.host.Name]++
+		} else if outage := s.outage.Load(); outage != nil {
+			c.Outages[user] = outage
+		}
+	}
+	return c
+}

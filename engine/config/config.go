@@ -43,6 +43,9 @@ type Config struct {
 	TrustedUserCA   string
 	AgentForwarding bool
 	Keepalive       time.Duration
+	MetricsListen   string
+	ShutdownGrace   time.Duration
+	Hosts           []Host
 	Sandbox         Sandbox
 	TotalMonthlyUSD float64
 	Reserve         int64 // the bytes of disk that are kept free for the database
@@ -113,7 +116,7 @@ func (ls Layers) Merge() *Config {
 	c.addIf(ls.Trusted, append(slices.Clip(ls.ProjectFiles), ls.Project)...)
 	c.add(ls.Flags)
 
-	c.overrides = ls.Server.overrides
+	c.overrides, c.Hosts = ls.Server.overrides, ls.Server.hosts
 	for key, v := range c.overrides[ls.Account] {
 		c.chosen[key] = choice{v, Server}
 	}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -37,6 +38,7 @@ type Layer struct {
 	overrides map[string]map[string]value // of limits, by user and then by key
 	providers []Provider
 	servers   []MCPServer
+	hosts     []Host
 	hooks     []hook.Hook
 	noHooks   bool
 }
@@ -63,7 +65,7 @@ func Parse(source Source, file string, raw []byte) (Layer, error) {
 		err = l.table(root)
 	}
 	if err == nil {
-		err = l.checkPassEnv()
+		err = cmp.Or(l.checkPassEnv(), l.checkHosts())
 	}
 	return l, err
 }
@@ -103,12 +105,14 @@ func (l *Layer) table(t node) error {
 			err = l.addProviders(n)
 		case n.name == keyServers:
 			err = l.addServers(n)
+		case n.name == keyHosts:
+			err = l.addHosts(n)
 		case n.name == keyEnv:
 			err = l.addEnv(n)
 		case n.name == keyUsers:
 			err = l.addOverrides(n)
 		case !slices.Contains(tables, n.name):
-			l.unknown(n, slices.Concat(Keys(), tables, []string{"providers", keyServers, keyEnv, keyUsers}))
+			l.unknown(n, slices.Concat(Keys(), tables, []string{"providers", keyServers, keyHosts, keyEnv, keyUsers}))
 		case n.kind != table:
 			err = n.notATable()
 		default:
@@ -163,3 +167,6 @@ func (l *Layer) warn(e *Error) {
 func (l *Layer) unknown(n node, known []string) {
 	l.warn(n.errorf("unknown key %q is ignored; the nearest known key is %s", n.name, nearest(n.name, known)))
 }
+
+// WithGrace returns a command line's layer with --grace too, unless that is empty.
+func (l Layer) WithGrace(text string) (Layer, error) { return l, l.setText(keyGrace, "--grace", text) }

@@ -22,6 +22,7 @@ const (
 	keyEffort = "agent.effort"
 	keyMode   = "permissions.mode"
 	keyListen = "server.listen"
+	keyGrace  = "server.shutdown_grace"
 	keyAllow  = "permissions.allow"
 	keyAsk    = "permissions.ask"
 	keyDeny   = "permissions.deny"
@@ -66,10 +67,12 @@ var settings = slices.Concat([]setting{
 	define("server.trusted_user_ca", asText[string](anyText), func(c *Config) *string { return &c.TrustedUserCA }),
 	define("server.agent_forwarding", asBool, func(c *Config) *bool { return &c.AgentForwarding }),
 	define("server.keepalive", asDuration, func(c *Config) *time.Duration { return &c.Keepalive }),
+	define("server.metrics_listen", asText[string](metricsAddress), func(c *Config) *string { return &c.MetricsListen }),
+	define(keyGrace, asDuration, func(c *Config) *time.Duration { return &c.ShutdownGrace }),
 }, sandboxSettings, userLimitSettings, serverLimitSettings)
 
 var (
-	serverTables = []string{"server", "sandbox", "limits"} // no other layer can set what is in these
+	serverTables = []string{"server", "sandbox", "limits", keyHosts} // no other layer can set what is in these
 	tables       = tablesOf(settings)
 	ruleKeys     = []string{keyAllow, keyAsk, keyDeny} // these add up across layers
 
@@ -175,6 +178,13 @@ func listenAddress(text string) (string, error) {
 	_, port, err := net.SplitHostPort(text)
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
 		return "", fmt.Errorf(`%q is not an address; write "127.0.0.1:2222" for this host alone, or ":2222" for all`, text)
+	}
+	return text, nil
+}
+
+func metricsAddress(text string) (string, error) {
+	if _, err := listenAddress(text); err != nil && text != "" {
+		return "", fmt.Errorf(`%q is not an address; write "127.0.0.1:9464", or "" for no metrics`, text)
 	}
 	return text, nil
 }

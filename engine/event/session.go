@@ -116,12 +116,12 @@ type Resumed struct {
 	Options
 }
 
-// Held marks a turn that waits for a slot, since its owner is running as many as they may.
+// Held marks a turn that waits for a slot, since its owner is running as many as they may, or for its host.
 type Held struct {
 	Since time.Time `json:"since"` // its place in the line, finer than an event's time
 }
 
-// Released gives a Held turn its slot.
+// Released lets a Held turn go on.
 type Released struct{}
 
 // A Notice is for people. The model does not see it.

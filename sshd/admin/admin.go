@@ -33,6 +33,8 @@ type Desk struct {
 	Examine func(ctx context.Context, user string) []engine.Finding
 	// Review, if set, ends the connections that no longer have access.
 	Review func()
+	// Daemon is nil while no server runs.
+	Daemon *Daemon
 
 	mu sync.Mutex // held by inTurn
 }

@@ -20,9 +20,9 @@ import (
 // confine gives the workers the sandbox that the config asks for, as far as this host can.
 func (h *host) confine(ctx context.Context) error {
 	asked := h.config.Sandbox
-	direct, proxied, upstream := passedOn(asked.PassEnv)
+	direct, proxied, _ := passedOn(asked.PassEnv)
 	if asked.Mode != config.SandboxNone {
-		box, err := h.plan(upstream)
+		box, err := h.plan()
 		if err != nil {
 			return err
 		}
@@ -36,22 +36,28 @@ func (h *host) confine(ctx context.Context) error {
 		h.workers.Env = proxied
 	case box != nil:
 	case asked.Mode == config.SandboxNamespaces:
-		return fmt.Errorf("the config demands a sandbox, and none can start: %w.\nTo get one, %s", h.unconfined, sandbox.Advice())
+		h.barred = fmt.Errorf("the config demands a sandbox, and none can start: %w.\nTo get one, %s", h.unconfined, sandbox.Advice())
 	case asked.Network == config.NetworkNone:
-		return fmt.Errorf(`sandbox.network = "none" needs a sandbox, and there is none: %w`, cmp.Or(h.unconfined, errors.New(`sandbox.mode is "none"`)))
+		h.barred = fmt.Errorf(`sandbox.network = "none" needs a sandbox, and there is none: %w`, cmp.Or(h.unconfined, errors.New(`sandbox.mode is "none"`)))
 	}
-	return nil
+	if h.elsewhere("") {
+		return nil
+	}
+	return h.barred
 }
 
-func (h *host) plan(upstream egress.Upstream) (*workspace.Sandbox, error) {
+func (h *host) openProxy() (err error) {
 	asked := h.config.Sandbox
-	proxy, err := egress.New(egress.Options{Allow: asked.AllowHosts, Upstream: upstream, Refused: func(r *egress.RefusedError) {
+	_, _, upstream := passedOn(asked.PassEnv)
+	h.proxy, err = egress.New(egress.Options{Allow: asked.AllowHosts, Upstream: upstream, Refused: func(r *egress.RefusedError) {
 		h.log.Info("the proxy refused an address that is not in sandbox.allow_hosts", "address", r.Address, "kind", r.Kind)
 	}})
-	if err != nil {
-		return nil, err
-	}
-	box := &workspace.Sandbox{Network: sandbox.Network(asked.Network), Mounts: asked.Mounts, Proxy: proxy}
+	return err
+}
+
+func (h *host) plan() (*workspace.Sandbox, error) {
+	asked := h.config.Sandbox
+	box := &workspace.Sandbox{Network: sandbox.Network(asked.Network), Mounts: asked.Mounts, Proxy: h.proxy}
 	for _, dir := range []string{h.dir, h.workers.Dir, filepath.Join(h.dir, "keys")} { // each may be a link to another volume
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, err
@@ -124,8 +130,18 @@ func (h *host) alone(user string) bool {
 }
 
 // admit keeps a server that lacks a sandbox to one user, unless its admin has chosen otherwise.
-func (h *host) admit(user string) error {
+func (h *host) admit(user string) error { return h.admitBy(h.now.Load().Config, user) }
+
+func (h *host) admitBy(c *config.Config, user string) error {
+	local := func(u keys.User) bool { _, placed := c.HostOf(u.Name); return !placed && !u.Disabled }
+	if h.barred != nil && local(keys.User{Name: user}) {
+		return h.barred
+	}
 	if h.unconfined == nil || h.alone(user) {
+		return nil
+	}
+	// Whoever works here can read the others' sessions, wherever those work.
+	if users, _ := h.keys.Users(); !local(keys.User{Name: user}) && !slices.ContainsFunc(users, local) {
 		return nil
 	}
 	return fmt.Errorf(`this server has no sandbox, so it serves one user only: two could read each other's files and its API keys. `+
@@ -147,7 +163,7 @@ func (h *host) divideCgroup() {
 		box.Cgroup, err = sandbox.Delegated()
 	}
 	users, _ := h.keys.Users()
-	limited := func(u keys.User) bool { return h.config.Limits(u.Name).Memory > 0 }
+	limited := func(u keys.User) bool { return h.config.Limits(u.Name).Memory > 0 && !h.elsewhere(u.Name) }
 	if err != nil && (limited(keys.User{}) || slices.ContainsFunc(users, limited)) {
 		h.log.Warn("limits.memory is NOT enforced; run the server as a systemd service with Delegate=yes", "err", err)
 	}

@@ -95,14 +95,19 @@ func (d *dataDir) perform(ctx context.Context, r request) (answer response, err 
 	defer lock.Close()
 	h := &host{dir: dir, keys: store, log: slog.New(slog.DiscardHandler)}
 	examining := command.Name(r.Line) == "doctor"
-	switch err := h.configure("", ""); {
+	switch err := h.configure(); {
 	case err != nil && (!examining || h.broken == nil):
 		return answer, err
 	case err == nil && examining:
 		h.broken = h.confine(ctx)
 	}
 	// No sandbox may have been planned, and a worker would then run without one.
-	h.workers.Admit = func(string) error { return errors.New("the server is not running") }
+	h.workers.Admit = func(user string) error {
+		if h.elsewhere(user) {
+			return nil
+		}
+		return errors.New("the server is not running")
+	}
 	closeAll, err := h.assemble(ctx, func(opts engine.Options) (*engine.Engine, error) { return engine.New(opts), nil })
 	if err != nil {
 		return answer, err
@@ -119,7 +124,7 @@ func (d *dataDir) perform(ctx context.Context, r request) (answer response, err 
 // operate runs a request as whoever runs the server, which listens on address.
 func (h *host) operate(ctx context.Context, r request, address string) response {
 	var out, errs strings.Builder
-	address = cmp.Or(h.config.PublicAddress, reachable(address))
+	address = cmp.Or(h.now.Load().PublicAddress, reachable(address))
 	status := command.Run(ctx, command.Env{
 		Desk: h.desk, Client: h.desk.Engine.Client(""), Grant: keys.Operator(), Address: address, SSH: format.Line("", address),
 		In: bytes.NewReader(r.Input), Out: &out, Err: &errs, Ping: func() error { return nil },

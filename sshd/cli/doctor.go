@@ -18,22 +18,30 @@ func (h *host) examine(ctx context.Context, user string) []engine.Finding {
 	if h.broken != nil {
 		return []engine.Finding{{Level: engine.Fault, Code: "config.invalid", Text: h.broken.Error(), Remedy: "mend that; the server does not start until then"}}
 	}
-	findings := slices.Concat(h.examineSandbox(), h.examineLimits(user))
+	findings := slices.Concat(h.examineSandbox(user), h.examineLimits(user))
 	if user != "" {
 		return findings
 	}
 	own := []engine.Finding{{Level: engine.Fine, Code: "config.layers", Text: version() + ", with the data folder " + h.dir}}
-	for _, warning := range h.config.Warnings {
+	for _, warning := range h.now.Load().Warnings {
 		own = append(own, warn("config.ignored", warning, "mend or remove it"))
 	}
-	return slices.Concat(own, findings, h.examineUsers(), h.examineToolchains(), h.desk.Engine.ExamineModels(ctx))
+	return slices.Concat(own, findings, h.examineUsers(), h.examineToolchains(), h.examineHosts(ctx), h.desk.Engine.ExamineModels(ctx))
 }
 
 func warn(code, text, remedy string) engine.Finding {
 	return engine.Finding{Level: engine.Warning, Code: code, Text: text, Remedy: remedy}
 }
 
-func (h *host) examineSandbox() []engine.Finding {
+func (h *host) examineSandbox(user string) []engine.Finding {
+	switch place, elsewhere := h.place(user); {
+	case elsewhere && user == "":
+		return nil
+	case elsewhere && place.Sandbox == nil:
+		return []engine.Finding{{Level: engine.Fine, Code: "host.placed", Text: "you work on the host " + place.Name + ", with no sandbox inside it"}}
+	case elsewhere:
+		return []engine.Finding{{Level: engine.Fine, Code: "host.placed", Text: "you work on the host " + place.Name + ", in a sandbox"}}
+	}
 	box := h.workers.Sandbox
 	if box == nil {
 		why, remedy := `sandbox.mode is "none"`, "remove that line from the server's config"
@@ -53,8 +61,10 @@ func (h *host) examineSandbox() []engine.Finding {
 }
 
 func (h *host) examineLimits(user string) (findings []engine.Finding) {
-	limits, box := h.config.Limits(user), h.workers.Sandbox
-	if limits.Memory > 0 && (box == nil || box.Cgroup == nil) {
+	limits, box := h.now.Load().Limits(user), h.desk.Workers.Host(user).Sandbox
+	if limits.Memory > 0 && h.elsewhere(user) {
+		findings = append(findings, warn("limits.memory_not_enforced", "limits.memory holds only on the server's own machine", "limit the account or the pod on the other host"))
+	} else if limits.Memory > 0 && (box == nil || box.Cgroup == nil) {
 		findings = append(findings, warn("limits.memory_not_enforced", "limits.memory needs a sandbox and a cgroup, and this process lacks one", "run the server as a systemd service with Delegate=yes"))
 	}
 	if limits.Processes > 0 && box == nil {
@@ -82,6 +92,9 @@ func (h *host) examineUsers() []engine.Finding {
 }
 
 func (h *host) examineToolchains() (findings []engine.Finding) {
+	if h.elsewhere("") {
+		return nil
+	}
 	if _, err := exec.LookPath("git"); err != nil {
 		findings = append(findings, warn("host.no_git", "git is not installed, so pushes, clones, worktrees and plugins from URLs fail", "install git"))
 	}

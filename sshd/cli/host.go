@@ -8,6 +8,9 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
 
 	"hearth/engine"
 	"hearth/engine/config"
@@ -16,6 +19,7 @@ import (
 	"hearth/sshd/admin"
 	"hearth/sshd/audit"
 	"hearth/workspace"
+	"hearth/workspace/egress"
 	"hearth/workspace/wire"
 )
 
@@ -25,13 +29,21 @@ type host struct {
 	keys *keys.Store
 	log  *slog.Logger
 
+	// layers and config are as they were at the start.
 	layers config.Layers
 	config *config.Config
 
+	now       atomic.Pointer[settings]
+	reloaded  atomic.Pointer[admin.Reloaded]
+	reloading sync.Mutex
+
 	workers workspace.Options
+	proxy   *egress.Proxy
 	// unconfined says why there is no sandbox, though the config would have one if it could.
 	unconfined error
-	inside     wire.Greeting // from a sandbox, if there is one
+	// barred says why no worker may start on this machine, though all users can work elsewhere.
+	barred error
+	inside wire.Greeting // from a sandbox, if there is one
 
 	// broken is what would keep a server from starting. Only doctor goes on after that.
 	broken error
@@ -39,10 +51,8 @@ type host struct {
 	desk *admin.Desk
 }
 
-func (h *host) configure(listen, model string) (err error) {
-	if h.layers.Flags, err = config.Flags(listen, model); err != nil {
-		return err
-	}
+// configure reads the config, under the flags that h.layers has.
+func (h *host) configure() error {
 	if h.layers.Server, h.broken = config.ReadFile(config.Server, filepath.Join(h.dir, "config.toml")); h.broken != nil {
 		h.layers.Server = config.Layer{}
 	}
@@ -52,7 +62,7 @@ func (h *host) configure(listen, model string) (err error) {
 	}
 	self, err := executable()
 	h.workers = workspace.Options{
-		Dir: filepath.Join(h.dir, "users"), Command: []string{self, "worker"}, Log: h.log, Idle: h.config.Sandbox.IdleTimeout,
+		Dir: filepath.Join(h.dir, "users"), Command: []string{self, "worker"}, Log: h.log, Idle: h.config.Sandbox.IdleTimeout, Place: h.place,
 		Admit: func(user string) error {
 			if !h.keys.Active(user) {
 				return fmt.Errorf("%s: %w", user, keys.ErrDisabled)
@@ -60,11 +70,14 @@ func (h *host) configure(listen, model string) (err error) {
 			return h.admit(user)
 		},
 		Limits: func(user string) workspace.Limits {
-			l := h.config.Limits(user)
+			l := h.now.Load().Limits(user)
 			return workspace.Limits{Processes: l.Processes, Memory: l.Memory, Disk: l.Disk, FileSize: l.FileSize}
 		},
 	}
-	return cmp.Or(h.broken, err)
+	err = cmp.Or(h.broken, err, h.openProxy())
+	h.now.Store(h.settle(h.config))
+	h.reloaded.Store(&admin.Reloaded{At: time.Now()})
+	return err
 }
 
 // assemble opens the database, and puts the workers, an engine and the desk on it.

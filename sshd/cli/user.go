@@ -13,6 +13,9 @@ import (
 	"hearth/sshd/command"
 )
 
+// underKey, in a command's annotations, names the command whose verb it is over SSH.
+const underKey = "under"
+
 // adminCommands are an admin's commands over SSH too, and package command does them for both.
 func adminCommands(data *dataDir) []*cobra.Command {
 	relay := func(use, short string, args cobra.PositionalArgs) *cobra.Command {
@@ -52,12 +55,17 @@ func adminCommands(data *dataDir) []*cobra.Command {
 	usage.Flags().Int("days", 0, "cover the last `N` days instead of this month")
 	usage.Flags().Bool("all", true, "")
 	usage.Flags().Lookup("all").Hidden = true
-	return []*cobra.Command{user, invite, audit, usage, withJSON(relay("doctor", "Check the config, the sandbox, the limits and the models", cobra.NoArgs))}
+
+	status := withJSON(relay("status", "Show what the server is doing, and what a restart would interrupt", cobra.NoArgs))
+	reload := relay("reload", "Have the server read its config again", cobra.NoArgs)
+	status.Annotations = map[string]string{underKey: "server"}
+	reload.Annotations = status.Annotations
+	return []*cobra.Command{user, invite, audit, usage, status, reload, withJSON(relay("doctor", "Check the config, the sandbox, the limits and the models", cobra.NoArgs))}
 }
 
 // relay turns a command into the line that an admin would send, and has that run.
 func (d *dataDir) relay(cmd *cobra.Command, args []string) (err error) {
-	words := strings.Fields(cmd.CommandPath())[1:]
+	words := append(strings.Fields(cmd.Annotations[underKey]), strings.Fields(cmd.CommandPath())[1:]...)
 	for _, name := range args {
 		if err := keys.CheckName(name); err != nil {
 			return err

@@ -27,7 +27,7 @@ func (h *host) welcome(out io.Writer, addr net.Addr) {
 		say("Its host key is %s.", keys.Key{Public: public}.Fingerprint())
 	}
 	say("%s", h.confinement())
-	if dirs := h.unseen(); h.workers.Sandbox != nil && len(dirs) > 0 {
+	if dirs := h.unseen(); h.workers.Sandbox != nil && len(dirs) > 0 && !h.elsewhere("") {
 		say("The programs in %s are not in it; sandbox.mounts in config.toml can add them.", strings.Join(dirs, ", "))
 	}
 	users, err := h.keys.Users()
@@ -68,11 +68,12 @@ func (h *host) identityOptions(users []keys.User) []string {
 // voice words notifications. They are read elsewhere, so of the welcome's ssh lines they take the one for another machine.
 func (h *host) voice(addr net.Addr) notify.Voice {
 	var options []string
-	if h.config.PublicAddress == "" {
+	public := h.now.Load().PublicAddress
+	if public == "" {
 		users, _ := h.keys.Users() // the welcome has reported any that are damaged
 		options = h.identityOptions(users)
 	}
-	direct, remote := connectLines(addr.String(), h.config.PublicAddress, options, loginName(), os.Getenv("SSH_CONNECTION"))
+	direct, remote := connectLines(addr.String(), public, options, loginName(), os.Getenv("SSH_CONNECTION"))
 	ssh := cmp.Or(remote, direct)
 	return notify.Voice{
 		Command: ssh.Command, Terminal: ssh.Terminal, Advice: ssh.Advice,
@@ -82,6 +83,8 @@ func (h *host) voice(addr net.Addr) notify.Voice {
 
 func (h *host) confinement() string {
 	switch {
+	case h.elsewhere(""):
+		return "All users work on other hosts; `hearth doctor` tries them."
 	case h.unconfined != nil:
 		h.log.Warn("there is NO SANDBOX, so only one user is served", "err", h.unconfined)
 		return fmt.Sprintf("\nWARNING: there is NO SANDBOX, so the agent can do all that your account can, and only one user is served.\n"+

@@ -80,7 +80,7 @@ type command struct {
 func commands() []command {
 	return slices.Concat(runCommands(), sessionCommands(), approvalCommands(), historyCommands(), cacheCommands(), archiveCommands(),
 		shareCommands(), usageCommands(), workspaceCommands(), shellCommands(),
-		portCommands(), jobCommands(), skillCommands(), memoryCommands(), configCommands(), accountCommands(), keyCommands(), userCommands(), auditCommands(), mcpCommands(), pluginCommands(), doctorCommands(), helpCommands(), stockCommands())
+		portCommands(), jobCommands(), skillCommands(), memoryCommands(), configCommands(), accountCommands(), keyCommands(), userCommands(), auditCommands(), serverCommands(), mcpCommands(), pluginCommands(), doctorCommands(), helpCommands(), stockCommands())
 }
 
 func find(name string) (command, bool) {

@@ -20,7 +20,7 @@ const maxCaptured = 16 << 20
 // terminal runs the terminal interface, and says how to come back.
 func (c *call) terminal(id string) error {
 	picked, err := c.Client.Pick(c.ctx, c.Login)
-	if err != nil {
+	if err != nil && workspace.Outage(err) == nil { // sessions can be read without their host
 		return err
 	}
 	t := c.Terminal

@@ -19,7 +19,7 @@ import (
 
 // reach returns the URL by which a user's commands know a server on the host's loopback.
 func (s server) reach(url string) string {
-	if s == unconfined {
+	if !s.confined() {
 		return url
 	}
 	return strings.Replace(url, "127.0.0.1", "host.internal", 1)
@@ -38,7 +38,7 @@ func allowing(lines string, servers ...*httptest.Server) func(*host) {
 }
 
 func TestTheHostsToolchainsWorkAndAPackageInstallsThroughTheProxy(t *testing.T) {
-	on(t, everywhere, func(t *testing.T, s server) {
+	on(t, anywhere, func(t *testing.T, s server) {
 		var tarball []byte
 		registry := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			switch r.URL.Path {

@@ -14,7 +14,7 @@ import (
 )
 
 func TestLocalForwardsKeepAHalfCloseOnBothLoopbacks(t *testing.T) {
-	on(t, everywhere, func(t *testing.T, s server) {
+	on(t, anywhere, func(t *testing.T, s server) {
 		h := s.newHost(t, echo)
 		h.need("node", "curl")
 		for _, address := range []string{"127.0.0.1", "[::1]"} {
@@ -43,7 +43,7 @@ func TestLocalForwardsKeepAHalfCloseOnBothLoopbacks(t *testing.T) {
 }
 
 func TestARemoteForwardIsItsUsersAloneAndOutlivesTheWorker(t *testing.T) {
-	on(t, everywhere, func(t *testing.T, s server) {
+	on(t, anywhere, func(t *testing.T, s server) {
 		h := s.newHost(t, echo)
 		h.need("curl")
 		laptop, port := h.bystander(), h.freePort()
@@ -59,7 +59,7 @@ func TestARemoteForwardIsItsUsersAloneAndOutlivesTheWorker(t *testing.T) {
 		arrives("the port is forwarded")
 		equal(h, "by IPv6", fetch(h.ada, "[::1]"), "the host's page")
 		h.expect(h.ada.Run("", "-N", "-o", "ExitOnForwardFailure=yes", "-R", forward), 255, "remote port forwarding failed")
-		if s != unconfined {
+		if s.confined() {
 			bob := h.addUser("bob")
 			equal(h, "to another user", fetch(bob, "127.0.0.1"), "")
 			h.expect(h.local(h.ada, fmt.Sprint("curl -sS http://127.0.0.1:", port)), 7)
@@ -81,7 +81,7 @@ func TestARemoteForwardIsItsUsersAloneAndOutlivesTheWorker(t *testing.T) {
 }
 
 func TestAnAgentIsForwardedOnlyWhereTheServerAllowsIt(t *testing.T) {
-	on(t, everywhere, func(t *testing.T, s server) {
+	on(t, anywhere, func(t *testing.T, s server) {
 		h := s.newHost(t, obedient)
 		h.need("ssh-agent", "ssh-add")
 		socket := h.socket()
@@ -108,7 +108,7 @@ func TestAnAgentIsForwardedOnlyWhereTheServerAllowsIt(t *testing.T) {
 }
 
 func TestANewPortIsAnnouncedAndListedWithALineThatWorks(t *testing.T) {
-	on(t, everywhere, func(t *testing.T, s server) {
+	on(t, anywhere, func(t *testing.T, s server) {
 		if _, err := os.Stat("/proc/net/tcp"); err != nil {
 			t.Skip("ports are found through /proc")
 		}
@@ -131,7 +131,7 @@ func TestANewPortIsAnnouncedAndListedWithALineThatWorks(t *testing.T) {
 		h.ssh("ports", p.Forward, "node")
 		h.terminal("attach "+id, 240, 30).see(fmt.Sprintf("port %d is open (node);", port), p.Forward)
 
-		if s != unconfined { // where the port would be taken on the client's side too
+		if s.confined() { // where the port would be taken on the client's side too
 			pasted := "exec " + strings.Replace(p.Forward, "ssh ", `ssh "$@" `, 1)
 			h.background(exec.CommandContext(t.Context(), "sh", append([]string{"-c", pasted, "sh"}, h.ada.Options()...)...))
 			workspacetest.Eventually(t, "the line gives the page", func() bool { return h.local(h.ada, "curl -sS "+p.URL).Stdout == "the preview" })

@@ -54,8 +54,9 @@ func TestMain(m *testing.M) {
 type host struct {
 	*testing.T
 	*rig.Rig
-	ada   *rig.Client
-	model *sim.Server
+	ada     *rig.Client
+	model   *sim.Server
+	openSSH *workspacetest.OpenSSH // if the workers are behind one
 }
 
 func newFolder(t *testing.T, script func(*sim.Request) sim.Reply) *host {
@@ -64,7 +65,11 @@ func newFolder(t *testing.T, script func(*sim.Request) sim.Reply) *host {
 
 // newHost returns a host that is serving. Its default mode is ask, with or without a sandbox.
 func newHost(t *testing.T, script func(*sim.Request) sim.Reply, adjust ...func(*host)) *host {
-	return native.newHost(t, script, append([]func(*host){configured("[permissions]\nmode = \"ask\"")}, adjust...)...)
+	return native.newAskingHost(t, script, adjust...)
+}
+
+func (s server) newAskingHost(t *testing.T, script func(*sim.Request) sim.Reply, adjust ...func(*host)) *host {
+	return s.newHost(t, script, append([]func(*host){configured("[permissions]\nmode = \"ask\"")}, adjust...)...)
 }
 
 // configured adds tables to the server's config, in place of any that were added before.
@@ -174,10 +179,14 @@ func (h *host) awaitPIDs(n int) (pids []int) {
 	h.Helper()
 	const name = "pids"
 	workspacetest.Eventually(h, name+" is complete", func() bool { return strings.Count(h.read(name), "\n") == n })
+	ancestor := h.PID()
+	if h.openSSH != nil {
+		ancestor = h.openSSH.PID()
+	}
 	for _, field := range strings.Fields(h.read(name)) {
 		pid, err := strconv.Atoi(field)
 		h.must(err)
-		pids = append(pids, workspacetest.HostPID(h, h.PID(), pid))
+		pids = append(pids, workspacetest.HostPID(h, ancestor, pid))
 	}
 	return pids
 }

@@ -17,7 +17,7 @@ func lastLine(r *sim.Request) sim.Reply {
 }
 
 func TestADiffAppliesOnTheLaptopAndARewindLeavesTheUsersGitAlone(t *testing.T) {
-	on(t, everywhere, func(t *testing.T, s server) {
+	on(t, anywhere, func(t *testing.T, s server) {
 		h := s.newHost(t, lastLine)
 		h.need("git")
 		h.expect(h.local(h.ada, `git init -qb main shop; cd shop; printf 'a\r\nb' >crlf; echo x >gone; echo '*.log' >.gitignore; git add .; git commit -qm one
@@ -52,7 +52,7 @@ func TestADiffAppliesOnTheLaptopAndARewindLeavesTheUsersGitAlone(t *testing.T) {
 var fetchLine = regexp.MustCompile(`fetch it with: (git .*)`)
 
 func TestWorktreesRunInParallelAndEndWithTheLineThatFetchesThem(t *testing.T) {
-	on(t, everywhere, func(t *testing.T, s server) {
+	on(t, anywhere, func(t *testing.T, s server) {
 		h := s.newHost(t, lastLine)
 		h.need("git")
 		h.expect(h.ada.Run("run --worktree go"), 1, "not a git repository")

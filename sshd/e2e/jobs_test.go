@@ -42,7 +42,7 @@ func (h *host) notedOnce(session, fate string) {
 }
 
 func TestAJobOutlivesItsConnectionAndCanBeFollowedToItsEnd(t *testing.T) {
-	on(t, everywhere, func(t *testing.T, s server) {
+	on(t, anywhere, func(t *testing.T, s server) {
 		h := s.newHost(t, startsJob(`printf '\033[2Jup\n'; echo $$ >pids; until [ -e go ]; do sleep 0.01; done; echo down; exit 3`))
 		h.ssh("jobs", "you have no jobs")
 		h.ssh("run --mode auto start it")
@@ -83,7 +83,7 @@ func TestAUserRestartsAndKillsOnlyTheirOwnJobs(t *testing.T) {
 }
 
 func TestAJobIsLostWhenTheDaemonIsKilledAndCanBeRestarted(t *testing.T) {
-	on(t, everywhere, func(t *testing.T, s server) {
+	on(t, anywhere, func(t *testing.T, s server) {
 		h := s.newHost(t, startsJob(`[ -e pids ] && exit; echo serving; echo $$ >pids; exec sleep 600`))
 		h.ssh("run --mode auto start it")
 		pids := h.awaitPIDs(1)

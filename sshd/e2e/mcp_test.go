@@ -10,8 +10,8 @@ import (
 )
 
 // withServers returns a host whose sandboxes can read the reference servers, and their folder.
-func withServers(t *testing.T) (h *host, packages string) {
-	h = native.newHost(t, remoteUser, func(h *host) {
+func (s server) withServers(t *testing.T) (h *host, packages string) {
+	h = s.newHost(t, remoteUser, func(h *host) {
 		packages = npmInstall(t, "@modelcontextprotocol/server-everything@2026.8.31", "@modelcontextprotocol/server-filesystem@2026.8.31")
 		h.Mounts = append(h.Mounts, packages)
 		h.must(h.Extend("[permissions]\nmode = \"auto\""))
@@ -39,9 +39,16 @@ func (h *host) billedOnce(id string) {
 }
 
 func TestTheReferenceServerWorksOverEachTransport(t *testing.T) {
-	for kind, at := range map[string]struct{ mode, path string }{"stdio": {}, "http": {"streamableHttp", "/mcp"}, "sse": {"sse", "/sse"}} {
+	for kind, at := range map[string]struct {
+		server
+		mode, path string
+	}{
+		"stdio": {server: native}, "http": {native, "streamableHttp", "/mcp"}, "sse": {native, "sse", "/sse"},
+		"stdio, on an ssh host": {server: overSSH}, "http, on a command host": {viaCommand, "streamableHttp", "/mcp"},
+	} {
 		t.Run(kind, func(t *testing.T) {
-			h, packages := withServers(t)
+			kind, _, _ := strings.Cut(kind, ",")
+			h, packages := at.withServers(t)
 			id, where := h.newSession(), "node "+serverPath(packages, "everything")
 			if kind != "stdio" {
 				port := h.freePort()
@@ -65,7 +72,7 @@ func TestTheReferenceServerWorksOverEachTransport(t *testing.T) {
 }
 
 func TestServersThatComeChangeDieAndGoBillNothingAgain(t *testing.T) {
-	h, packages := withServers(t)
+	h, packages := native.withServers(t)
 	id := h.newSession()
 	h.write("note.txt", "from the workspace")
 	h.write("changing.mjs", workspacetest.ReadFile(t, "testdata/changing.mjs"))

@@ -2,13 +2,20 @@ package e2e
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
 
+	"hearth/keys"
+	"hearth/sshd/rig"
+	"hearth/workspace/disk"
 	"hearth/workspace/workspacetest"
 )
 
@@ -22,12 +29,22 @@ const (
 	asRoot     server = "root"
 	asUser     server = "ordinary user"
 	unconfined server = "unconfined" // on a host that refuses namespaces
+
+	// These have all workers on another host.
+	overSSH    server = "ssh host"     // behind OpenSSH, in a sandbox
+	viaCommand server = "command host" // with none, as in a container
 )
 
 var (
 	sandboxed  = []server{asRoot, asUser}
 	everywhere = []server{asRoot, asUser, unconfined}
+	remotely   = []server{overSSH, viaCommand}
+	nearAndFar = []server{native, overSSH, viaCommand}
+	anywhere   = slices.Concat(everywhere, remotely)
 )
+
+// confined reports whether workers have a sandbox, and with it a network of their own.
+func (s server) confined() bool { return s != unconfined && s != viaCommand }
 
 // on runs a test on each of some servers.
 func on(t *testing.T, servers []server, test func(*testing.T, server)) {
@@ -61,11 +78,38 @@ func (s server) prepare(h *host) {
 			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: ordinaryID, Gid: ordinaryID}}
 		}
 	}
-	if s == asRoot || s == unconfined {
+	if s != asUser && s != native {
 		h.Daemon = quickBinary // the same tests run under the race detector as an ordinary user
 	}
-	if s == asRoot || s == asUser {
+	if s.confined() && s != native {
 		workspacetest.Require(h, "a sandbox", sandboxFault())
 	}
+	if slices.Contains(remotely, s) {
+		s.placeUsers(h)
+	}
 	h.must(h.Extend(""))
+}
+
+func (s server) placeUsers(h *host) {
+	far := filepath.Join(h.Dir, "far away")
+	h.Users = filepath.Join(far, "users")
+	h.Cleanup(func() { _ = disk.RemoveAll(far) }) // the removal of the test's folder reports what is left
+	h.Hosts = fmt.Sprintf("[[hosts]]\nname = \"far\"\nusers = [\"*\"]\nkind = %q\n", strings.Fields(string(s))[0])
+	if s == viaCommand {
+		h.Hosts += fmt.Sprintf(`sandbox = "none"
+			command = ["sh", "-c", 'echo $$ >"$0.pid"; test ! -e "$0.down" && exec "$@"', %q, %q, "worker", "--remote", %q]`+"\n",
+			filepath.Join(h.Dir, "relay-{user}"), quickBinary, h.Users)
+		return
+	}
+	h.openSSH = workspacetest.StartOpenSSH(h)
+	store, err := keys.Open(h.Data("keys"))
+	h.must(err)
+	key, err := store.HostPublicKey()
+	h.must(err)
+	h.openSSH.Authorise(key)
+	h.must(rig.WriteFile(h.Data("keys", "known_hosts"), h.openSSH.KnownHosts))
+	// One test has the program uploaded. The rest find it there, which is quicker.
+	h.must(errors.Join(os.MkdirAll(filepath.Join(far, "bin"), 0o755), os.Link(quickBinary, filepath.Join(far, "bin", "hearth"))))
+	h.Hosts += fmt.Sprintf("address = \"%s@%s\"\ndir = %q\nmounts = $MOUNTS\npath = %q\n",
+		h.openSSH.Account, h.openSSH.Address, far, strings.TrimPrefix(h.Env[0], "PATH="))
 }

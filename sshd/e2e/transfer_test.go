@@ -19,7 +19,7 @@ const plantTree = `mkdir -p 'tree/a folder/深层' tree/empty && cd tree
 const describe = `{ find . -mindepth 1 ! -type l -printf '%p %y %m\n'; find . -type l -printf '%p -> %l\n'; find . -type f -exec cksum {} +; } | LC_ALL=C sort`
 
 func TestATreeRoundTripsUnchangedThroughEveryStockClient(t *testing.T) {
-	on(t, everywhere, func(t *testing.T, s server) {
+	on(t, anywhere, func(t *testing.T, s server) {
 		h := s.newHost(t, echo)
 		h.need("sftp", "scp", "rsync")
 		h.expect(h.local(h.ada, plantTree), 0)
@@ -49,7 +49,7 @@ func TestATreeRoundTripsUnchangedThroughEveryStockClient(t *testing.T) {
 
 func TestALargeFileRoundTripsWithoutBeingHeldInTheDaemon(t *testing.T) {
 	const size = 200 << 20
-	on(t, everywhere, func(t *testing.T, s server) {
+	on(t, anywhere, func(t *testing.T, s server) {
 		h := s.newHost(t, echo, func(h *host) { h.Daemon = quickBinary })
 		h.need("sftp", "scp", "rsync")
 		f, err := os.Create(filepath.Join(h.laptop(), "big"))

@@ -10,7 +10,7 @@ import (
 )
 
 func TestGitPushesToANewNameAndClonesByEveryFormOfURL(t *testing.T) {
-	on(t, everywhere, func(t *testing.T, s server) {
+	on(t, anywhere, func(t *testing.T, s server) {
 		h := s.newHost(t, echo)
 		h.need("git")
 		git := func(line string, status int, parts ...string) string {
@@ -48,7 +48,7 @@ func TestGitPushesToANewNameAndClonesByEveryFormOfURL(t *testing.T) {
 }
 
 func TestAWorkspaceIsRemovedOnlyIfNothingIsLostOrIfForced(t *testing.T) {
-	on(t, everywhere, func(t *testing.T, s server) {
+	on(t, anywhere, func(t *testing.T, s server) {
 		h := s.newHost(t, sim.Steps(sim.Bash("true"), sim.Say("Done.")))
 		h.need("git")
 		h.expect(h.local(h.ada, "git init -qb main shop; cd shop; echo 1 >a; git add a; git commit -qm one\n"+

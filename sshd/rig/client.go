@@ -86,5 +86,5 @@ func (c *Client) Pipe(input, line string) Result {
 
 // Workspace returns the real path of a file in the client's main workspace.
 func (c *Client) Workspace(parts ...string) string {
-	return c.rig.Data(append([]string{"users", c.Name, "work", "main"}, parts...)...)
+	return filepath.Join(append([]string{c.rig.Users, c.Name, "work", "main"}, parts...)...)
 }

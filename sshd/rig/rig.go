@@ -35,6 +35,9 @@ type Rig struct {
 	// Mounts, and the other lines in Sandbox, make the [sandbox] that each Configure adds.
 	Mounts  []string
 	Sandbox string
+	// Hosts is more tables that each Configure adds, where $MOUNTS stands for Mounts.
+	// Users holds the folders of the users' workers.
+	Hosts, Users string
 	// Adjust, if set, changes how the binary is started.
 	Adjust func(*exec.Cmd)
 
@@ -51,6 +54,7 @@ func New(binary, dir, modelURL string) (*Rig, error) {
 		return nil, err
 	}
 	r := &Rig{Binary: binary, Daemon: binary, Dir: dir, modelURL: modelURL, port: "0"}
+	r.Users = r.Data("users")
 	r.Env = []string{"PATH=" + filepath.Join(root, "bin") + ":" + os.Getenv("PATH"), "HOME=" + dir, "DEEPSEEK_API_KEY=" + APIKey}
 	if !strings.HasPrefix(root, "/usr/") {
 		r.Mounts = []string{root}
@@ -71,7 +75,8 @@ func (r *Rig) Data(parts ...string) string {
 // Configure writes the server's configuration.
 func (r *Rig) Configure(toml string) error {
 	mounts, err := json.Marshal(append([]string{}, r.Mounts...))
-	return errors.Join(err, WriteFile(r.Data("config.toml"), fmt.Sprintf("%s\n[sandbox]\nmounts = %s\n%s\n", toml, mounts, r.Sandbox)))
+	hosts := strings.ReplaceAll(r.Hosts, "$MOUNTS", string(mounts))
+	return errors.Join(err, WriteFile(r.Data("config.toml"), fmt.Sprintf("%s\n[sandbox]\nmounts = %s\n%s\n%s", toml, mounts, r.Sandbox, hosts)))
 }
 
 // DaemonLog returns all that the daemons have logged.
@@ -106,7 +111,7 @@ func (r *Rig) Start(args ...string) (string, error) {
 		return "", err
 	}
 	defer log.Close()
-	cmd := r.command(r.Daemon, append([]string{"serve", "--listen", "127.0.0.1:0"}, args...)...)
+	cmd := r.command(r.Daemon, append([]string{"serve", "--listen", "127.0.0.1:0", "--grace", "1s"}, args...)...)
 	cmd.Stderr = log
 	pipe, err := cmd.StdoutPipe()
 	if err != nil {
@@ -128,14 +133,18 @@ func (r *Rig) Start(args ...string) (string, error) {
 
 // Signal sends the daemon a signal that ends it, and returns how it exited.
 func (r *Rig) Signal(signal syscall.Signal) error {
-	cmd := r.daemon
-	if cmd == nil {
+	if r.daemon == nil {
 		return nil
 	}
+	return errors.Join(r.daemon.Process.Signal(signal), r.Wait())
+}
+
+// Wait returns how a daemon that has been told to end has exited.
+func (r *Rig) Wait() error {
+	cmd := r.daemon
 	r.daemon = nil
-	stuck := time.AfterFunc(patience, func() { _ = cmd.Process.Kill() })
-	defer stuck.Stop()
-	return errors.Join(cmd.Process.Signal(signal), cmd.Wait())
+	defer time.AfterFunc(patience, func() { _ = cmd.Process.Kill() }).Stop()
+	return cmd.Wait()
 }
 
 // Stop shuts the daemon down, if it is running.

@@ -16,22 +16,50 @@ import (
 	"time"
 
 	"hearth/workspace"
+	"hearth/workspace/remote"
 	"hearth/workspace/sandbox"
 	"hearth/workspace/worker"
 )
 
-const workerArgument = "-serve-as-worker"
+// workerArgument is the real program's, so that a test binary can stand in for that on a host.
+const workerArgument = "worker"
 
 // Main is the TestMain of a package that calls [NewPool].
 func Main(m *testing.M) {
-	if len(os.Args) == 3 && os.Args[1] == workerArgument {
-		if err := worker.Main(os.Args[2]); err != nil {
+	if len(os.Args) > 1 && os.Args[1] == workerArgument {
+		if err := Work(os.Args[2:]); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
 		syscall.Exit(0) // under the race detector, os.Exit(0) sleeps for a second
 	}
 	os.Exit(m.Run())
+}
+
+// Work is `hearth worker [--remote] DIR`.
+func Work(args []string) error {
+	if args[0] != "--remote" {
+		return worker.Main(args[0])
+	}
+	return remote.Relay(context.Background(), args[1], []string{Program(), workerArgument})
+}
+
+// Program returns the one that workers run, by a path that only this process can use.
+func Program() string {
+	self, _ := os.Executable() // without it, no worker starts
+	if runtime.GOOS == "linux" {
+		self = "/proc/self/exe" // which a sandbox's user can run, wherever the file is
+	}
+	return cmp.Or(plainWorker, self)
+}
+
+// Relay returns a way to a host that is the folder dir, by a command that runs before first.
+func Relay(dir, before string) remote.Command {
+	self, _ := os.Executable()
+	return remote.Command{
+		Args: []string{"sh", "-c", before + "\n" + `exec "$@"`, remote.UserMark, cmp.Or(plainWorker, self), workerArgument, "--remote", dir},
+		Env:  []string{"PATH=" + os.Getenv("PATH")},
+	}
 }
 
 // plainWorker is the program that [MainWithPlainWorkers] has built.
@@ -56,14 +84,7 @@ func MainWithPlainWorkers(m *testing.M) {
 // ends. Its workers are unconfined, unless adjust gives them a sandbox.
 func NewPool(t testing.TB, dir string, adjust ...func(*workspace.Options)) *workspace.Pool {
 	t.Helper()
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if runtime.GOOS == "linux" {
-		self = "/proc/self/exe" // which a sandbox's user can run, wherever the file is
-	}
-	opts := workspace.Options{Dir: dir, Command: []string{cmp.Or(plainWorker, self), workerArgument}, Log: slog.New(slog.DiscardHandler)}
+	opts := workspace.Options{Dir: dir, Command: []string{Program(), workerArgument}, Log: slog.New(slog.DiscardHandler)}
 	for _, f := range adjust {
 		f(&opts)
 	}

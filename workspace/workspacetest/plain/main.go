@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"os"
 
-	"hearth/workspace/worker"
+	"hearth/workspace/workspacetest"
 )
 
 func main() {
-	if err := worker.Main(os.Args[len(os.Args)-1]); err != nil {
+	if err := workspacetest.Work(os.Args[2:]); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}

@@ -1,0 +1,54 @@
+package metrics
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/VictoriaMetrics/metrics"
+
+	"hearth/engine/state"
+	"hearth/sshd/admin"
+)
+
+// gauges reads how things stand now. It asks no worker, so that a scrape never waits for a host.
+func gauges(ctx context.Context, desk *admin.Desk) *metrics.Set {
+	set := metrics.NewSet()
+	gauge := func(name string, value int) { set.GetOrCreateGauge(name, nil).Add(float64(value)) }
+	flag := func(name string, raised bool) {
+		if gauge(name, 0); raised {
+			gauge(name, 1)
+		}
+	}
+	gauge(fmt.Sprintf("hearth_build_info{version=%q}", desk.Daemon.Version), 1)
+	gauge("go_goroutines", runtime.NumGoroutine())
+	gauge("hearth_sessions_loaded", desk.Engine.Loaded())
+	flag("hearth_config_refused", desk.Daemon.Reloaded().Refused != "")
+
+	gauge("hearth_connections", 0)
+	for _, n := range desk.Daemon.Connections() {
+		gauge("hearth_connections", n)
+	}
+	if runs, err := desk.Engine.Runs(ctx); err == nil { // otherwise they are absent, which is not zero
+		stuck := 0
+		for _, r := range runs {
+			if r.Phase == state.Paused {
+				stuck++
+			}
+		}
+		gauge("hearth_turns_running", len(runs)-stuck)
+		gauge("hearth_turns_stuck", stuck)
+	}
+
+	census := desk.Workers.Census()
+	flag("hearth_disk_low", census.Scarce)
+	gauge(`hearth_workers{host=""}`, census.Workers[""])
+	for _, host := range desk.Engine.Config().Hosts {
+		gauge(fmt.Sprintf("hearth_workers{host=%q}", host.Name), census.Workers[host.Name])
+		gauge(fmt.Sprintf("hearth_workers_unreachable{host=%q}", host.Name), 0)
+	}
+	for _, outage := range census.Outages {
+		gauge(fmt.Sprintf("hearth_workers_unreachable{host=%q}", outage.Host), 1)
+	}
+	return set
+}
