@@ -49,6 +49,7 @@ type harness struct {
 	model    *sim.Server
 	config   string // the server's, read at each start
 	timing   engine.Timing
+	pooling  func(*workspace.Options)
 	secrets  secrets
 	accounts accounts
 	audit    auditLog
@@ -107,7 +108,7 @@ func newHarness(t *testing.T, script func(*sim.Request) sim.Reply, adjust ...fun
 	t.Parallel()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	t.Cleanup(cancel)
-	h := &harness{T: t, ctx: ctx, dir: t.TempDir()}
+	h := &harness{T: t, ctx: ctx, dir: t.TempDir(), pooling: func(*workspace.Options) {}}
 	h.model = h.simulator(sim.Options{Script: script, Key: serverKey})
 	h.config = deepseekAt(h.model.URL)
 	noon := time.Date(2026, 12, 1, 12, 0, 0, 0, time.Local)
@@ -178,7 +179,7 @@ func (h *harness) options() engine.Options {
 	h.must(err)
 	h.store, err = store.Open(h.ctx, filepath.Join(h.dir, "hearth.db"))
 	h.must(err)
-	h.workers = workspacetest.NewPool(h, filepath.Join(h.dir, "users"))
+	h.workers = workspacetest.NewPool(h, filepath.Join(h.dir, "users"), h.pooling)
 	return engine.Options{
 		Store: h.store, Workers: h.workers, Secrets: &h.secrets, Server: server, ServerFile: filepath.Join(h.dir, "config.toml"), UsersDir: filepath.Join(h.dir, "users"),
 		Getenv: func(name string) string { return map[string]string{"DEEPSEEK_API_KEY": serverKey}[name] },

@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
@@ -45,7 +44,7 @@ func readKnownHosts(file string) (knownHosts, error) {
 	}
 	db, err := knownhosts.NewDB(clean...)
 	if err != nil {
-		return knownHosts{}, fmt.Errorf("%s; mend or remove that line", strings.ReplaceAll(err.Error(), clean[0], file))
+		return knownHosts{}, fmt.Errorf("read %s: %w", file, err)
 	}
 	return knownHosts{file, db}, nil
 }
