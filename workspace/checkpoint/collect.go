@@ -57,6 +57,12 @@ func (s *Store) Collect(ctx context.Context) error {
 	return nil
 }
 
+// Hold keeps every pack where it is until release is called, for one who copies the store's files.
+func (s *Store) Hold() (release func()) {
+	s.collector.running.Lock()
+	return s.collector.running.Unlock
+}
+
 // drop forgets the checkpoints that do not fit in budget, and the objects that only they need.
 func (s *Store) drop(ctx context.Context, budget int64) error {
 	before, err := s.taken()

@@ -159,7 +159,8 @@ func (s *Store) find(name string) (entry, error) {
 	}
 	_, err := os.Stat(s.takenFile(tree))
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("checkpoint %.12s is no longer kept: the oldest are dropped to stay within %s and %d checkpoints; try a later one",
+		err = fmt.Errorf("checkpoint %.12s is no longer kept: the oldest are dropped to stay within %s and %d checkpoints, "+
+			"and a backup has none without --workspaces; try a later one, or rewind the conversation alone with --chat",
 			name, formatSize(s.limits.store), s.limits.checkpoints)
 	}
 	return entry{kind: folder, hash: tree}, err

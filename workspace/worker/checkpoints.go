@@ -3,10 +3,8 @@ package worker
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"hearth/workspace/checkpoint"
@@ -56,18 +54,5 @@ func restoreCheckpoint(ctx context.Context, c *call, args wire.RestoreArgs) (wir
 }
 
 func sendPatch(ctx context.Context, c *call, args wire.PatchArgs) (wire.None, error) {
-	return wire.None{}, c.checkpointStore().Patch(ctx, args.Spans, patchFrames{c.stream})
-}
-
-// patchFrames sends what is written to it as Data frames.
-type patchFrames struct{ stream io.Writer }
-
-func (f patchFrames) Write(p []byte) (n int, err error) {
-	for chunk := range slices.Chunk(p, 64<<10) {
-		if err := wire.WriteFrame(f.stream, wire.Data, chunk); err != nil {
-			return n, err
-		}
-		n += len(chunk)
-	}
-	return n, nil
+	return wire.None{}, c.checkpointStore().Patch(ctx, args.Spans, wire.DataWriter{Stream: c.stream})
 }

@@ -174,7 +174,7 @@ type handler struct {
 	serve func(context.Context, *call) error
 }
 
-var handlers = slices.Concat(fileHandlers, searchHandlers, outlineHandlers, jobHandlers, checkpointHandlers, fetchHandlers, libraryHandlers, packageHandlers, []handler{
+var handlers = slices.Concat(fileHandlers, searchHandlers, outlineHandlers, jobHandlers, checkpointHandlers, fetchHandlers, libraryHandlers, packageHandlers, parcelHandlers, []handler{
 	simple(wire.Hello, hello),
 	simple(wire.Survey, survey),
 	simple(wire.Instructions, instructions),
