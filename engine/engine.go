@@ -192,6 +192,7 @@ func Start(ctx context.Context, opts Options) (*Engine, error) {
 		}
 	}
 	e.owners.Go(e.dispatch)
+	e.owners.Go(e.retain)
 	return e, nil
 }
 

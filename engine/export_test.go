@@ -1,9 +1,35 @@
 package engine
 
+import (
+	"context"
+	"fmt"
+
+	"hearth/engine/config"
+	"hearth/engine/prompt"
+)
+
 // Warmers counts the sessions whose caches are being kept warm.
 func (e *Engine) Warmers() (n int) {
 	for range e.warmers.Range {
 		n++
 	}
 	return n
+}
+
+// Sweep is what the engine does every hour.
+func (e *Engine) Sweep(ctx context.Context) error { return e.sweep(ctx) }
+
+// SetServerLayer replaces the server's layer, as a reload does.
+func (e *Engine) SetServerLayer(layer config.Layer) { e.server.Store(e.serverSettings(layer)) }
+
+// CheckLog replays a session, and says where its conversation parts from its last request, if it does.
+func (e *Engine) CheckLog(ctx context.Context, id string) error {
+	_, conversation, err := fold(ctx, e.opts.Store, id)
+	if err != nil {
+		return err
+	}
+	if miss := conversation.Next(prompt.Limits{}).Diverged; miss != "" {
+		return fmt.Errorf("session %s has %s", id, miss)
+	}
+	return nil
 }

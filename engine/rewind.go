@@ -8,6 +8,7 @@ import (
 
 	"hearth/engine/event"
 	"hearth/engine/state"
+	"hearth/engine/store"
 	"hearth/workspace"
 	"hearth/workspace/wire"
 )
@@ -208,8 +209,12 @@ func (e *Engine) stateAt(ctx context.Context, id string, seq int64) (state.State
 }
 
 func (e *Engine) lineage(ctx context.Context, id string, upTo int64) (event.Lineage, error) {
+	return lineageIn(ctx, e.opts.Store, id, upTo)
+}
+
+func lineageIn(ctx context.Context, db *store.Store, id string, upTo int64) (event.Lineage, error) {
 	var rewinds []event.Event
-	for ev, err := range e.opts.Store.Some(ctx, id, event.Rewound{}) {
+	for ev, err := range db.Some(ctx, id, event.Rewound{}) {
 		if err != nil {
 			return event.Lineage{}, err
 		}

@@ -46,6 +46,7 @@ type Config struct {
 	MetricsListen   string
 	ShutdownGrace   time.Duration
 	Hosts           []Host
+	RetentionDays   int
 	Sandbox         Sandbox
 	TotalMonthlyUSD float64
 	Reserve         int64 // the bytes of disk that are kept free for the database

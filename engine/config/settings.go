@@ -69,6 +69,7 @@ var settings = slices.Concat([]setting{
 	define("server.keepalive", asDuration, func(c *Config) *time.Duration { return &c.Keepalive }),
 	define("server.metrics_listen", asText[string](metricsAddress), func(c *Config) *string { return &c.MetricsListen }),
 	define(keyGrace, asDuration, func(c *Config) *time.Duration { return &c.ShutdownGrace }),
+	define("server.retention_days", asCount(1), func(c *Config) *int { return &c.RetentionDays }),
 }, sandboxSettings, userLimitSettings, serverLimitSettings)
 
 var (

@@ -39,6 +39,14 @@ func Decode(kind string, raw []byte) (Data, error) {
 	return nil, fmt.Errorf("unknown type of event %q; it was written by a newer Hearth", kind)
 }
 
+// Types lists the names that events are stored under.
+func Types() (names []string) {
+	for _, d := range decoders {
+		names = append(names, d.kind)
+	}
+	return names
+}
+
 type decoder struct {
 	kind   string
 	decode func([]byte) (Data, error)
@@ -59,7 +67,7 @@ var decoders = []decoder{
 	decoderOf[Prefix](), decoderOf[Rewrite](), decoderOf[Message](), decoderOf[Request](), decoderOf[Retry](),
 	decoderOf[Usage](), decoderOf[Reply](), decoderOf[Approval](), decoderOf[ToolStart](), decoderOf[ToolResult](),
 	decoderOf[Held](), decoderOf[Released](), decoderOf[Shared](), decoderOf[Archived](),
-	decoderOf[Checkpoint](), decoderOf[Rewound](), decoderOf[Forked](),
+	decoderOf[Checkpoint](), decoderOf[Rewound](), decoderOf[Forked](), decoderOf[Restored](),
 	decoderOf[Summarising](), decoderOf[Overflow](), decoderOf[Upkeep](), decoderOf[UpkeepEnd](),
 	decoderOf[Delegated](), decoderOf[Report](), decoderOf[Round](), decoderOf[Checked](), decoderOf[Reminded](),
 	decoderOf[Screened](), decoderOf[Objected](), decoderOf[Shown](), decoderOf[Retracted](),
@@ -75,7 +83,7 @@ func Durable(data Data) bool {
 		return d.Approved // or the log could end at the approval, and the call run on it again
 	case Checkpoint:
 		return d.Rewind // it is all that leads back to what is about to be overwritten
-	case Prompt, Withdrawn, ModeSet, Decision, TurnEnd, Shared, Archived, Rewound, Forked:
+	case Prompt, Withdrawn, ModeSet, Decision, TurnEnd, Shared, Archived, Rewound, Forked, Restored:
 		return true
 	}
 	return false

@@ -76,6 +76,13 @@ type Forked struct {
 	Used     time.Time `json:"used,omitzero"`
 }
 
+// Restored marks where a backup ended, in a session whose turn was open. The
+// server went on from there, so what follows may have happened before.
+type Restored struct {
+	Taken time.Time `json:"taken"`
+}
+
+func (Restored) Type() string   { return "restored" }
 func (Checkpoint) Type() string { return "checkpoint" }
 func (Rewound) Type() string    { return "rewound" }
 func (Forked) Type() string     { return "forked" }

@@ -35,6 +35,8 @@ type Approval struct {
 	Form []Field `json:"form,omitempty"`
 	// From is set if a child or an extension asks. The turn itself then goes on.
 	From Origin `json:"from,omitzero"`
+	// Restored is set in a summary, never in the log: a [Restored] has come since it was asked.
+	Restored bool `json:"restored,omitempty"`
 }
 
 // A Scope is how long a permission lasts.

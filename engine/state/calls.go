@@ -22,6 +22,13 @@ func (s *State) asking(e event.Event) {
 		}
 		s.Phase, s.Pending, s.asked = Waiting, &d, e.Time
 		s.call(d.Call.ID, func(c *Call) { c.Subject = d.Call.Subject })
+	case event.Restored:
+		if s.Pending != nil {
+			s.Pending = new(*s.Pending)
+			s.Pending.Restored = true
+		}
+		s.tell(event.NoteInterrupted, "The server was restored from a backup that was taken during this turn. You may have done more than "+
+			"this conversation shows, and the files may be older or newer than it. Check before you repeat anything that must not be done twice.")
 	case event.Retracted:
 		s.settle(d.N)
 	case event.TurnEnd:

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
 	"hearth/engine/state"
 )
@@ -26,6 +27,27 @@ func (s *Store) Matching(ctx context.Context, user, prefix string) ([]state.Summ
 // Running returns the sessions whose logs end in a running turn.
 func (s *Store) Running(ctx context.Context) ([]state.Summary, error) {
 	return s.summaries(ctx, `SELECT summary FROM sessions WHERE phase = 'running'`)
+}
+
+// Unfinished returns the sessions whose logs end in a turn that is running or waiting.
+func (s *Store) Unfinished(ctx context.Context) ([]state.Summary, error) {
+	return s.summaries(ctx, `SELECT summary FROM sessions WHERE phase IN ('running', 'waiting') ORDER BY updated`)
+}
+
+// Dormant returns the families that have no turn open, and no event since cutoff.
+// Each is a session that a person started, and then its subagents and planners.
+func (s *Store) Dormant(ctx context.Context, cutoff time.Time) (families [][]state.Summary, _ error) {
+	all, err := s.summaries(ctx, `WITH members AS (SELECT *, coalesce(summary ->> 'root', id) AS root FROM sessions)
+		SELECT summary FROM members WHERE root NOT IN (SELECT root FROM members WHERE updated >= ? OR phase IN ('running', 'waiting'))
+		ORDER BY root, id != root`, cutoff.UnixMilli())
+	for _, summary := range all {
+		if last := len(families) - 1; last >= 0 && families[last][0].ID == summary.Root {
+			families[last] = append(families[last], summary)
+		} else { // a child whose root has gone is a family of its own
+			families = append(families, []state.Summary{summary})
+		}
+	}
+	return families, err
 }
 
 // Exists reports whether any user has a session with this ID.

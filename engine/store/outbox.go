@@ -84,3 +84,11 @@ func (s *Store) Discard(ctx context.Context, id string, after, upTo int64) error
 		return err
 	})
 }
+
+// EmptyOutbox discards every letter.
+func (s *Store) EmptyOutbox(ctx context.Context) error {
+	return s.transact(ctx, true, func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `DELETE FROM outbox`)
+		return err
+	})
+}

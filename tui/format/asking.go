@@ -25,6 +25,9 @@ func Question(a event.Approval) string {
 	if a.Because != "" {
 		question += " (the rule " + plain.Line(a.Because) + " asks)"
 	}
+	if a.Restored {
+		question += " (restored from a backup: it may have been done already)"
+	}
 	if a.From.Extension != "" {
 		return "The extension " + plain.Line(a.From.Extension) + " asks:"
 	}
