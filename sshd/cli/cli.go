@@ -25,6 +25,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(serviceCommand(&data))
 	root.AddCommand(adminCommands(&data)...)
 	root.AddCommand(serveCommand(&data))
+	root.AddCommand(backupCommand(&data), restoreCommand(&data))
 	root.AddCommand(versionCommand(), completionCommand(), workerCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)

@@ -20,6 +20,7 @@ import (
 
 	"hearth/engine"
 	"hearth/keys"
+	"hearth/sshd/backup"
 	"hearth/sshd/command"
 	"hearth/tui/format"
 )
@@ -36,6 +37,8 @@ type (
 	request struct {
 		Line  string
 		Input []byte
+		// Backup, if set, asks for that instead, and is answered in a stream.
+		Backup *backupRequest `json:",omitempty"`
 	}
 	response struct {
 		Out, Err string
@@ -49,7 +52,10 @@ func claim(ctx context.Context, dir string) (*flock.Flock, net.Conn, error) {
 	lock := flock.New(filepath.Join(dir, "lock"))
 	for giveUp := time.Now().Add(claimPatience); time.Now().Before(giveUp); time.Sleep(20 * time.Millisecond) {
 		if held, err := lock.TryLock(); held || err != nil {
-			return lock, nil, err
+			if err = cmp.Or(err, backup.CheckFinished(dir)); err != nil {
+				return nil, nil, errors.Join(err, lock.Close())
+			}
+			return lock, nil, nil
 		}
 		if server, err := atSocket(dir, func(path string) (net.Conn, error) { return new(net.Dialer).DialContext(ctx, "unix", path) }); err == nil {
 			return nil, server, nil
@@ -183,6 +189,10 @@ func (h *host) answer(ctx context.Context, conn net.Conn, address string) {
 	_ = conn.SetReadDeadline(time.Now().Add(claimPatience))
 	if json.NewDecoder(io.LimitReader(conn, 2*command.MaxKeyBytes)).Decode(&r) != nil {
 		return // another server, which only wanted to know that this one is here
+	}
+	if r.Backup != nil {
+		h.sendBackup(ctx, conn, *r.Backup)
+		return
 	}
 	answer := h.operate(context.WithoutCancel(ctx), r, address)
 	_ = conn.SetWriteDeadline(time.Now().Add(claimPatience))

@@ -48,7 +48,8 @@ type host struct {
 	// broken is what would keep a server from starting. Only doctor goes on after that.
 	broken error
 
-	desk *admin.Desk
+	desk    *admin.Desk
+	backups backups
 }
 
 // configure reads the config, under the flags that h.layers has.
@@ -64,6 +65,9 @@ func (h *host) configure() error {
 	h.workers = workspace.Options{
 		Dir: filepath.Join(h.dir, "users"), Command: []string{self, "worker"}, Log: h.log, Idle: h.config.Sandbox.IdleTimeout, Place: h.place,
 		Admit: func(user string) error {
+			if h.backups.reading(user) {
+				return nil
+			}
 			if !h.keys.Active(user) {
 				return fmt.Errorf("%s: %w", user, keys.ErrDisabled)
 			}
