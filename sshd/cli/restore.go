@@ -54,6 +54,9 @@ func restoreCommand(data *dataDir) *cobra.Command {
 		if to.Dir, err = data.enter(); err != nil {
 			return err
 		}
+		if info, err := os.Stat(to.Dir); err == nil && os.Geteuid() == 0 && ownerOf(info) != 0 { // whose server could not read root's files
+			return fmt.Errorf("%s belongs to another account; run this as that one, with: sudo -u '#%d' hearth restore - < FILE", to.Dir, ownerOf(info))
+		}
 		h := &host{dir: to.Dir, log: slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelError}))}
 		to.Workers = func() (*workspace.Pool, error) { return h.restorers(ctx) }
 		done, err := backup.Restore(ctx, from, to)
