@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"hearth/engine/config"
 	"hearth/engine/prompt"
 )
 
@@ -18,9 +17,6 @@ func (e *Engine) Warmers() (n int) {
 
 // Sweep is what the engine does every hour.
 func (e *Engine) Sweep(ctx context.Context) error { return e.sweep(ctx) }
-
-// SetServerLayer replaces the server's layer, as a reload does.
-func (e *Engine) SetServerLayer(layer config.Layer) { e.server.Store(e.serverSettings(layer)) }
 
 // CheckLog replays a session, and says where its conversation parts from its last request, if it does.
 func (e *Engine) CheckLog(ctx context.Context, id string) error {

@@ -59,9 +59,9 @@ func TestRetentionRemovesOnlyWhatIsOldAtRestAndOutOfView(t *testing.T) {
 		}
 	}
 	sweep() // by default, all
-	layer, err := config.Parse(config.Server, "config.toml", []byte(h.config+thirtyDays))
-	h.must(err)
-	h.engine.SetServerLayer(layer)
+	h.must(h.engine.Reconfigure(func() (config.Layer, error) {
+		return config.Parse(config.Server, "config.toml", []byte(h.config+thirtyDays))
+	}))
 	sweep(watched, parent, child, waiting, running, revived)
 	for _, v := range viewers {
 		v.Close()

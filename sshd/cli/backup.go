@@ -120,18 +120,26 @@ func (d *dataDir) backUp(ctx context.Context, r backupRequest, to io.Writer) (no
 // porters returns workers that only move files, while no server runs. They serve
 // any user, and need none of the host's folders, which a new host may yet lack.
 func (h *host) porters(ctx context.Context, adjust ...func(*workspace.Options)) (*workspace.Pool, error) {
-	if err := h.configure("", ""); err != nil {
+	if err := h.configure(); err != nil {
 		return nil, err
 	}
 	h.config.Sandbox.Mounts = nil
 	if err := h.confine(ctx); err != nil {
 		return nil, err
 	}
-	h.workers.Admit = nil
+	h.workers.Admit = h.admitPorter
 	for _, f := range adjust {
 		f(&h.workers)
 	}
 	return workspace.NewPool(h.workers), nil
+}
+
+// admitPorter lets any user's worker start, but never without a sandbox that the config demands.
+func (h *host) admitPorter(user string) error {
+	if h.elsewhere(user) {
+		return nil
+	}
+	return h.barred
 }
 
 func fetchBackup(ctx context.Context, server net.Conn, r backupRequest, to io.Writer) (report backup.Report, _ error) {

@@ -66,7 +66,7 @@ func (h *host) configure() error {
 		Dir: filepath.Join(h.dir, "users"), Command: []string{self, "worker"}, Log: h.log, Idle: h.config.Sandbox.IdleTimeout, Place: h.place,
 		Admit: func(user string) error {
 			if h.backups.reading(user) {
-				return nil
+				return h.admitPorter(user)
 			}
 			if !h.keys.Active(user) {
 				return fmt.Errorf("%s: %w", user, keys.ErrDisabled)

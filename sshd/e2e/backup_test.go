@@ -10,13 +10,15 @@ import (
 	"testing"
 
 	"hearth/engine/provider/sim"
+	"hearth/workspace/disk"
 	"hearth/workspace/workspacetest"
 )
 
-// moveAside loses the data folder, as far as the server can tell.
-func (h *host) moveAside() {
+func (h *host) lose(dirs ...string) {
 	h.Helper()
-	h.must(os.Rename(h.Data(), filepath.Join(h.TempDir(), "lost")))
+	for _, dir := range dirs {
+		h.must(disk.RemoveAll(dir))
+	}
 }
 
 func TestABackupTakenUnderLoadRestoresAndEachSessionsNextRequestExtendsItsLast(t *testing.T) {
@@ -56,7 +58,7 @@ func TestABackupTakenUnderLoadRestoresAndEachSessionsNextRequestExtendsItsLast(t
 	workspacetest.Eventually(t, "the load has gone past the backup", func() bool { return steps() >= after+2 })
 	h.expect(h.Hearth("restore", file), 1, "is not empty")
 	h.Kill()
-	h.moveAside()
+	h.lose(h.Data())
 
 	h.expect(h.Hearth("restore", file), 0, "until their owners resume them: 2. Still waiting for an answer: 1.")
 	restored.Store(true)
@@ -73,7 +75,9 @@ func TestABackupTakenUnderLoadRestoresAndEachSessionsNextRequestExtendsItsLast(t
 		h.ssh("wait "+id, "Done.")
 		all := h.model.Requests()
 		next := all[len(all)-1]
-		last := slices.IndexFunc(before, func(r *sim.Request) bool { return r.Messages[2].Text() == next.Messages[2].Text() && r.Step() == logged-1 })
+		last := slices.IndexFunc(before, func(r *sim.Request) bool {
+			return r.Messages[2].Text() == next.Messages[2].Text() && r.Step() == logged-1
+		})
 		h.must(next.Extends(before[last]))
 		if next.Refusal != "" || next.HitTokens < before[last].PromptTokens*9/10 {
 			t.Errorf("%s: %d of %d tokens were cached; refusal: %q", id, next.HitTokens, before[last].PromptTokens, next.Refusal)
@@ -89,30 +93,36 @@ func TestABackupTakenUnderLoadRestoresAndEachSessionsNextRequestExtendsItsLast(t
 	h.expect(h.Hearth("audit", "-n", "500"), 0, "disable", "restore")
 }
 
-func TestABackupOfAStoppedServerSaysWhoseFilesItLacksAndARewindSaysWhatIsGone(t *testing.T) {
-	h := native.newHost(t, sim.Steps(sim.Bash("echo one > notes"), sim.Say("Done.")), func(h *host) { h.Daemon = quickBinary })
+func TestABackupSaysWhoseHostIsOutOfReachAndARestoreOverwritesNothingThere(t *testing.T) {
+	h := viaCommand.newHost(t, sim.Steps(sim.Bash("echo one > notes"), sim.Say("Done.")))
 	id := h.detach("--mode auto write")
 	h.ssh("wait " + id)
+	partial, whole := filepath.Join(h.Dir, "partial.tgz"), filepath.Join(h.Dir, "whole.tar")
+	comeBack := h.loseHost()
+	h.expect(h.Hearth("backup", partial, "--workspaces"), 3, "the files of ada are NOT in the backup", "INCOMPLETE", "Wrote")
+	comeBack()
 	h.must(h.Stop())
-	file := filepath.Join(h.Dir, "backup.tgz")
-	h.must(os.Rename(h.Data("users", "ada", "home"), h.Data("users", "ada", "away")))
-	h.must(os.WriteFile(h.Data("users", "ada", "home"), nil, 0o600)) // so that no worker starts
-	h.expect(h.Hearth("backup", file, "--workspaces"), 3, "the files of ada are NOT in the backup", "INCOMPLETE", "Wrote")
-	h.expect(h.Hearth("backup", file), 1, "--force")
-	h.moveAside()
+	h.expect(h.Hearth("backup", partial), 1, "--force")
+	h.expect(h.Hearth("backup", whole, "--workspaces"), 0)
 
-	h.expect(h.Hearth("backup", file, "--force"), 1, "has no server's data")
+	h.lose(h.Data())
+	h.expect(h.Hearth("backup", whole, "--force"), 1, "has no server's data")
 	left, _ := filepath.Glob(filepath.Join(h.Dir, "*.partial"))
-	equal(h, "partial files", len(left), 0)
-	h.must(os.Mkdir(h.Data(), 0o700))
-	h.must(os.WriteFile(h.Data("hearth-backup.json"), nil, 0o600)) // as a restore that was killed leaves it
+	equal(h, "unfinished files", len(left), 0)
+	h.expect(h.Hearth("restore", whole), 1, "there are files already", "--skip ada")
+	equal(h, "the file that the host had", h.read("notes"), "one\n")
+	h.lose(h.Users)
+	h.expect(h.Hearth("restore", whole), 0, "ada: ")
+	equal(h, "the file that the host has got", h.read("notes"), "one\n")
+	h.must(os.WriteFile(h.Data("hearth-backup.json"), nil, 0o600)) // as a restore that is killed leaves it
 	h.expect(h.Hearth("serve", "--listen", "127.0.0.1:0"), 1, "whose restore has not finished")
-	h.must(os.RemoveAll(h.Data()))
-	h.expect(h.Hearth("restore", file), 0, "the files of ada are NOT in the backup")
+
+	h.lose(h.Data(), h.Users)
+	h.expect(h.Hearth("restore", partial), 0, "the files of ada are NOT in the backup")
 	h.start()
 	h.write("newer", "mine")
 	h.expect(h.ada.Run("rewind "+id+" 1"), 1, "a backup has none without --workspaces", "--chat")
-	equal(h, "the file", h.read("newer"), "mine")
+	equal(h, "the file that no checkpoint has", h.read("newer"), "mine")
 	h.ssh("run -s " + id + " thanks")
 	h.must(h.model.Verify())
 	h.ssh("rewind " + id + " 1 --chat")
