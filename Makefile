@@ -42,8 +42,10 @@ lint:
 	golangci-lint run ./...
 	cd $(SDK) && go vet ./... && golangci-lint run ./...
 
-bench:
-	go test ./sshd/bench -run '^$$' -bench . -benchtime 1x -timeout 30m
+# make bench BENCH=Gap runs some.
+BENCH ?= .
+bench: build
+	go test ./sshd/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 90m
 
 capture: build
 	go run ./sshd/demo bin/hearth capture > bin/terminal.svg

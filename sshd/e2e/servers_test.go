@@ -91,7 +91,7 @@ func (s server) prepare(h *host) {
 }
 
 func (s server) placeUsers(h *host) {
-	far := filepath.Join(h.Dir, "far away")
+	far := filepath.Join(h.Dir, "far")
 	h.Users = filepath.Join(far, "users")
 	h.Cleanup(func() { _ = disk.RemoveAll(far) }) // the removal of the test's folder reports what is left
 	h.Hosts = fmt.Sprintf("[[hosts]]\nname = \"far\"\nusers = [\"*\"]\nkind = %q\n", strings.Fields(string(s))[0])

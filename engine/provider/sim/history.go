@@ -2,6 +2,7 @@ package sim
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,8 +10,12 @@ import (
 	"sync"
 )
 
-// recentLists is how many requests may come between two of one conversation before it is parsed afresh.
-const recentLists = 16
+const (
+	// recentLists is how many conversations are remembered, and latestLists how
+	// many of them are still looked in once a list has parted from them all.
+	recentLists = 1024
+	latestLists = 16
+)
 
 // A history parses the long list in a request, its messages. An item with the
 // same bytes at the same index as in a recent request is not parsed again. No
@@ -74,7 +79,7 @@ func listStart(body []byte, key string) int {
 // scan reads items up to the closing bracket, with which tail begins.
 func (h *history[T]) scan(text []byte) (list []*parsed[T], tail []byte, err error) {
 	h.mu.Lock()
-	recent := h.recent
+	alike, latest := slices.Clone(h.recent), slices.Clone(h.recent[:min(len(h.recent), latestLists)])
 	h.mu.Unlock()
 	for text = skipSpace(text); !bytes.HasPrefix(text, []byte("]")); {
 		if len(list) > 0 {
@@ -84,29 +89,47 @@ func (h *history[T]) scan(text []byte) (list []*parsed[T], tail []byte, err erro
 			}
 			text = skipSpace(after)
 		}
-		p, err := h.item(recent, len(list), text)
-		if err != nil {
+		if len(alike) == 0 {
+			alike = slices.Clone(latest)
+		}
+		var p *parsed[T]
+		if p, alike, err = h.item(alike, len(list), text); err != nil {
 			return nil, nil, err
 		}
 		list, text = append(list, p), skipSpace(text[len(p.raw):])
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.recent = append([][]*parsed[T]{list}, h.recent[:min(len(h.recent), recentLists-1)]...)
+	h.recent = slices.DeleteFunc(h.recent, func(old []*parsed[T]) bool { // this one has taken their place
+		return len(old) <= len(list) && (len(old) == 0 || old[len(old)-1] == list[len(old)-1])
+	})
+	h.recent = slices.Insert(h.recent[:min(len(h.recent), recentLists-1)], 0, list)
 	return list, text, nil
 }
 
-// item returns the one that text begins with. An object ends with its own
-// brace, so a text that begins with its bytes begins with that very object.
-func (h *history[T]) item(recent [][]*parsed[T], index int, text []byte) (*parsed[T], error) {
-	for _, list := range recent {
-		if index < len(list) && isObject(text) && bytes.HasPrefix(text, list[index].raw) {
-			return list[index], nil
+// item returns the one that text begins with, and those of some lists that have it
+// at this index. An object ends with its own brace, so a text that begins with its
+// bytes begins with that very object.
+func (h *history[T]) item(lists [][]*parsed[T], index int, text []byte) (*parsed[T], [][]*parsed[T], error) {
+	var found *parsed[T]
+	lists = slices.DeleteFunc(lists, func(list []*parsed[T]) bool {
+		switch {
+		case index >= len(list) || !isObject(text):
+			return true
+		case list[index] == found:
+			return false
+		case !bytes.HasPrefix(text, list[index].raw):
+			return true
 		}
+		found = cmp.Or(found, list[index])
+		return false
+	})
+	if found != nil {
+		return found, lists, nil
 	}
 	var raw json.RawMessage // a copy, which does not keep the body alive
 	if err := json.NewDecoder(bytes.NewReader(text)).Decode(&raw); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return &parsed[T]{raw, h.parse(index, raw)}, nil
+	return &parsed[T]{raw, h.parse(index, raw)}, nil, nil
 }

@@ -38,6 +38,8 @@ type Options struct {
 	// Forget drops a request's body, messages and tools once the script has
 	// answered it, so that a long session fits in memory. Verify still works.
 	Forget bool
+	// Wrap, if set, stands between the server and its clients, to time them.
+	Wrap func(http.Handler) http.Handler
 }
 
 // A Server listens on a loopback port.
@@ -92,7 +94,11 @@ func Start(opts Options) *Server {
 		}
 		_, _ = io.WriteString(w, `{"is_available":true,"balance_infos":[{"currency":"USD","total_balance":"12.50","granted_balance":"0.00","topped_up_balance":"12.50"}]}`)
 	})
-	s.http = httptest.NewServer(mux)
+	var handler http.Handler = mux
+	if opts.Wrap != nil {
+		handler = opts.Wrap(mux)
+	}
+	s.http = httptest.NewServer(handler)
 	s.URL = s.http.URL
 	return s
 }

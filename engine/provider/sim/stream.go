@@ -91,9 +91,10 @@ func (a answer) pieces() []piece {
 }
 
 func sendAll(ctx context.Context, e encoder, pieces []piece, pace time.Duration) bool {
+	beat := time.Tick(pace) // so that the time that sending takes does not slow the pace
 	for _, p := range pieces {
 		e.piece(p)
-		if pace > 0 && !wait(ctx, time.After(pace)) {
+		if pace > 0 && !wait(ctx, beat) {
 			return false
 		}
 	}

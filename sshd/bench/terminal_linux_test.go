@@ -2,7 +2,6 @@ package bench
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,7 +29,7 @@ func BenchmarkAttach(b *testing.B) {
 			reply.Text = paragraph
 		}
 		return reply
-	})
+	}, "")
 	id := h.ssh("run --detach --mode auto go")
 	h.ssh("wait " + id)
 	var last int
@@ -40,34 +39,27 @@ func BenchmarkAttach(b *testing.B) {
 	}
 	h.must(h.Stop())
 	h.start()
-	var attach, bare []time.Duration
+	var attach []time.Duration
 	for range 20 {
 		began := time.Now()
 		s := h.terminal("attach "+id, "That is all.", prompt)
 		attach = append(attach, time.Since(began))
 		s.Close()
-		began = time.Now()
-		h.ssh("whoami")
-		bare = append(bare, time.Since(began))
 	}
-	slices.Sort(attach)
-	slices.Sort(bare)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(milliseconds(attach[len(attach)/2]), "median-ms")
-	b.ReportMetric(milliseconds(attach[len(attach)-1]), "worst-ms")
-	b.ReportMetric(milliseconds(bare[len(bare)/2]), "whoami-ms")
+	report(b, "Attach to 10,000 events", median(attach), target{})
+	report(b, "The same, the worst of 20", took(quantile(attach, 1)), under(150))
 }
 
 // BenchmarkIdle is what twenty terminals get and cost in twenty seconds, against
 // the daemon without them: at a prompt, at an approval, at home and in the viewer.
 func BenchmarkIdle(b *testing.B) {
 	const each, period, settle = 5, 20 * time.Second, 3 * time.Second
-	h := newHost(b, sim.Steps(sim.Bash("true"), sim.Say("Done.")))
+	h := newHost(b, sim.Steps(sim.Bash("true"), sim.Say("Done.")), "")
 	idle, waiting := h.ssh("run --detach --mode auto go"), h.ssh("run --detach --mode ask go")
 	spent := func() time.Duration {
-		before := h.cpu()
+		before := cpu(h.PID())
 		time.Sleep(period)
-		return h.cpu() - before
+		return cpu(h.PID()) - before
 	}
 	time.Sleep(settle)
 	alone := spent()
@@ -86,10 +78,8 @@ func BenchmarkIdle(b *testing.B) {
 	time.Sleep(settle)
 	before := received()
 	attended := spent()
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(float64(received()-before), "bytes")
-	b.ReportMetric(milliseconds(attended), "cpu-ms")
-	b.ReportMetric(milliseconds(alone), "cpu-ms-without")
+	report(b, "20 idle terminals for 20 s: sent", figure{float64(received() - before), "bytes"}, atMost(0))
+	compare(b, "The same: the daemon's CPU", took(attended), "with none", took(alone), target{})
 	for _, s := range screens {
 		s.Close()
 	}
@@ -109,20 +99,48 @@ func BenchmarkStreaming(b *testing.B) {
 				answer += fmt.Sprintf("MARK%d%s", fifth, map[bool]string{true: "\n\n", false: " "}[strings.HasSuffix(kind.unit, "\n")])
 				answer += strings.Repeat(kind.unit, map[bool]int{true: 10 << 10, false: 400}[fifth < 5]/len(kind.unit))
 			}
-			h := newHost(b, sim.Steps(sim.Reply{Text: answer, Pace: 2 * time.Millisecond}))
+			h := newHost(b, sim.Steps(sim.Reply{Text: answer, Pace: 2 * time.Millisecond}), "")
 			s := h.terminal("", prompt)
 			defer s.Close()
 			h.must(s.Press("go" + rig.Enter))
-			var cpu, sent [6]float64
-			for fifth := range cpu {
+			var spent [6]time.Duration
+			var sent [6]int
+			for fifth := range spent {
 				h.must(s.See(fmt.Sprint("MARK", fifth)))
-				cpu[fifth], sent[fifth] = milliseconds(h.cpu()), float64(len(s.Bytes()))
+				spent[fifth], sent[fifth] = cpu(h.PID()), len(s.Bytes())
 			}
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(cpu[1]-cpu[0], "first-cpu-ms")
-			b.ReportMetric((cpu[5]-cpu[4])/(cpu[1]-cpu[0]), "cpu-last/first")
-			b.ReportMetric((sent[1]-sent[0])/1024, "first-KB")
-			b.ReportMetric((sent[5]-sent[4])/(sent[1]-sent[0]), "bytes-last/first")
+			compare(b, "The last 10 KB of a 50 KB reply, as "+kind.name+": CPU", took(spent[5]-spent[4]), "its first", took(spent[1]-spent[0]), target{})
+			kilobytes := func(fifth int) figure { return figure{float64(sent[fifth+1]-sent[fifth]) / 1024, "KB"} }
+			compare(b, "The same: sent", kilobytes(4), "its first", kilobytes(0), target{})
 		})
 	}
+}
+
+// BenchmarkTerminalMemory is what the daemon grows by, for each of many terminals that
+// show a session of their own, against all that a terminal of Reasonix takes.
+func BenchmarkTerminalMemory(b *testing.B) {
+	const terminals = 100
+	answer := paragraph + "```go\n" + code + "```\n\nThat is all."
+	h := newHost(b, sim.Steps(sim.Bash("seq 20"), sim.Say(answer)), "[limits]\nconnections = 0")
+	var ids []string
+	for range terminals + 1 {
+		ids = append(ids, h.ssh("run --detach go"))
+		h.ssh("wait " + ids[len(ids)-1])
+	}
+	h.must(h.Stop())
+	h.start()
+	var before figure
+	for i, id := range ids {
+		defer h.terminal("attach "+id, "That is all.", prompt).Close()
+		if i == 0 { // what is needed once is in the base
+			before = memory(h.PID(), "VmRSS")
+		}
+	}
+	each := figure{(memory(h.PID(), "VmRSS").amount - before.amount) / terminals, before.unit}
+
+	reasonix, terminal := newReasonix(b, flashWindow)
+	cmd := terminal()
+	defer usable(b, cmd, reasonixPrompt).Close()
+	report(b, "Memory for each idle terminal", each, atMost(2))
+	compare(b, "The same", each, reasonix.name, memory(cmd.Process.Pid, "VmRSS"), target{})
 }
