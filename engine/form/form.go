@@ -170,7 +170,7 @@ func Choose(options []string, answer string) (string, error) {
 	if i < 0 {
 		i = slices.IndexFunc(options, func(o string) bool { return strings.EqualFold(o, answer) })
 	}
-	if n, _ := strconv.Atoi(answer); i < 0 && n <= len(options) {
+	if n, _ := strconv.Atoi(answer); i < 0 && n > 0 && n <= len(options) {
 		i = n - 1
 	}
 	if i < 0 {
