@@ -10,6 +10,10 @@ import (
 
 var toolName = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 
+// maxDepth bounds the nesting of arguments. They go back as part of a request,
+// and some servers' parsers stop at 128 levels.
+const maxDepth = 100
+
 // Mend makes a call, as a model wrote it, safe to store and to send back: a
 // strict server refuses a whole conversation for one malformed call in it.
 // What cannot be run is marked Invalid. cutOff says that the reply ended at
@@ -25,6 +29,8 @@ func (c Call) Mend(cutOff bool) Call {
 		arguments, c.Arguments = inner, inner // encoded twice
 	}
 	switch {
+	case depth(arguments) > maxDepth:
+		c.Invalid = fmt.Sprintf("Not run: its arguments are nested deeper than the limit of %d. Write such data to a file.", maxDepth)
 	case isObject(arguments):
 		return c
 	case cutOff:
@@ -37,6 +43,25 @@ func (c Call) Mend(cutOff bool) Call {
 }
 
 func isObject(text string) bool { return strings.HasPrefix(text, "{") && json.Valid([]byte(text)) }
+
+// depth returns how deeply the brackets of JSON nest.
+func depth(text string) (deepest int) {
+	for i, open, quoted := 0, 0, false; i < len(text); i++ {
+		switch b := text[i]; {
+		case b == '"':
+			quoted = !quoted
+		case b == '\\':
+			i++
+		case quoted:
+		case b == '{' || b == '[':
+			open++
+			deepest = max(deepest, open)
+		case b == '}' || b == ']':
+			open--
+		}
+	}
+	return deepest
+}
 
 // NewCallID returns nine alphanumerics, the one form of ID that all servers take.
 func NewCallID() string { return rand.Text()[:9] }

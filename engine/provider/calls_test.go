@@ -7,6 +7,7 @@ import (
 )
 
 func TestMendLeavesACallThatCanBeSentBack(t *testing.T) {
+	nest := func(n int) string { return strings.Repeat(`{"\"[":`, n) + "1" + strings.Repeat("}", n) }
 	for _, c := range []struct {
 		name, tool, arguments     string
 		cutOff                    bool
@@ -23,6 +24,8 @@ func TestMendLeavesACallThatCanBeSentBack(t *testing.T) {
 		{"two objects", "ls", `{}{}`, false, "ls", "{}", "not a complete JSON object"},
 		{"a space that JSON does not allow", "ls", "{}\u00a0", false, "ls", "{}", "not a complete JSON object"},
 		{"long rubbish", "ls", strings.Repeat("x", 1<<16), false, "ls", "{}", "Send the call again"},
+		{"nested to the limit", "ls", nest(maxDepth), false, "ls", nest(maxDepth), ""},
+		{"nested past it", "ls", nest(maxDepth + 1), false, "ls", "{}", "limit of 100"},
 		{"no name", "", `{"a":1}`, false, "invalid", `{"a":1}`, `"" is not the name of a tool`},
 		{"markup in the name", "ls<|end|>", `{}`, false, "invalid", `{}`, `"ls<|end|>" is not`},
 		{"a long name", strings.Repeat("n", 65), `{}`, false, "invalid", `{}`, "is not the name"},

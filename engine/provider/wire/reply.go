@@ -1,9 +1,11 @@
 package wire
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"unicode/utf8"
 
 	"hearth/engine/provider"
 )
@@ -29,6 +31,9 @@ func Bound(size, calls, parts int) error {
 
 // Decode reads one event's data.
 func Decode[Event any](data []byte) (event Event, err error) {
+	if !utf8.Valid(data) { // parts of it go back raw, and one stray byte would get every later request refused
+		data = bytes.ToValidUTF8(data, []byte("\uFFFD"))
+	}
 	if json.Unmarshal(data, &event) != nil {
 		// Quote far more than is shown: a key that was cut in two here would not be masked.
 		err = fmt.Errorf("the stream holds something that is not a reply: %.*q", maxErrorBody, data)
