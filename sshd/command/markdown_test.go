@@ -51,21 +51,36 @@ func TestNoTextBreaksOutOfItsPlaceInADocument(t *testing.T) {
 				content = piece + content
 			}
 		}
-		for _, c := range []struct{ source, shown string }{
-			{prose("", content), ""},
-			{prose("> ", content), ""},
-			{fenced("text", content), ">" + strings.TrimRight(plain.Text(content), "\n") + "\n</code>"},
-			{"x " + codeSpan(content), "<p>x <code>" + plain.Line(content) + "</code></p>"},
-			{"x " + literal(content), "<p>x " + plain.Line(content) + "</p>"},
-		} {
-			page := inBrowser(t, c.source+"\n\n## Next\n")
-			leaks := !strings.HasSuffix(page, "<h2>Next</h2>\n") || c.source != plain.Text(c.source)
-			for _, tag := range []string{"<!--", "<script", "</details", "<img"} {
-				leaks = leaks || strings.Contains(page, tag)
-			}
-			if leaks || !strings.Contains(html.UnescapeString(page), c.shown) {
-				t.Fatalf("%q, written as %q, shows as %q", content, c.source, page)
-			}
+		staysInItsPlace(t, content)
+	}
+}
+
+func staysInItsPlace(t *testing.T, content string) {
+	for _, c := range []struct{ source, shown string }{
+		{prose("", content), ""},
+		{prose("> ", content), ""},
+		{fenced("text", content), ">" + strings.TrimRight(plain.Text(content), "\n") + "\n</code>"},
+		{"x " + codeSpan(content), "<p>x <code>" + plain.Line(content) + "</code></p>"},
+		{"x " + literal(content), "<p>x " + plain.Line(content) + "</p>"},
+	} {
+		page := inBrowser(t, c.source+"\n\n## Next\n")
+		leaks := !strings.HasSuffix(page, "<h2>Next</h2>\n") || c.source != plain.Text(c.source)
+		for _, tag := range []string{"<!--", "<script", "</details", "<img"} {
+			leaks = leaks || strings.Contains(page, tag)
+		}
+		if leaks || !strings.Contains(html.UnescapeString(page), c.shown) {
+			t.Fatalf("%q, written as %q, shows as %q", content, c.source, page)
 		}
 	}
+}
+
+func FuzzNoTextBreaksOutOfItsPlace(f *testing.F) {
+	f.Add("```go\n<b>![x](y)")
+	f.Add("| `<!--` |\n|-|\n> [a]: b")
+	f.Fuzz(func(t *testing.T, content string) {
+		if strings.TrimSpace(content) == "" {
+			t.Skip("export prints no blank text")
+		}
+		staysInItsPlace(t, content)
+	})
 }

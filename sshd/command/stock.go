@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/pflag"
-	"mvdan.cc/sh/v3/shell"
 
 	"hearth/workspace/wire"
 )
@@ -68,13 +67,53 @@ func (c *call) serveCopy() error {
 	return c.exited(status, err)
 }
 
-func (c *call) serveGit() error {
-	// git-upload-pack and git upload-pack mean the same.
-	words, err := shell.Fields(strings.TrimLeft(c.text, spaces)[len("git"):], func(string) string { return "" })
-	if len(words) > 0 {
-		words[0] = strings.TrimPrefix(words[0], "-")
+// gitRequest reads the line that git sends. git-upload-pack and git upload-pack mean the same.
+func gitRequest(line string) (_ wire.GitArgs, ok bool) {
+	words, ok := quotedWords(strings.TrimLeft(line, spaces)[len("git"):])
+	if !ok || len(words) != 2 {
+		return wire.GitArgs{}, false
 	}
-	if err != nil || len(words) != 2 || !slices.Contains([]wire.GitService{wire.UploadPack, wire.UploadArchive, wire.ReceivePack}, wire.GitService(words[0])) {
+	service := wire.GitService(strings.TrimPrefix(words[0], "-"))
+	return wire.GitArgs{Service: service, Path: words[1]}, slices.Contains([]wire.GitService{wire.UploadPack, wire.UploadArchive, wire.ReceivePack}, service)
+}
+
+// quotedWords splits a line by a shell's quotes and backslashes. It expands nothing, since
+// this is the daemon: ~name would look up the host's accounts.
+func quotedWords(line string) (words []string, closed bool) {
+	var word []byte // nil between words
+	var quote byte
+	for i := 0; i < len(line); i++ {
+		b := line[i]
+		if quote == 0 && strings.IndexByte(spaces, b) >= 0 {
+			if word != nil {
+				words, word = append(words, string(word)), nil
+			}
+			continue
+		}
+		if word == nil {
+			word = []byte{}
+		}
+		switch {
+		case quote != 0 && b == quote:
+			quote = 0
+		case quote == 0 && (b == '\'' || b == '"'):
+			quote = b
+		case quote != '\'' && b == '\\' && i+1 < len(line):
+			i++
+			word = append(word, line[i])
+		default:
+			word = append(word, b)
+		}
+	}
+	if word != nil {
+		words = append(words, string(word))
+	}
+	return words, quote == 0
+}
+
+func (c *call) serveGit() error {
+	args, ok := gitRequest(c.text)
+	if !ok {
 		c.notef("hearth: to run git in a workspace, put sh before it")
 		return exit(ExitUsage)
 	}
@@ -82,7 +121,6 @@ func (c *call) serveGit() error {
 	if i := slices.IndexFunc(c.Environ, func(v string) bool { return strings.HasPrefix(v, "GIT_PROTOCOL=") }); i >= 0 {
 		machine = machine.With(c.Environ[i])
 	}
-	args := wire.GitArgs{Service: wire.GitService(words[0]), Path: words[1]}
 	if args.Service == wire.ReceivePack {
 		if err := machine.Room(c.ctx); err != nil {
 			return err
