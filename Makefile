@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 VERSION := $(shell sh deploy/release/version.sh)
 SOURCE_DATE_EPOCH ?= $(shell git log -1 --no-show-signature --format=%ct)
 
-.PHONY: build run test lint bench demo tour capture install uninstall cross dist dist-test FORCE
+.PHONY: build run test lint fuzz scale bench demo tour capture install uninstall cross dist dist-test FORCE
 
 BUILD = sh deploy/release/build.sh '$(VERSION)'
 
@@ -35,7 +35,7 @@ test:
 	go test -count=1 $(SEQUENTIAL)
 	go test -C $(SDK) -race -count=1 ./...
 	go test -count=1 -run '^TestLong' ./engine
-	go test $(RACE) -count=1 -parallel 4 -timeout 20m $(filter-out $(SEQUENTIAL) hearth/sshd/bench,$(shell go list ./...))
+	go test $(RACE) -count=1 -parallel 4 -timeout 20m $(filter-out $(SEQUENTIAL) hearth/sshd/bench hearth/sshd/scale,$(shell go list ./...))
 
 lint:
 	go vet ./...
@@ -46,6 +46,23 @@ lint:
 BENCH ?= .
 bench: build
 	go test ./sshd/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 90m
+
+# make test runs only the seeds. This runs each target whose name matches FUZZ, and goes on after a failure.
+FUZZTIME ?= 30s
+FUZZ ?= .
+fuzz:
+	@grep -rEo --include='*_test.go' '^func Fuzz[A-Za-z0-9_]+' . | sed 's|/[^/]*:func | |' | grep -E '$(FUZZ)' | sort | { \
+		status=1; failed=; \
+		while read -r dir name; do \
+			echo "$$dir $$name"; status=0; \
+			go test -C $$dir -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s $(FUZZFLAGS) || failed="$$failed $$name"; \
+		done; \
+		[ $$status = 0 ] || echo "no target matches $(FUZZ)"; \
+		[ -z "$$failed" ] || { echo "failed:$$failed"; status=1; }; \
+		exit $$status; }
+
+scale:
+	go test ./sshd/scale -run '^$$' -bench Scale -benchtime 1x -timeout 30m
 
 capture: build
 	go run ./sshd/demo bin/hearth capture > bin/terminal.svg

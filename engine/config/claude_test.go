@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestWhatCannotBeUsedInClaudeCodesFilesIsSkippedWithItsReason(t *testing.T) {
@@ -48,4 +49,27 @@ func TestAServersTextsTakeSecretsAndDefaultsButNotTheDaemonsVariables(t *testing
 	if _, err := Expand("${ELSEWHERE}", secret); !errors.Is(err, MissingSecret("ELSEWHERE")) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func FuzzClaudeCodesFilesGrantNothingWithoutTrust(f *testing.F) {
+	f.Add([]byte(`{"permissions":{"allow":["Bash(ls:*)"],"deny":["Read({a,b}/**)","WebFetch(domain:*.a)"]},"mcpServers":{"a":{"command":"x","env":{"K":"${T}"}},"b":{"url":"https://h"}}}`))
+	f.Add([]byte(`{"disableAllHooks":false,"hooks":{"PreToolUse":[{"matcher":"A|B","hooks":[{"command":"x","if":"Bash(a)","timeout":-1e300}]}]}}`))
+	f.Add([]byte("\xff\xfe{\x00\n\x00,\x00"))
+	f.Fuzz(func(t *testing.T, raw []byte) {
+		l := ParseSettings(Project, "f.json", raw)
+		for _, warning := range l.Warnings {
+			if !strings.HasPrefix(warning, "f.json") {
+				t.Errorf("%q names no file", warning)
+			}
+		}
+		for _, h := range l.hooks {
+			if h.Timeout <= 0 || h.Timeout > 10*time.Minute {
+				t.Errorf("a hook has %s", h.Timeout)
+			}
+		}
+		c := Layers{ProjectFiles: []Layer{l}}.Merge()
+		if len(c.Rules.Allow)+len(c.Servers)+len(c.Hooks) > 0 || len(c.Withheld) < len(l.hooks)+len(l.servers) || (len(c.Rules.Deny) > 0) != (len(l.rules[keyDeny]) > 0) {
+			t.Errorf("got %s, withholding %s", show(c.Values()), show(c.Withheld))
+		}
+	})
 }

@@ -247,3 +247,29 @@ func TestScrubClearsTheIndexTheJournalAndAllButScrapsOfTheText(t *testing.T) {
 	wantPlaces(t, s, "ann", "word59", "kept:59")
 	exec(t, s, `INSERT INTO search_trigrams (search_trigrams) VALUES ('integrity-check')`)
 }
+
+func FuzzTheIndexFindsWhatReadingWould(f *testing.F) {
+	f.Add(`The "name": NOT ΟΔΟΣ a`+"\x00b*", `"name": "not οδοσ" b*`)
+	f.Add("修复缓存 abc", "缓存 abd")
+	s, _ := fresh(f)
+	sessions := 0
+	f.Fuzz(func(t *testing.T, text, query string) {
+		text = strings.ToValidUTF8(text, "\uFFFD") // as the log has it
+		sessions++
+		id := fmt.Sprint("s", sessions)
+		add(t, s, id, id, 1, said(text))
+		for _, query := range []string{query, text} {
+			q, err := words.Parse(query)
+			if err != nil || len(text) > maxSearchedText {
+				continue
+			}
+			want := ""
+			if _, ok := q.Match(text); ok {
+				want = id + ":1"
+			} else if query == text {
+				t.Errorf("%q does not find itself, as %q", text, q)
+			}
+			wantPlaces(t, s, id, query, want)
+		}
+	})
+}

@@ -78,3 +78,18 @@ func FuzzRender(f *testing.F) {
 		}
 	})
 }
+
+func FuzzBlocksDoNotDependOnHowTheTextArrives(f *testing.F) {
+	f.Add("# a\n\n```go\nb\n\nc\n```\n\n  d\n\n"+strings.Repeat("- e\n", 10), uint8(2))
+	f.Fuzz(func(t *testing.T, text string, step uint8) {
+		var whole, pieces Stream
+		var got []Block
+		for end := 0; end < len(text); {
+			end = min(end+1+int(step), len(text))
+			got = append(got, pieces.Blocks(text[:end])...)
+		}
+		if want := whole.Blocks(text); !slices.Equal(got, want) || pieces.Open(text) != whole.Open(text) {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	})
+}

@@ -113,3 +113,15 @@ func TestLargeFilesAndPatternsFindWhatPlainRegexpFinds(t *testing.T) {
 		}
 	}
 }
+
+func FuzzGrepAgreesWithRegexp(f *testing.F) {
+	f.Add(`\bQz+$|é`, "a Qzz\r\nÉ\n", true)
+	f.Add(`^[^a]k\x{FFFD}`, "bK\xff\n世界世界", false)
+	f.Fuzz(func(t *testing.T, pattern, text string, ignoreCase bool) {
+		if _, err := regexp.Compile(pattern); err != nil || len(pattern) > 100 || charset.Binary([]byte(text)) {
+			t.Skip("it is refused, or passed over")
+		}
+		files := map[string]string{"a": text}
+		agreeWithRegexp(t, tree(t, files), files, wire.GrepArgs{Pattern: pattern, IgnoreCase: ignoreCase, Context: 1})
+	})
+}
