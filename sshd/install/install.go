@@ -80,19 +80,16 @@ func (h *Host) Uninstall(ctx context.Context, dryRun bool) error {
 	if err != nil {
 		return err
 	}
-	if !own && !h.packaged() {
+	var steps []step
+	if own || h.packaged() {
+		steps = append(steps, h.commandStep("stop the service, and start it at boot no more", "systemctl", "disable", "--now", unitName))
+	}
+	if own {
+		steps = append(steps, h.removeStep(ownUnit), h.commandStep("tell systemd", "systemctl", "daemon-reload"))
+	}
+	if steps = append(steps, h.planNoAppArmor()...); len(steps) == 0 {
 		h.say("The service is not installed.")
 		return nil
-	}
-	steps := []step{h.commandStep("stop the service, and start it at boot no more", "systemctl", "disable", "--now", unitName)}
-	if !h.packaged() && h.holds(profileFile, deploy.AppArmor) {
-		if h.profileLoaded() {
-			steps = append(steps, h.commandStep("unload the AppArmor profile", "apparmor_parser", "--remove", profileFile))
-		}
-		steps = append(steps, h.removeStep(profileFile))
-	}
-	if own { // last, since it is how a second run knows that there is more to do
-		steps = append(steps, h.removeStep(ownUnit), h.commandStep("tell systemd", "systemctl", "daemon-reload"))
 	}
 	if err := h.perform(ctx, steps, dryRun); err != nil {
 		return err

@@ -1,0 +1,71 @@
+package deploy
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"hearth/workspace/workspacetest"
+)
+
+// verify returns all that systemd has against a unit. It exits with 0 after most mistakes, so its words are what counts.
+func verify(t *testing.T, unit string) string {
+	t.Helper()
+	analyze := workspacetest.Need(t, "systemd-analyze")
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(t.TempDir(), "hearth.service")
+	// It wants the program to exist, and runs nothing.
+	if err := os.WriteFile(path, []byte(strings.ReplaceAll(unit, Program, self)), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	out, err := exec.CommandContext(t.Context(), analyze, "verify", "--recursive-errors=no", path).CombinedOutput()
+	if err != nil {
+		return string(out) + err.Error()
+	}
+	return string(out)
+}
+
+func TestSystemdFindsNoFaultInTheUnit(t *testing.T) {
+	if faults := verify(t, Unit); faults != "" {
+		t.Error(faults)
+	}
+	if faults := verify(t, strings.Replace(Unit, "\nDelegate=", "\nDelegat=", 1)); !strings.Contains(faults, "Delegat") {
+		t.Errorf("a misspelt directive went unnoticed: %q", faults)
+	}
+}
+
+func TestTheUnitGivesTheDaemonAndItsSandboxesWhatTheyNeed(t *testing.T) {
+	for _, line := range []string{
+		"User=" + Account, "Environment=HEARTH_DATA=" + DataDir, "StateDirectory=" + filepath.Base(DataDir), "EnvironmentFile=-" + EnvironmentFile,
+		"ExecStart=" + Program + " serve", "Type=notify", "Delegate=yes", "OOMPolicy=continue", "KillMode=mixed",
+	} {
+		if !strings.Contains(Unit, "\n"+line+"\n") {
+			t.Errorf("the unit lacks %s", line)
+		}
+	}
+	for _, harmful := range []string{"ProtectKernelTunables", "ProtectKernelLogs", "ProtectHostname", "ProtectControlGroups", "PrivateUsers", "MemoryDenyWriteExecute"} {
+		if strings.Contains(Unit, "\n"+harmful+"=") {
+			t.Errorf("the unit has %s; its last comment says what that breaks", harmful)
+		}
+	}
+}
+
+func TestSysusersMakesTheAccountWithTheDataFolderAsItsHome(t *testing.T) {
+	sysusers, root := workspacetest.Need(t, "systemd-sysusers"), t.TempDir()
+	if err := os.Mkdir(filepath.Join(root, "etc"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.CommandContext(t.Context(), sysusers, "--root", root, "-")
+	cmd.Stdin = strings.NewReader(Sysusers)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	if fields := strings.Split(read(t, filepath.Join(root, "etc/passwd")), ":"); fields[0] != Account || fields[5] != DataDir || !strings.Contains(fields[6], "nologin") {
+		t.Errorf("the account is %q", fields)
+	}
+}
