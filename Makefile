@@ -20,6 +20,7 @@ run: build
 SEQUENTIAL = $(addprefix hearth/engine/,compact form hook permit plugin prompt provider/sse skill tool) \
 	$(addprefix hearth/tui/,approval diff editor footer format markdown plain theme transcript) \
 	$(addprefix hearth/workspace/,charset disk edit frontmatter instruct jobs/printout notebook outline/syntax picture)
+SEQUENTIAL += hearth/deploy hearth/sshd/install
 # This one compresses a whole binary, and leaves the daemon's races to sshd/e2e.
 SEQUENTIAL += hearth/deploy/release
 
@@ -29,11 +30,14 @@ RACE = -race -gcflags=modernc.org/sqlite/lib=-race=false
 
 # The extension SDK is a module of its own.
 SDK = engine/extension/sdk
+# So are the tests of the Kubernetes manifests.
+MANIFESTS = deploy/kubernetes
 
 # Results are not cached, since Go cannot see that sshd/e2e depends on the binary that it builds.
 test:
 	go test -count=1 $(SEQUENTIAL)
 	go test -C $(SDK) -race -count=1 ./...
+	go test -C $(MANIFESTS) -count=1 ./...
 	go test -count=1 -run '^TestLong' ./engine
 	go test $(RACE) -count=1 -parallel 4 -timeout 20m $(filter-out $(SEQUENTIAL) hearth/sshd/bench hearth/sshd/scale,$(shell go list ./...))
 
@@ -41,6 +45,7 @@ lint:
 	go vet ./...
 	golangci-lint run ./...
 	cd $(SDK) && go vet ./... && golangci-lint run ./...
+	cd $(MANIFESTS) && golangci-lint run ./...
 
 # make bench BENCH=Gap runs some.
 BENCH ?= .
