@@ -121,10 +121,10 @@ func completes(t *testing.T, prefix, zsh string) {
 	contains(t, sh.run("bash", "-c", `. /usr/share/bash-completion/bash_completion; . bash-completion/completions/hearth
 		COMP_WORDS=(hearth user dis) COMP_CWORD=2 COMP_LINE="hearth user dis" COMP_POINT=15; __start_hearth; echo "${COMPREPLY[@]}"`), "disable")
 	contains(t, sh.run("fish", "-c", `source fish/vendor_completions.d/hearth.fish; complete -C "hearth user dis"`), "disable")
-	// zsh completes only in its line editor, which needs a terminal.
+	// zsh completes only in its line editor, which needs a terminal. Ctrl+G echoes the line, and a mark to wait for.
 	contains(t, sh.run("zsh", "-f", "-c", `zmodload zsh/zpty; zpty z zsh -f
-		zpty -w z "fpath=($PWD/zsh/`+zsh+` \$fpath); autoload compinit; compinit -u; bindkey -s '^G' '^Aecho ^E\$((6*7))\n'; bindkey ^A beginning-of-line ^E end-of-line"
-		zpty -w -n z $'hearth user dis\t\C-g'; zpty -r z seen '*42*'; print -r -- $seen`), "hearth user disable 42")
+		zpty -w z "fpath=($PWD/zsh/`+zsh+` \$fpath); autoload compinit; compinit -u; bindkey -s '^G' '^Aecho ^E was-\$((6*7))\n'; bindkey ^A beginning-of-line ^E end-of-line"
+		zpty -w -n z $'hearth user dis\t\C-g'; zpty -r z seen '*was-42*'; print -r -- $seen`), "hearth user disable was-42")
 }
 
 func TestTheDebServesATask(t *testing.T) {
