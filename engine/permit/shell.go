@@ -1,6 +1,9 @@
 package permit
 
 import (
+	"errors"
+	"io"
+	"runtime"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -11,6 +14,7 @@ const (
 	maxLineBytes = 64 << 10
 	maxNesting   = 5
 	maxReadBytes = 1 << 20 // in all its readings, which overlap
+	maxFrames    = 5000    // of the parser's stack: some 200 levels of brackets, or more of anything else
 )
 
 // A line is what a shell line would run.
@@ -41,7 +45,7 @@ func (l *line) parse(text string, depth int) {
 		l.unparsed = true
 		return
 	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	file, err := syntax.NewParser().Parse(shallow{strings.NewReader(text)}, "")
 	if err != nil {
 		l.unparsed = true
 		return
@@ -62,6 +66,17 @@ func (l *line) parse(text string, depth int) {
 		}
 		return l.readBytes <= maxReadBytes // whatever takes it past has marked the line unparsed
 	})
+}
+
+// shallow stops a parser that has recursed too far, when it next reads. The parser has
+// no limit of its own, and 64 KB of ( would take it half a gigabyte of stack.
+type shallow struct{ io.Reader }
+
+func (s shallow) Read(p []byte) (int, error) {
+	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		return 0, errors.New("it is nested too deeply")
+	}
+	return s.Reader.Read(p[:min(len(p), 256)])
 }
 
 func (l *line) call(call *syntax.CallExpr, text string, depth int) {

@@ -1,6 +1,9 @@
 package permit
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // An outcome is the verdict on a line in ask mode, and in auto mode.
 type outcome [2]Verdict
@@ -88,4 +91,14 @@ func FuzzNoLineHidesACommandBeforeIt(f *testing.F) {
 			t.Errorf("%q hides it", line)
 		}
 	})
+}
+
+func TestALineThatNestsTooDeeplyIsNotRead(t *testing.T) {
+	for _, level := range [][2]string{{"( ", " )"}, {"{ ", ";}"}, {"a $(", ")"}, {"if a; then ", "; fi"}} {
+		for depth, want := range map[int]bool{100: false, 4000: true} {
+			if got := parseLine(strings.Repeat(level[0], depth) + "a" + strings.Repeat(level[1], depth)).unparsed; got != want {
+				t.Errorf("%d levels of %q: unparsed is %v", depth, level[0], got)
+			}
+		}
+	}
 }
