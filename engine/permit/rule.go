@@ -3,7 +3,6 @@ package permit
 import (
 	"errors"
 	"fmt"
-	"math"
 	"path"
 	"regexp"
 	"strings"
@@ -11,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"hearth/workspace/glob"
 )
 
 // A Rule is Tool, Tool(glob), Bash(prefix:*) or WebFetch(domain:name).
@@ -29,13 +30,7 @@ const (
 	pathSpecials    = `\*?[]{}`
 )
 
-// maxAlternatives bounds the ways to read a glob's braces, all of which a match may try.
-const maxAlternatives = 4096
-
-var (
-	ruleSyntax = regexp.MustCompile(`(?s)^([\w-]+?)(?:__\*)?\s*(?:\((.*)\))?$`)
-	escaped    = regexp.MustCompile(`(?s)\\.`)
-)
+var ruleSyntax = regexp.MustCompile(`(?s)^([\w-]+?)(?:__\*)?\s*(?:\((.*)\))?$`)
 
 // aliases are the names that other agents give to tools.
 var aliases = map[string]string{
@@ -71,12 +66,8 @@ func ParseRule(text string) (Rule, error) {
 		}
 		return r, nil
 	}
-	bare := escaped.ReplaceAllString(r.pattern, "")
-	if math.Pow(float64(strings.Count(bare, ",")+1), float64(strings.Count(bare, "{"))) > maxAlternatives {
-		return Rule{}, fmt.Errorf("%.80q has too many alternatives in braces; split it into several rules", text)
-	}
-	if !doublestar.ValidatePattern(r.pattern) {
-		return Rule{}, fmt.Errorf("%q holds an invalid glob; close every [ and {", text)
+	if err := glob.Check(r.pattern); err != nil {
+		return Rule{}, fmt.Errorf("%.200q %w", text, err)
 	}
 	return r, nil
 }

@@ -3,7 +3,9 @@ package search
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"regexp"
 	"regexp/syntax"
@@ -22,6 +24,8 @@ const (
 	// blockSize is how much text is searched at a time: enough to stay in the
 	// processor's cache, and little to waste when the results are full.
 	blockSize = 64 << 10
+	// manySteps of a regular expression take seconds.
+	manySteps = 1 << 28
 )
 
 // A query is a compiled pattern. Its needles and its program only rule lines
@@ -35,7 +39,13 @@ type query struct {
 
 func compile(args wire.GrepArgs) (*query, error) {
 	pattern := args.Pattern
+	if len(pattern) > maxPatternBytes {
+		return nil, errLongPattern
+	}
 	if _, err := syntax.Parse(pattern, syntax.Perl); err != nil {
+		if e, ok := errors.AsType[*syntax.Error](err); ok && slices.Contains([]syntax.ErrorCode{syntax.ErrNestingDepth, syntax.ErrInvalidRepeatSize, syntax.ErrLarge}, e.Code) {
+			return nil, fmt.Errorf("%s: RE2's limits are 1,000 levels, and 1,000 repeats of anything; simplify the pattern", e.Code)
+		}
 		return nil, fmt.Errorf("%w; the syntax is RE2, so put a backslash before a literal ( [ { . or *", err)
 	}
 	if args.IgnoreCase {
@@ -144,12 +154,32 @@ func (s *scanner) matches(ctx context.Context, text []byte) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for start := 0; start < len(text) && ctx.Err() == nil; start = nextLine(text, start+blockSize) {
 			for _, at := range s.candidates(text[start:nextLine(text, start+blockSize)]) {
-				if s.re.Match(lineAt(text, start+at)) && !yield(start+at) {
+				if ctx.Err() != nil || s.match(ctx, lineAt(text, start+at)) && !yield(start+at) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// match takes the slower way, which can be stopped, if a long line meets a large pattern.
+func (s *scanner) match(ctx context.Context, line []byte) bool {
+	if int64(len(line))*int64(len(s.program.Inst)) < manySteps {
+		return s.re.Match(line)
+	}
+	return s.re.MatchReader(stoppable{ctx, bytes.NewReader(line)})
+}
+
+type stoppable struct {
+	ctx  context.Context
+	text io.RuneReader
+}
+
+func (s stoppable) ReadRune() (rune, int, error) {
+	if err := s.ctx.Err(); err != nil {
+		return 0, 0, err
+	}
+	return s.text.ReadRune()
 }
 
 func (s *scanner) candidates(block []byte) []int {

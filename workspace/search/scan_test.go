@@ -1,12 +1,15 @@
 package search_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"hearth/workspace/charset"
 	"hearth/workspace/edit"
@@ -124,4 +127,13 @@ func FuzzGrepAgreesWithRegexp(f *testing.F) {
 		files := map[string]string{"a": text}
 		agreeWithRegexp(t, tree(t, files), files, wire.GrepArgs{Pattern: pattern, IgnoreCase: ignoreCase, Context: 1})
 	})
+}
+
+func TestALargePatternOnALongLineCanBeStopped(t *testing.T) {
+	root := tree(t, map[string]string{"a": strings.Repeat("a", 4<<20) + "c"})
+	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond) // the whole search would take most of an hour
+	defer cancel()
+	if _, err := search.Grep(ctx, root, wire.GrepArgs{Pattern: strings.Repeat("[ab]{1000}", 50) + "c"}); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
 }

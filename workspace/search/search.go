@@ -14,11 +14,18 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"hearth/workspace/edit"
+	"hearth/workspace/glob"
 	"hearth/workspace/wire"
 )
 
-// maxNames bounds a listing.
-const maxNames = 500
+const (
+	// maxNames bounds a listing.
+	maxNames = 500
+	// maxPatternBytes bounds a glob or a regular expression.
+	maxPatternBytes = 16 << 10
+)
+
+var errLongPattern = fmt.Errorf("the pattern is over the limit of %d KB; split it into several searches", maxPatternBytes>>10)
 
 // A Tree is a file or folder to search, by real paths.
 type Tree struct {
@@ -40,8 +47,11 @@ func (t Tree) path(name []byte) string {
 // matcher returns a test for pattern. One without a slash matches a name at
 // any depth; another matches the path from Start or from the workspace.
 func (t Tree) matcher(pattern string) (func(file string) bool, error) {
-	if !doublestar.ValidatePattern(pattern) {
-		return nil, fmt.Errorf("%q is not a valid glob; close every [ and {", pattern)
+	if len(pattern) > maxPatternBytes {
+		return nil, errLongPattern
+	}
+	if err := glob.Check(pattern); err != nil {
+		return nil, fmt.Errorf("%.200q %w", pattern, err)
 	}
 	if !strings.Contains(pattern, "/") {
 		return func(file string) bool { return doublestar.MatchUnvalidated(pattern, filepath.Base(file)) }, nil

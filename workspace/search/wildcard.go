@@ -99,13 +99,21 @@ func parseClass(pattern string) (set *[256]bool, rest string, ok bool) {
 		pattern = pattern[1:]
 	}
 	var ranges []byte
+	tail := len(pattern) + 1 // the length of the pattern from its next ]
 	for len(ranges) == 0 || !strings.HasPrefix(pattern, "]") {
-		if item, after, closed := strings.Cut(pattern, "]"); closed && len(item) > 2 && item[:2] == "[:" && item[len(item)-1] == ':' {
+		if len(pattern) < tail { // so that a long class is not searched anew for each of its bytes
+			end := strings.IndexByte(pattern, ']')
+			if end < 0 {
+				return nil, "", false
+			}
+			tail = len(pattern) - end
+		}
+		if item := pattern[:len(pattern)-tail]; len(item) > 2 && item[:2] == "[:" && item[len(item)-1] == ':' {
 			named, known := namedClasses[item[2:len(item)-1]]
 			if !known {
 				return nil, "", false
 			}
-			ranges, pattern = append(ranges, named...), after
+			ranges, pattern = append(ranges, named...), pattern[len(item)+1:]
 			continue
 		}
 		var low, high byte
