@@ -9,14 +9,12 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
 
+	"hearth/tui/markdown"
 	"hearth/tui/plain"
 )
 
 // The functions here put untrusted text into a Markdown document, so that it
 // cannot hide or swallow what follows it, run as HTML, or load an image.
-
-// maxProse bounds the text that is parsed as Markdown, which can take quadratic time.
-const maxProse = 64 << 10
 
 // fenced returns content as a code block, in a fence longer than any within it.
 func fenced(language, content string) string {
@@ -59,7 +57,7 @@ var opener = regexp.MustCompile(`\\.|<|!\[`)
 // Its HTML and images are escaped. If that is not enough, it is fenced instead.
 func prose(prefix, content string) string {
 	source := indent(prefix, strings.TrimLeft(plain.Text(content), "\n"))
-	if len(source) > maxProse {
+	if !markdown.Tractable(source) {
 		return fenced("text", content)
 	}
 	// Without its < the text has no HTML, so the parser sees all of its code.

@@ -21,6 +21,7 @@ func TestBlocksAreDrawnWithinTheWidthAndLoseNoText(t *testing.T) {
 		{"a link shows its target", "[docs](http://a.example)", "docs http://a.example"},
 		{"a table", "| a | b |\n|---|---|\n| 1 | 2 |", " a   │ b\n─────┼────\n 1   │ 2"},
 		{"styles of its own", "*a* &#27;[8mb&#x1B[5m&Tab;c", "a ␛[8mb␛[5m c"},
+		{"quotes nested past the limit", strings.Repeat(">", maxNesting+1) + " a", strings.Repeat(">", maxNesting+1) + " a"},
 		{"controls", "a\x1b[2Jb &#27;]0;t&#7;", "a␛[2Jb ␛]0;t␇"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -28,6 +29,15 @@ func TestBlocksAreDrawnWithinTheWidthAndLoseNoText(t *testing.T) {
 				t.Errorf("got\n%s\nwant\n%s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestOnlyTextWithinTheLimitsIsParsed(t *testing.T) {
+	for piece, limit := range map[string]int{">": maxNesting, "> ": maxNesting, "- ": maxNesting, "[a](": maxLinks, "a": maxBytes} {
+		past := strings.Repeat(piece, limit+1)
+		if !Tractable(past[len(piece):]) || Tractable(past) || Tractable("```\n"+past) == (limit == maxBytes) {
+			t.Errorf("the limit on %q is not %d, outside code", piece, limit)
+		}
 	}
 }
 

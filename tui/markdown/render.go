@@ -16,9 +16,6 @@ import (
 	"hearth/workspace/fence"
 )
 
-// maxRendered bounds a block that is worth rendering; a larger one is shown as it is.
-const maxRendered = 64 << 10
-
 func colour(c string) ansi.StylePrimitive { return ansi.StylePrimitive{Color: &c} }
 
 var style = ansi.StyleConfig{
@@ -122,7 +119,7 @@ func tableWidth(block string) (width int) {
 }
 
 func glamourise(block string, width int) (string, bool) {
-	if len(block) > maxRendered {
+	if !Tractable(block) {
 		return "", false
 	}
 	if tableRule.MatchString(block) {
