@@ -28,8 +28,9 @@ func (c Call) Mend(cutOff bool) Call {
 	if json.Unmarshal([]byte(arguments), &inner) == nil && isObject(inner) {
 		arguments, c.Arguments = inner, inner // encoded twice
 	}
-	switch {
-	case depth(arguments) > maxDepth:
+	var nesting Nesting
+	switch nesting.Add(arguments); {
+	case nesting.Deepest > maxDepth:
 		c.Invalid = fmt.Sprintf("Not run: its arguments are nested deeper than the limit of %d. Write such data to a file.", maxDepth)
 	case isObject(arguments):
 		return c
@@ -43,25 +44,6 @@ func (c Call) Mend(cutOff bool) Call {
 }
 
 func isObject(text string) bool { return strings.HasPrefix(text, "{") && json.Valid([]byte(text)) }
-
-// depth returns how deeply the brackets of JSON nest.
-func depth(text string) (deepest int) {
-	for i, open, quoted := 0, 0, false; i < len(text); i++ {
-		switch b := text[i]; {
-		case b == '"':
-			quoted = !quoted
-		case b == '\\':
-			i++
-		case quoted:
-		case b == '{' || b == '[':
-			open++
-			deepest = max(deepest, open)
-		case b == '}' || b == ']':
-			open--
-		}
-	}
-	return deepest
-}
 
 // NewCallID returns nine alphanumerics, the one form of ID that all servers take.
 func NewCallID() string { return rand.Text()[:9] }

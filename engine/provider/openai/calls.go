@@ -24,6 +24,7 @@ type partialCall struct {
 	index     *int
 	id, name  string
 	arguments strings.Builder
+	nesting   provider.Nesting // of the arguments
 	extra     json.RawMessage
 }
 
@@ -37,7 +38,9 @@ func (l *callList) add(d callDelta) {
 		*l = append(*l, c)
 	}
 	c.id, c.name = cmp.Or(c.id, d.ID), cmp.Or(c.name, d.Function.Name)
-	c.arguments.WriteString(wire.Plain(d.Function.Arguments))
+	piece := wire.Plain(d.Function.Arguments)
+	c.arguments.WriteString(piece)
+	c.nesting.Add(piece)
 	if wire.Present(d.ExtraContent) {
 		c.extra = d.ExtraContent
 	}
@@ -76,6 +79,9 @@ func (c *partialCall) endsBefore(d callDelta) bool {
 // whole reports whether the arguments are a complete object. Some servers make
 // this a question for every chunk, so the cheap test comes first.
 func (c *partialCall) whole() bool {
+	if c.nesting.Open != 0 {
+		return false
+	}
 	arguments := strings.TrimSpace(c.arguments.String())
 	return strings.HasSuffix(arguments, "}") && json.Valid([]byte(arguments))
 }
