@@ -71,7 +71,7 @@ func (c Client) Note(ctx context.Context, in, text string) (string, error) {
 		}
 		return remembered.Remember(ctx, fact)
 	}
-	return "", errors.New("too many notes start with those words; begin this one another way")
+	return "", fmt.Errorf("%d notes start with those words, which is the limit; begin this one another way", maxNoteSuffix)
 }
 
 // Suggest returns the files of a workspace that best fit some letters of a path.

@@ -127,6 +127,8 @@ func TestAHookThatHangsOrFloodsIsPassedOverAndCanBeStopped(t *testing.T) {
 	id = h.turn("", "go")
 	equal(h, "the result", h.newest().Last().Text(), "hi")
 	h.contains(logged[event.Notice](h, id)[0].Text, "passed over", "time limit of 50ms")
+	h.hooked(`PreToolUse * printf '{"decision":"block","reason":"%0300000d"}' 0`)
+	h.contains(h.notices(h.turn("", "go")), "passed over", "limit of 256 KB")
 }
 
 func TestSettingsInTheProjectAndTheHomeOnlyNarrowUntilTheyAreTrusted(t *testing.T) {

@@ -117,6 +117,9 @@ func (s site) runHook(ctx context.Context, h hook.Hook, subject intercept.Subjec
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return h.Failure(err.Error())
 	}
+	if status == 0 && len(stdout) == maxHookOutput && bytes.HasPrefix(bytes.TrimSpace(stdout), []byte("{")) { // half a ruling would be taken for none
+		return h.Failure(fmt.Sprintf("its JSON passed the limit of %d KB", maxHookOutput>>10))
+	}
 	return h.Rule(subject, status, s.conceal.Replace(string(stdout)), s.conceal.Replace(string(stderr)))
 }
 

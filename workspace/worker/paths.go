@@ -51,7 +51,7 @@ func followLinks(path string, links int) (string, error) {
 	case target == "":
 		return path, nil
 	case links == 0:
-		return "", errors.New("too many links")
+		return "", fmt.Errorf("too many links: the limit is %d in a row; look for a loop with ls -l", maxLinks)
 	case !filepath.IsAbs(target):
 		target = filepath.Join(dir, target)
 	}
