@@ -96,6 +96,7 @@ func give(ctx context.Context, way Way, order Order) (*launch.Process, outcome, 
 	done, err := exchange(p.Link, order)
 	switch {
 	case !stop():
+		_ = p.Wait() // the kill is on its way, and the daemon must not exit before it
 		return nil, done, context.Cause(ctx)
 	case err == nil:
 		return p, done, nil
