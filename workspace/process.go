@@ -31,7 +31,7 @@ type process struct {
 	host     Host
 	log      *slog.Logger
 	running  *launch.Process
-	mux      *yamux.Session
+	mux      *wire.Mux
 	greeting wire.Greeting
 	tenders  sync.WaitGroup
 
@@ -81,7 +81,7 @@ func (w *process) launch() (err error) {
 	if err != nil {
 		return err
 	}
-	if w.mux, err = yamux.Client(w.running.Link, multiplexing); err != nil {
+	if w.mux, err = wire.NewMux(yamux.Client, w.running.Link, multiplexing); err != nil {
 		panic(err) // yamux refuses only invalid settings
 	}
 	w.log.Info("worker started", "pid", w.running.PID)

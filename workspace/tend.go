@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/yamux"
-
 	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
 )
@@ -93,12 +91,12 @@ func (w *process) serveProxy(ctx context.Context) {
 }
 
 type outbound struct {
-	*yamux.Session
+	*wire.Mux
 	log *slog.Logger
 }
 
 func (o outbound) Accept() (net.Conn, error) {
-	stream, err := o.Session.Accept()
+	stream, err := o.Mux.Accept()
 	if err != nil {
 		return nil, err
 	}

@@ -10,8 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/hashicorp/yamux"
-
 	"hearth/workspace/wire"
 )
 
@@ -60,7 +58,7 @@ func (c *call) join(ctx context.Context, conn wire.Duplex) error {
 }
 
 // offerProxy hands each connection of l to the daemon, whose proxy is the sandbox's only way out.
-func offerProxy(ctx context.Context, l net.Listener, mux *yamux.Session) {
+func offerProxy(ctx context.Context, l net.Listener, mux *wire.Mux) {
 	var conns sync.WaitGroup
 	defer conns.Wait()
 	offered := make(chan struct{}, maxOffered)

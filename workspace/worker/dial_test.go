@@ -37,7 +37,7 @@ func TestDialEndsWhenTheDaemonLeavesADownloadUnread(t *testing.T) {
 	daemon, err := yamux.Client(a, wire.Multiplexing())
 	must(t, err)
 	defer daemon.Close()
-	mux, err := yamux.Server(b, wire.Multiplexing())
+	mux, err := wire.NewMux(yamux.Server, b, wire.Multiplexing())
 	must(t, err)
 	defer mux.Close()
 	theirs, err := daemon.Open()

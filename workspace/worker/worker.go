@@ -84,7 +84,7 @@ func Main(dir string) error {
 	if err != nil {
 		return err
 	}
-	mux, err := yamux.Server(link, wire.Multiplexing())
+	mux, err := wire.NewMux(yamux.Server, link, wire.Multiplexing())
 	if err != nil {
 		return err
 	}
