@@ -106,9 +106,8 @@ func (c Client) with(ctx context.Context, id string, a act, f func(*session) err
 // enter is with, for a whole ID. It judges the act again where shares change,
 // on the session's goroutine, so nothing slips in behind an unshare.
 func (c Client) enter(id string, a act, f func(*session) error) error {
-	c.engine.roster.RLock()
-	defer c.engine.roster.RUnlock()
 	return c.engine.with(id, func(s *session) error {
+		defer c.engine.writes.begin()() // only now: the session may have been busy for minutes
 		if err := c.may(s.state.Summary, a); err != nil {
 			return err
 		}
@@ -116,10 +115,9 @@ func (c Client) enter(id string, a act, f func(*session) error) error {
 	})
 }
 
-// whileActive makes a write that belongs to no session yet, unless the user is being removed.
+// whileActive makes a write, unless the user is being removed. The write must not wait for a busy session.
 func (c Client) whileActive(write func() error) error {
-	c.engine.roster.RLock()
-	defer c.engine.roster.RUnlock()
+	defer c.engine.writes.begin()()
 	if !c.engine.opts.Accounts.Active(c.user) {
 		return disabled(c.user)
 	}

@@ -136,9 +136,8 @@ type Engine struct {
 	loaded map[string]*session
 	feeds  map[string]*feed
 
-	// roster is read-held from the check that an account is active to the write that
-	// depends on it. It is taken after keyed, and never on a session's goroutine.
-	roster sync.RWMutex
+	// writes each last from the check that an account is active to the write that depends on it.
+	writes barrier
 
 	keyed      userLocks  // held through a submission with a request key, so that two cannot both be first
 	posting    userLocks  // held through each attempt at a notification

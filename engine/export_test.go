@@ -29,3 +29,15 @@ func (e *Engine) CheckLog(ctx context.Context, id string) error {
 	}
 	return nil
 }
+
+// Occupy runs f on a session's goroutine, as a rewind does.
+func (e *Engine) Occupy(id string, f func()) error {
+	return e.with(id, func(*session) error { f(); return nil })
+}
+
+// Holders counts the calls that are in a loaded session, or wait for it.
+func (e *Engine) Holders(id string) int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.loaded[id].holders
+}

@@ -40,8 +40,8 @@ func (c Client) Remove(ctx context.Context, id string, force bool) error {
 // tryRemove deletes a session, or else stops its turn and returns what to wait
 // on. It works from the summary alone, so that a damaged log can be removed.
 func (c Client) tryRemove(ctx context.Context, id string, force bool) (ending <-chan struct{}, err error) {
-	err = c.whileActive(func() error {
-		return c.engine.visit(id, func(s *session) error {
+	err = c.engine.visit(id, func(s *session) error {
+		return c.whileActive(func() error {
 			summary, err := c.reach(ctx, id, removing) // again, now that it cannot change
 			switch {
 			case err != nil:

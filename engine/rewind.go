@@ -45,7 +45,7 @@ func (c Client) Rewind(ctx context.Context, id string, r Rewind) (done Return, e
 		return done, err
 	}
 	ctx = context.WithoutCancel(ctx) // half a rewind is worse than none
-	// On the session's goroutine, no turn can start meanwhile. This takes too long for enter, which holds a lock that all users share.
+	// On the session's goroutine, no turn can start meanwhile. This takes too long for enter, which an admin's acts wait for.
 	err = c.engine.with(summary.ID, func(s *session) error {
 		if err := c.may(s.state.Summary, rewinding); err != nil {
 			return err

@@ -49,8 +49,9 @@ func (e *Engine) StopUser(ctx context.Context, user, by string) (stopped int, er
 // settled lists a user's sessions, shared ones included, with no input half
 // way. If the account is disabled, the list can then only shrink.
 func (e *Engine) settled(ctx context.Context, user string) ([]state.Summary, error) {
-	e.roster.Lock()
-	defer e.roster.Unlock()
+	if err := e.writes.wait(ctx); err != nil {
+		return nil, err
+	}
 	return e.opts.Store.Sessions(ctx, user)
 }
 

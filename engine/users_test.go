@@ -1,10 +1,12 @@
 package engine_test
 
 import (
+	"context"
 	"testing"
 
 	"hearth/engine"
 	"hearth/engine/event"
+	"hearth/engine/permit"
 	"hearth/engine/provider/sim"
 	"hearth/engine/state"
 )
@@ -137,4 +139,25 @@ func TestADamagedLogDoesNotKeepAUserFromBeingForgotten(t *testing.T) {
 	h.disable("ada")
 	h.must(h.engine.Forget(h.ctx, "ada", "ada~1"))
 	equal(h, "sessions", h.listed(h.Client), "")
+}
+
+func TestInputsThatWaitForABusySessionHoldUpNoAdminAndAreJudgedAfterwards(t *testing.T) {
+	h := newHarness(t, holding(nil))
+	id := h.turn("", "go")
+	h.eventually("the turn has let go", func() bool { return h.engine.Holders(id) == 0 })
+	busy, release := context.WithCancel(h.ctx)
+	defer release()
+	entered, ended := make(chan struct{}), make(chan error, 2)
+	go h.engine.Occupy(id, func() { close(entered); <-busy.Done() }) //nolint:errcheck // the inputs fail if this does
+	<-entered
+	go func() { ended <- h.SetMode(h.ctx, id, permit.ModePlan) }()
+	go func() { ended <- h.Remove(h.ctx, id, false) }()
+	h.eventually("both inputs wait", func() bool { return h.engine.Holders(id) == 3 })
+
+	h.disable("ada")
+	h.must(second(h.engine.StopUser(h.ctx, "ada", "root")))
+	h.must(busy.Err())
+	release()
+	h.refused(<-ended, "disabled")
+	h.refused(<-ended, "disabled")
 }
