@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	sampled "runtime/metrics"
 
 	"github.com/VictoriaMetrics/metrics"
 
@@ -22,6 +23,10 @@ func gauges(ctx context.Context, desk *admin.Desk) *metrics.Set {
 	}
 	gauge(fmt.Sprintf("hearth_build_info{version=%q}", desk.Daemon.Version), 1)
 	gauge("go_goroutines", runtime.NumGoroutine())
+	heap := []sampled.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/cycles/total:gc-cycles"}}
+	sampled.Read(heap)
+	gauge("go_gc_heap_live_bytes", int(heap[0].Value.Uint64()))
+	set.NewCounter("go_gc_cycles_total").Set(heap[1].Value.Uint64())
 	gauge("hearth_sessions_loaded", desk.Engine.Loaded())
 	flag("hearth_config_refused", desk.Daemon.Reloaded().Refused != "")
 
