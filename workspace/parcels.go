@@ -42,7 +42,10 @@ func (w Workspace) Pack(ctx context.Context, take func(*tar.Header, io.Reader) e
 	if err != nil {
 		return none, err
 	}
-	defer stream.Close()
+	defer func() { // a worker that is stuck in a write would not see the end, and would hold up the next parcel
+		_, _ = stream.Close(), stream.SetReadDeadline(time.Now().Add(cancelGrace))
+		_, _ = io.CopyN(io.Discard, stream, wire.MaxFrame)
+	}()
 	defer cancelWith(ctx, stream)()
 	frames := &wire.DataReader{Next: paced(ctx, cancel, stream)}
 	in, limit := tar.NewReader(frames), int64(maxParcel)
