@@ -112,7 +112,7 @@ func TestWriteFixture(t *testing.T) {
 
 // keep notes a session, whose request was the latest.
 func (a *author) keep(name, id string) {
-	a.witness.Sessions[name], a.Requests[id] = id, string(a.newest().Body)
+	a.Sessions[name], a.Requests[id] = id, string(a.newest().Body)
 }
 
 // settle makes the users, with keys that nobody keeps, and their settings.

@@ -122,6 +122,7 @@ func TestABackupSaysWhoseHostIsOutOfReachAndARestoreOverwritesNothingThere(t *te
 	h.start()
 	h.write("newer", "mine")
 	h.expect(h.ada.Run("rewind "+id+" 1"), 1, "a backup has none without --workspaces", "--chat")
+	h.expect(h.ada.Run("diff "+id), 1, "a backup has none without --workspaces")
 	equal(h, "the file that no checkpoint has", h.read("newer"), "mine")
 	h.ssh("run -s " + id + " thanks")
 	h.must(h.model.Verify())

@@ -217,8 +217,10 @@ func (p *packer) content(f *os.File, path string, st *unix.Stat_t) (still bool, 
 		done int64
 		err  error
 	)
-	for n := 0; done < st.Size && err == nil && p.err == nil; done += int64(n) {
+	for done < st.Size && err == nil && p.err == nil {
+		var n int
 		n, err = f.ReadAt(p.buffer[:min(st.Size-done, 1<<20)], done)
+		done += int64(n)
 		if _, p.err = p.out.Write(p.buffer[:n]); p.err == nil {
 			p.err = context.Cause(p.ctx)
 		}

@@ -188,7 +188,7 @@ func (u *unpacker) at(path string, use func(folder int, name string) error) erro
 			return err
 		}
 	}
-	defer unix.Close(folder) //nolint:errcheck // nothing was written to it
+	defer unix.Close(folder)
 	return use(folder, parts[len(parts)-1])
 }
 
