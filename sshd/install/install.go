@@ -65,7 +65,7 @@ func (h *Host) Install(ctx context.Context, opts Options) error {
 	}
 	steps := slices.Concat(accountSteps, programSteps, unitSteps, h.planAppArmor(), configSteps, keySteps)
 	steps = append(steps, h.startStep(len(steps) > 0), step{
-		fmt.Sprintf("make %s the admin, if there are no users", admin.name),
+		fmt.Sprintf("enrol the first admin, %s, if there are no users", admin.name),
 		func(ctx context.Context) error { return h.enrol(ctx, program, admin, settings) },
 	})
 	return h.perform(ctx, steps, opts.DryRun)

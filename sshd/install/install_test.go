@@ -156,7 +156,7 @@ func TestADryRunSaysEveryStepAndTakesNone(t *testing.T) {
 	r.Privileged, r.env["DEEPSEEK_API_KEY"] = false, "sk-first"
 	r.write(restriction, "1\n")
 	r.unchangedBy(func() { r.install(Options{Listen: anyPort, DryRun: true}) })
-	r.wantIn(r.out.String(), "Would create the account", ownProgram, ownUnit, profileFile, configFile, deploy.EnvironmentFile, "Would start", "Would make ada the admin")
+	r.wantIn(r.out.String(), "Would create the account", ownProgram, ownUnit, profileFile, configFile, deploy.EnvironmentFile, "Would start", "Would enrol the first admin, ada")
 }
 
 func TestWhatIsWrongIsRefusedBeforeAnythingChanges(t *testing.T) {
