@@ -7,11 +7,14 @@ import (
 	"hearth/workspace/fence"
 )
 
-// Rendering takes cubic time in the depth of lists and quotes, and parsing quadratic time in links.
+// Rendering takes cubic time in the depth of lists and quotes, and parsing quadratic time in links and
+// emphasis. A table is filled out to its widest row.
 const (
 	maxBytes   = 64 << 10
 	maxNesting = 16
 	maxLinks   = 500
+	maxMarks   = 4000 // of emphasis
+	maxCells   = 20_000
 )
 
 // opening is the marks of the lists and quotes that a line starts with.
@@ -23,14 +26,17 @@ func Tractable(text string) bool {
 		return false
 	}
 	var f fence.Fence
-	links := 0
+	var links, marks, rows, columns int
 	for line := range strings.Lines(text) {
 		if f.Holds(line) {
 			continue
 		}
-		marks := opening.FindString(line) // a level takes a > or two columns
-		depth := (len(marks) + strings.Count(marks, ">") - strings.Count(marks, "> ") + 3*strings.Count(marks, "\t")) / 2
-		if links += strings.Count(line, "]("); depth > maxNesting || links > maxLinks {
+		lead := opening.FindString(line) // a level takes a > or two columns
+		depth := (len(lead) + strings.Count(lead, ">") - strings.Count(lead, "> ") + 3*strings.Count(lead, "\t")) / 2
+		links += strings.Count(line, "](")
+		marks += strings.Count(line, "*") + strings.Count(line, "_") + strings.Count(line, "~")
+		rows, columns = rows+1, max(columns, strings.Count(line, "|"))
+		if depth > maxNesting || links > maxLinks || marks > maxMarks || rows*columns > maxCells {
 			return false
 		}
 	}

@@ -33,7 +33,7 @@ func TestBlocksAreDrawnWithinTheWidthAndLoseNoText(t *testing.T) {
 }
 
 func TestOnlyTextWithinTheLimitsIsParsed(t *testing.T) {
-	for piece, limit := range map[string]int{">": maxNesting, "> ": maxNesting, "- ": maxNesting, "[a](": maxLinks, "a": maxBytes} {
+	for piece, limit := range map[string]int{">": maxNesting, "> ": maxNesting, "- ": maxNesting, "[a](": maxLinks, "*a_": maxMarks / 2, "||||||||||\n": maxCells / 10, "a": maxBytes} {
 		past := strings.Repeat(piece, limit+1)
 		if !Tractable(past[len(piece):]) || Tractable(past) || Tractable("```\n"+past) == (limit == maxBytes) {
 			t.Errorf("the limit on %q is not %d, outside code", piece, limit)
