@@ -21,8 +21,8 @@ func Diff(before, after string) string { return compare(before, after).Diff }
 
 // compare returns the part of a Change that two texts decide.
 func compare(before, after string) wire.Change {
-	readable := func(text string) []byte { return []byte(strings.ToValidUTF8(withLineEnd(text, "\n"), "\uFFFD")) }
-	_, hunks, _ := strings.Cut(string(diff.Diff("a", readable(before), "b", readable(after))), "+++ b\n")
+	readable := func(text string) string { return strings.ToValidUTF8(withLineEnd(text, "\n"), "\uFFFD") }
+	hunks := hunksOf(readable(before), readable(after))
 	c := tally(hunks)
 	if len(c.Places) > maxPlaces {
 		c.Places, c.MorePlaces = c.Places[:maxPlaces], len(c.Places)-maxPlaces
@@ -32,6 +32,45 @@ func compare(before, after string) wire.Change {
 		c.Diff = fmt.Sprintf("%s[%d more lines: the diff is over %d KB]\n", hunks[:end], countLines(hunks[end:]), maxDiffBytes>>10)
 	}
 	return c
+}
+
+// hunksOf keeps from the differ, which hashes every line, the ends that two texts share.
+func hunksOf(a, b string) string {
+	head, tail := sharedEnds(a, b)
+	_, hunks, _ := strings.Cut(string(diff.Diff("a", []byte(a[head:len(a)-tail]), "b", []byte(b[head:len(b)-tail]))), "+++ b\n")
+	skipped := strings.Count(a[:head], "\n")
+	var out strings.Builder
+	for line := range strings.Lines(hunks) {
+		if line[0] == '@' {
+			const header = "@@ -%d,%d +%d,%d @@\n"
+			var from, removed, to, added int
+			_, _ = fmt.Sscanf(line, header, &from, &removed, &to, &added)
+			line = fmt.Sprintf(header, from+skipped, removed, to+skipped, added)
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+// sharedEnds returns the sizes of the whole lines that two texts start and end with, less a hunk's context.
+func sharedEnds(a, b string) (head, tail int) {
+	const context = 3
+	most := min(len(a), len(b))
+	for head < most && a[head] == b[head] {
+		head++
+	}
+	for head+tail < most && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	for range context + 1 { // the first round finds the edges of the lines that differ
+		head = max(strings.LastIndexByte(a[:head], '\n'), 0)
+		_, rest, _ := strings.Cut(a[len(a)-tail:], "\n")
+		tail = len(rest)
+	}
+	if head > 0 {
+		head++
+	}
+	return head, tail
 }
 
 // tally counts the lines that hunks add and remove, and finds them in the new text.

@@ -1,6 +1,8 @@
 package edit
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -30,6 +32,39 @@ func FuzzAnEditChangesOnlyItsMatch(f *testing.F) {
 		}
 		if c := compare(text, got); c.Added-c.Removed != countLines(got)-countLines(text) {
 			t.Errorf("%q to %q is told as %+v", text, got, c)
+		}
+	})
+}
+
+func FuzzADiffLeadsFromOneTextToTheOther(f *testing.F) {
+	f.Add("1\n2\n3\n4\n5\n6", "a\n", "b\nc\n", "\n7\n8\n9\n10\n11")
+	f.Add("\n\n\n\n\n", "", "\n", "\n\n\n\n\n")
+	f.Add("", "a", "", "")
+	f.Fuzz(func(t *testing.T, head, old, fresh, tail string) {
+		before, after := head+old+tail, head+fresh+tail
+		lines := slices.Collect(strings.Lines(before))
+		var made []string
+		at := 0
+		for line := range strings.Lines(strings.ReplaceAll(hunksOf(before, after), "\n\\ No newline at end of file\n", "\n")) {
+			var from, removed, to, added int
+			if n, _ := fmt.Sscanf(line, "@@ -%d,%d +%d,%d @@", &from, &removed, &to, &added); n == 4 {
+				made, at = append(made, lines[at:max(from-1, 0)]...), max(from-1, 0)
+				if len(made) != max(to-1, 0) {
+					t.Fatalf("%q follows %d lines", line, len(made))
+				}
+				continue
+			}
+			if line[0] != '+' {
+				if at++; strings.TrimSuffix(lines[at-1], "\n") != line[1:len(line)-1] {
+					t.Fatalf("%q is not line %d", line, at)
+				}
+			}
+			if line[0] != '-' {
+				made = append(made, line[1:])
+			}
+		}
+		if got := strings.Join(append(made, lines[at:]...), ""); got != after && got != after+"\n" {
+			t.Errorf("it leads to %q", got)
 		}
 	})
 }
