@@ -45,7 +45,7 @@ func (t *turn) readRecord(ctx context.Context, st state.State) (r record, err er
 		r.tree = now.Tree
 	}
 	lineage := event.LineageOf(h.rewinds, math.MaxInt64)
-	if err := r.read(ctx, e, st.ID, &progress, func(seq int64) bool { return seq > st.Pursuit.Since && lineage.Holds(seq) }); err != nil {
+	if err := r.read(ctx, e, st.ID, st.Pursuit.Since, lineage, &progress); err != nil {
 		return r, err
 	}
 	progress.Files(r.tree)
@@ -53,10 +53,10 @@ func (t *turn) readRecord(ctx context.Context, st state.State) (r record, err er
 	return r, ctx.Err()
 }
 
-// read adds the events of a session that count, with those of each subagent where it ends.
-func (r *record) read(ctx context.Context, e *Engine, id string, progress *goal.Progress, counts func(seq int64) bool) error {
+// read adds the events of a lineage that follow one, with those of each subagent where it ends.
+func (r *record) read(ctx context.Context, e *Engine, id string, after int64, lineage event.Lineage, progress *goal.Progress) error {
 	var events []event.Data // read out first, so that no query stays open over a child's
-	for ev, err := range e.opts.Store.Some(ctx, id, event.ToolResult{}, event.Round{}, event.Delegated{}, event.Report{}) {
+	for ev, err := range e.opts.Store.SomeAfter(ctx, id, after, event.ToolResult{}, event.Round{}, event.Delegated{}, event.Report{}) {
 		if err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func (r *record) read(ctx context.Context, e *Engine, id string, progress *goal.
 			result.Text, result.Diff, result.Images = strings.Clone(words.Ends(result.Text, 1<<10)), "", nil
 			ev.Data = result
 		}
-		if counts(ev.Seq) {
+		if lineage.Holds(ev.Seq) {
 			events = append(events, ev.Data)
 		}
 	}
@@ -82,7 +82,7 @@ func (r *record) read(ctx context.Context, e *Engine, id string, progress *goal.
 			}
 		case event.Report:
 			if after, ok := inherited[d.Child]; ok && d.End != nil {
-				if err := r.read(ctx, e, d.Child, progress, func(seq int64) bool { return seq > after }); err != nil {
+				if err := r.read(ctx, e, d.Child, after, event.Lineage{}, progress); err != nil {
 					return err
 				}
 			}

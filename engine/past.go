@@ -12,15 +12,15 @@ import (
 	"hearth/engine/tool"
 )
 
-// messages yields the events that a session's conversation is made of, without their encoded form.
-func (e *Engine) messages(ctx context.Context, id string) iter.Seq2[event.Event, error] {
+// messages yields the events that a session's conversation is made of, after one of them and without their encoded form.
+func (e *Engine) messages(ctx context.Context, id string, after int64) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
 		lineage, err := e.lineage(ctx, id, math.MaxInt64)
 		if err != nil {
 			yield(event.Event{}, err)
 			return
 		}
-		for ev, err := range e.opts.Store.Some(ctx, id, prompt.TranscriptEvents...) {
+		for ev, err := range e.opts.Store.SomeAfter(ctx, id, after, prompt.TranscriptEvents...) {
 			if (err != nil || lineage.Holds(ev.Seq)) && !yield(ev, err) {
 				return
 			}
@@ -31,7 +31,7 @@ func (e *Engine) messages(ctx context.Context, id string) iter.Seq2[event.Event,
 // past is [tool.Env.Past].
 func (t *turn) past(ctx context.Context) iter.Seq2[tool.Message, error] {
 	return func(yield func(tool.Message, error) bool) {
-		for e, err := range prompt.Entries(t.session.engine.messages(ctx, t.session.id), nil) {
+		for e, err := range prompt.Entries(t.session.engine.messages(ctx, t.session.id, 0)) {
 			m := tool.Message{Ref: e.Ref, Source: "user", Text: e.Text, Images: e.Images}
 			switch {
 			case e.Result != nil:

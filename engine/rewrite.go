@@ -68,7 +68,8 @@ func (t *turn) gauge() prompt.Gauge {
 }
 
 func (t *turn) transcript(ctx context.Context, to event.Model) (*prompt.Transcript, error) {
-	transcript, err := prompt.ReadTranscript(t.session.engine.messages(ctx, t.session.id), to, t.gauge().Density())
+	mark := inspect(t, func(s *session) *prompt.Bookmark { return s.bookmark })
+	transcript, err := prompt.ReadTranscript(mark, t.session.engine.messages(ctx, t.session.id, mark.Seq), to, t.gauge().Density())
 	if err != nil {
 		return nil, pauseFor(ctx, err)
 	}

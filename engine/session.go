@@ -27,8 +27,9 @@ type session struct {
 	loaded       bool
 	state        state.State
 	conversation *prompt.Conversation
-	noticed      map[string]bool // the notices given so far
-	announced    int             // ports, since the log was loaded
+	bookmark     *prompt.Bookmark // what it points to belongs to the running turn
+	noticed      map[string]bool  // the notices given so far
+	announced    int              // ports, since the log was loaded
 
 	turn            *turn // nil unless one is running
 	text, reasoning strings.Builder
@@ -81,6 +82,7 @@ func (s *session) load() error {
 		return nil
 	}
 	s.state, s.conversation, s.noticed = state.New(s.id), &prompt.Conversation{}, map[string]bool{}
+	s.bookmark = &prompt.Bookmark{} // a rewind may have left the last one behind
 	lineage, err := s.engine.lineage(context.Background(), s.id, math.MaxInt64)
 	if err != nil {
 		return err

@@ -12,7 +12,7 @@ import (
 
 func rewritten(t *testing.T, to event.Model, cut event.Cut, log ...event.Data) string {
 	t.Helper()
-	transcript, err := ReadTranscript(func(yield func(event.Event, error) bool) {
+	transcript, err := ReadTranscript(&Bookmark{}, func(yield func(event.Event, error) bool) {
 		_ = slices.IndexFunc(log, func(d event.Data) bool { return !yield(event.Event{Data: d}, nil) })
 	}, to, 0)
 	if err != nil {

@@ -27,8 +27,8 @@ type Entry struct {
 	author event.Model // of a reply
 }
 
-// Entries numbers the messages of a lineage. The events that are none go to other, unless it is nil.
-func Entries(log iter.Seq2[event.Event, error], other func(event.Data)) iter.Seq2[Entry, error] {
+// Entries numbers the messages of a lineage.
+func Entries(log iter.Seq2[event.Event, error]) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		ref := 0
 		for e, err := range log {
@@ -37,9 +37,6 @@ func Entries(log iter.Seq2[event.Event, error], other func(event.Data)) iter.Seq
 				return
 			}
 			if !numbered(e.Data) {
-				if other != nil {
-					other(e.Data)
-				}
 				continue
 			}
 			ref++
@@ -74,7 +71,7 @@ func entryOf(ref int, data event.Data) Entry {
 }
 
 // A Transcript is a conversation in no vendor's format, from which a rewrite
-// encodes it again. Reading one takes the whole log, so it is never on a step's path.
+// encodes it again. Reading one takes much of the log, so it is never on a step's path.
 type Transcript struct {
 	Prefix event.Prefix
 	Cut    event.Cut
@@ -94,16 +91,28 @@ type Transcript struct {
 // gistBytes is how much is kept of a message that is summarised.
 const gistBytes = 400
 
-// ReadTranscript reads the events of a lineage, to be encoded for a model.
-func ReadTranscript(log iter.Seq2[event.Event, error], to event.Model, d Density) (*Transcript, error) {
+// A Bookmark is a lineage as far as one of its rewrites, so that each compaction of a long
+// session need not read all that the earlier ones have summarised. The zero value is the start.
+type Bookmark struct {
+	Seq     int64
+	read    Transcript // never changed
+	current event.Rewrite
+}
+
+// ReadTranscript reads the events of a lineage that follow a bookmark, to be encoded
+// for a model. It moves the bookmark to the last rewrite.
+func ReadTranscript(mark *Bookmark, log iter.Seq2[event.Event, error], to event.Model, d Density) (*Transcript, error) {
 	codec, err := codecOf(to)
 	if err != nil {
 		return nil, err
 	}
-	t := &Transcript{Density: d, model: to, codec: codec}
-	var current event.Rewrite
-	for entry, err := range Entries(log, func(data event.Data) {
-		switch d := data.(type) {
+	t, current, last := new(mark.read), mark.current, *mark
+	t.Entries, t.Density, t.model, t.codec = slices.Clone(t.Entries), d, to, codec
+	for e, err := range log {
+		if err != nil {
+			return nil, err
+		}
+		switch d := e.Data.(type) {
 		case event.Prefix:
 			t.Prefix, current = d, event.Rewrite{Model: d.Model, Head: d.Head}
 		case event.Rewrite:
@@ -111,15 +120,19 @@ func ReadTranscript(log iter.Seq2[event.Event, error], to event.Model, d Density
 			if t.Cut, current = d.Cut, d; d.Prefix != nil {
 				t.Prefix, t.reloaded, t.answered = *d.Prefix, len(t.Entries), event.Rewrite{}
 			}
+			last = Bookmark{e.Seq, *t, current}
 		}
-	}) {
-		if err != nil {
-			return nil, err
+		if numbered(e.Data) {
+			entry := entryOf(len(t.Entries)+1, e.Data)
+			if entry.Role == provider.Assistant {
+				entry.author, t.answered = current.Model, current
+			}
+			t.Entries = append(t.Entries, entry)
 		}
-		if entry.Role == provider.Assistant {
-			entry.author, t.answered = current.Model, current
-		}
-		t.Entries = append(t.Entries, entry)
+	}
+	if last.Seq > mark.Seq {
+		last.read.Entries = slices.Clone(last.read.Entries) // or it would keep all that follows in memory
+		*mark = last
 	}
 	t.Cut.Unsigned = len(t.Entries) // no signature would fit the conversation that a rewrite makes
 	return t, nil
@@ -137,8 +150,10 @@ func (t *Transcript) forget(upTo int) {
 	for i := t.Cut.Summarised; i < min(upTo, len(t.Entries)); i++ {
 		e := &t.Entries[i]
 		e.Message = provider.Message{Role: e.Role, Text: strings.Clone(words.Start(e.Text, gistBytes))}
-		if r := e.Result; r != nil {
+		if e.Result != nil {
+			r := *e.Result // which a bookmark may share
 			r.Text, r.Diff, r.Images = "", strings.Clone(words.Start(r.Diff, 1)), nil
+			e.Result = &r
 		}
 	}
 }

@@ -90,8 +90,13 @@ func (s *Store) Replay(ctx context.Context, id string) iter.Seq2[event.Event, er
 
 // Some yields a session's events of the same types as kinds, without their encoded messages.
 func (s *Store) Some(ctx context.Context, id string, kinds ...event.Data) iter.Seq2[event.Event, error] {
+	return s.SomeAfter(ctx, id, 0, kinds...)
+}
+
+// SomeAfter is Some for the events that follow one.
+func (s *Store) SomeAfter(ctx context.Context, id string, after int64, kinds ...event.Data) iter.Seq2[event.Event, error] {
 	return s.scan(ctx, id, `SELECT seq, time, type, data, NULL FROM events
-		WHERE session = ? AND type IN (SELECT value FROM json_each(?)) ORDER BY seq`, id, typeList(kinds))
+		WHERE session = ? AND seq > ? AND type IN (SELECT value FROM json_each(?)) ORDER BY seq`, id, after, typeList(kinds))
 }
 
 func typeList(kinds []event.Data) string {
