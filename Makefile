@@ -60,7 +60,7 @@ fuzz:
 		status=1; failed=; \
 		while read -r dir name; do \
 			echo "$$dir $$name"; status=0; \
-			go test -C $$dir -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5s $(FUZZFLAGS) || failed="$$failed $$name"; \
+			go test -C $$dir -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x $(FUZZFLAGS) || failed="$$failed $$name"; \
 		done; \
 		[ $$status = 0 ] || echo "no target matches $(FUZZ)"; \
 		[ -z "$$failed" ] || { echo "failed:$$failed"; status=1; }; \
