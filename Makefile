@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 VERSION := $(shell sh deploy/release/version.sh)
 SOURCE_DATE_EPOCH ?= $(shell git log -1 --no-show-signature --format=%ct)
 
-.PHONY: build run test lint fuzz scale bench demo tour capture install uninstall cross dist dist-test FORCE
+.PHONY: build run test lint fuzz scale bench faults demo tour capture install uninstall cross dist dist-test FORCE
 
 BUILD = sh deploy/release/build.sh '$(VERSION)'
 
@@ -23,6 +23,8 @@ SEQUENTIAL = $(addprefix hearth/engine/,compact form hook permit plugin prompt p
 SEQUENTIAL += hearth/deploy hearth/sshd/install
 # This one compresses a whole binary, and leaves the daemon's races to sshd/e2e.
 SEQUENTIAL += hearth/deploy/release
+# This one starts the daemon over and over, and leaves its races to sshd/e2e too.
+SEQUENTIAL += hearth/sshd/faults
 
 # SQLite's translated C is most of the race detector's work, and none of it is ours. Leaving out
 # any package with generic code would give false reports, since instances are shared.
@@ -68,6 +70,10 @@ fuzz:
 
 scale:
 	go test ./sshd/scale -run '^$$' -bench Scale -benchtime 1x -timeout 30m
+
+# make faults ARGS="-seed 7 -run Kills" passes flags. With CI=true, a machine with no sandbox fails instead of skipping.
+faults:
+	CI=true go test ./sshd/faults -count=1 -parallel 8 -timeout 1h -v -long $(ARGS)
 
 capture: build
 	go run ./sshd/demo bin/hearth capture > bin/terminal.svg

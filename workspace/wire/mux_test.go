@@ -54,7 +54,7 @@ func TestStreamsDoNotWaitForALinkThatIsSlowToClose(t *testing.T) {
 	go func() { _, err := writing.Write(make([]byte, 8<<20)); written <- err }()
 	_, err = unread.Read(make([]byte, 1))
 	must(err)
-	go mux.Session.Close() //nolint:errcheck // as when a keepalive fails; it ends with the test
+	go mux.Session.Close() // as when a keepalive fails; it ends with the test
 	go func() { <-mux.CloseChan(); all, _ := io.ReadAll(answered); heard <- string(all) }()
 
 	for range 3 {
