@@ -109,6 +109,7 @@ func newReasonix(b *testing.B, window int) (_ *agent, terminal func() *exec.Cmd)
 			base_url = %q
 			model = "deepseek-flash"
 			api_key_env = "SIM_KEY"
+			reasoning_protocol = "deepseek" # which it would tell from DeepSeek's own address
 			context_window = %d`, url, window)}
 	})
 	binary := peers("node_modules", "@reasonix", "cli-linux-"+strings.Replace(runtime.GOARCH, "amd64", "x64", 1), "bin", "reasonix")

@@ -27,7 +27,10 @@ var (
 	// true prints nothing, so the first step shows that the shell works, and the rest that they were not refused.
 	running = chore{
 		"`true`", func(_ *agent, step int) sim.Reply {
-			return sim.Bash(map[bool]string{true: "echo $((6 * 7))", false: "true"}[step == 0])
+			if step == 0 {
+				return sim.Bash("echo $((6 * 7))")
+			}
+			return sim.Bash(fmt.Sprint("true ", step)) // or it would be taken for a loop
 		},
 		func(_ *agent, step int, result string) bool {
 			return strings.Contains(result, "42") == (step == 0) && len(result) < 40
