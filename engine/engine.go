@@ -240,7 +240,7 @@ func (e *Engine) acquire(id string) (*session, error) {
 	}
 	s := e.loaded[id]
 	if s == nil {
-		s = &session{engine: e, id: id, log: e.opts.Log.With("session", id), inbox: make(chan func()), feed: e.holdFeed(id)}
+		s = &session{engine: e, id: id, log: e.opts.Log.With("session", id), inbox: make(chan func()), feed: e.holdFeed(id), stranded: map[string]error{}}
 		e.loaded[id] = s
 		e.owners.Go(s.own)
 	}

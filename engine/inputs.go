@@ -141,7 +141,9 @@ func (s *session) recover() error {
 // end closes the open turn. A turn that is done hands over to the queue.
 func (s *session) end(why ending) error {
 	var events []event.Data
-	if text := s.text.String(); text != "" && why.status == event.Stopped {
+	var text string
+	s.feed.withDraft(func(d *drafting) { text = d.text.String() })
+	if text != "" && why.status == event.Stopped {
 		// People have read this, and will speak as if the model had said it.
 		partial := provider.Reply{Text: text, Finish: provider.Interrupted}
 		events = append(events, event.Reply{Reply: partial})

@@ -84,12 +84,8 @@ func (s *session) strand(id string, why error) error {
 	if err := s.load(); err != nil {
 		return err
 	}
-	if why == nil {
+	if s.stranded[id] = why; why == nil {
 		delete(s.stranded, id)
-	} else if s.stranded == nil {
-		s.stranded = map[string]error{id: why}
-	} else {
-		s.stranded[id] = why
 	}
 	s.publish()
 	s.relist(s.state.Summary)

@@ -80,7 +80,7 @@ func (s *session) delete(ctx context.Context) error {
 	s.relist(s.state.Summary)
 	// Whoever comes next finds an empty log, which is nobody's, and the store takes no event for it.
 	s.loaded, s.state = false, state.New(s.id)
-	s.feed.publishRemoval()
+	s.feed.publish(frame{removed: true})
 	return nil
 }
 

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"math"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"hearth/engine/event"
@@ -31,11 +30,9 @@ type session struct {
 	noticed      map[string]bool  // the notices given so far
 	announced    int              // ports, since the log was loaded
 
-	turn            *turn // nil unless one is running
-	text, reasoning strings.Builder
-	output          string           // the last lines of the command that runs
-	stalled         error            // why the running turn cannot store its events
-	stranded        map[string]error // why it, or a child's, waits for its host, by session
+	turn     *turn            // nil unless one is running
+	stalled  error            // why the running turn cannot store its events
+	stranded map[string]error // why it, or a child's, waits for its host, by session
 }
 
 // own is the session's goroutine. It ends when nobody has needed it for a while.
@@ -112,10 +109,9 @@ func (s *session) absorb(e event.Event) {
 	case event.Notice:
 		s.noticed[d.Text] = true
 	case event.Reply, event.Retry, event.TurnEnd, event.Suspended:
-		s.text.Reset()
-		s.reasoning.Reset()
+		s.feed.withDraft(func(d *drafting) { *d = drafting{output: d.output} })
 	case event.ToolResult:
-		s.output = ""
+		s.feed.withDraft(func(d *drafting) { d.output = "" })
 	}
 }
 
@@ -192,6 +188,5 @@ func (s *session) publish() {
 	if why := s.obstacle(); why != nil {
 		summary.Phase, summary.Status, summary.Reason = state.Paused, event.Paused, why.Error()
 	}
-	draft := Draft{Text: s.text.String(), Reasoning: s.reasoning.String(), Output: s.output}
-	s.feed.swap(&frame{summary: summary, draft: draft, calls: s.state.Calls, asking: s.state.Sent != nil})
+	s.feed.publish(frame{summary: summary, calls: s.state.Calls, asking: s.state.Sent != nil})
 }

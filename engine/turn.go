@@ -244,25 +244,17 @@ func (t *turn) Calls() []state.Call {
 }
 
 // Draft implements [loop.Session].
-func (t *turn) Draft(d provider.Delta) {
-	s := t.session
-	_ = s.do(func() error { // a delta that is not shown is still in the reply
-		s.text.WriteString(d.Text)
-		s.reasoning.WriteString(d.Reasoning)
-		s.publish()
-		return nil
+func (t *turn) Draft(delta provider.Delta) {
+	t.session.feed.revise(func(d *drafting) {
+		d.text.WriteString(delta.Text)
+		d.reasoning.WriteString(delta.Reasoning)
 	})
 }
 
 // showOutput returns the function that publishes the last lines of a running command.
 func (t *turn) showOutput(conceal *strings.Replacer) func(tail string) {
 	return func(tail string) {
-		s := t.session
-		_ = s.do(func() error { // the result has them anyway
-			s.output = conceal.Replace(tail)
-			s.publish()
-			return nil
-		})
+		t.session.feed.revise(func(d *drafting) { d.output = conceal.Replace(tail) })
 	}
 }
 

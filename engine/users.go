@@ -111,6 +111,6 @@ func (s *session) dispose(ctx context.Context, user, archiveName string) error {
 	}
 	// Whoever comes next reads the log afresh, and finds that it is not theirs.
 	s.loaded = false
-	s.feed.publish(next.Summary, Draft{})
+	s.feed.publish(frame{summary: next.Summary})
 	return nil
 }

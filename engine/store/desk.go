@@ -42,8 +42,8 @@ func unlessNone(err error) error {
 // MoveBookmark moves a user's forward, if the session is still there.
 func (s *Store) MoveBookmark(ctx context.Context, session, user string, b Bookmark) error {
 	spent, _ := json.Marshal(b.Spent) // its types always encode
-	return s.transact(ctx, false, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO bookmarks SELECT id, ?, ?, ?, ? FROM sessions WHERE id = ?
+	return s.transact(ctx, false, func(ctx context.Context, tx *writer) error {
+		_, err := tx.exec(ctx, `INSERT INTO bookmarks SELECT id, ?, ?, ?, ? FROM sessions WHERE id = ?
 			ON CONFLICT DO UPDATE SET seq = excluded.seq, time = excluded.time, spent = excluded.spent WHERE excluded.seq >= seq`,
 			user, b.Seq, b.Time.UnixMilli(), string(spent), session)
 		return err
@@ -67,10 +67,10 @@ func (s *Store) Draft(ctx context.Context, user string, d Desk) (text string, _ 
 
 // SaveDraft replaces that.
 func (s *Store) SaveDraft(ctx context.Context, user string, d Desk, text string) error {
-	return s.transact(ctx, false, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM drafts`+atDesk, d.arguments(user)...)
+	return s.transact(ctx, false, func(ctx context.Context, tx *writer) error {
+		_, err := tx.exec(ctx, `DELETE FROM drafts`+atDesk, d.arguments(user)...)
 		if err == nil && text != "" {
-			_, err = tx.ExecContext(ctx, `INSERT INTO drafts VALUES (?, nullif(?, ''), ?, ?)`, user, d.Session, d.Workspace, text)
+			_, err = tx.exec(ctx, `INSERT INTO drafts VALUES (?, nullif(?, ''), ?, ?)`, user, d.Session, d.Workspace, text)
 		}
 		return err
 	})
@@ -95,11 +95,11 @@ func (s *Store) Typed(ctx context.Context, user string) (all []string, _ error) 
 
 // AddTyped adds to that. A line that is there already moves to the front.
 func (s *Store) AddTyped(ctx context.Context, user, session, text string) error {
-	return s.transact(ctx, false, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM typed WHERE user = ?1 AND (text = ?2 OR n <= (SELECT n FROM typed WHERE user = ?1 ORDER BY n DESC LIMIT 1 OFFSET ?3))`,
+	return s.transact(ctx, false, func(ctx context.Context, tx *writer) error {
+		_, err := tx.exec(ctx, `DELETE FROM typed WHERE user = ?1 AND (text = ?2 OR n <= (SELECT n FROM typed WHERE user = ?1 ORDER BY n DESC LIMIT 1 OFFSET ?3))`,
 			user, text, maxTyped-1)
 		if err == nil {
-			_, err = tx.ExecContext(ctx, `INSERT INTO typed (user, session, text) VALUES (?, nullif(?, ''), ?)`, user, session, text)
+			_, err = tx.exec(ctx, `INSERT INTO typed (user, session, text) VALUES (?, nullif(?, ''), ?)`, user, session, text)
 		}
 		return err
 	})

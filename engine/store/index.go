@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/binary"
 	"fmt"
 
@@ -88,8 +87,8 @@ func (s *Store) indexBatch(ctx context.Context, session state.Summary) (done boo
 	if err != nil {
 		return false, err
 	}
-	return to.seq == session.Seq, s.transact(ctx, false, func(ctx context.Context, tx *sql.Tx) error {
-		moved, err := tx.ExecContext(ctx, `INSERT OR REPLACE INTO search_marks SELECT id, ?, ? FROM sessions WHERE id = ?`, to.seq, to.turn, session.ID)
+	return to.seq == session.Seq, s.transact(ctx, false, func(ctx context.Context, tx *writer) error {
+		moved, err := tx.exec(ctx, `INSERT OR REPLACE INTO search_marks SELECT id, ?, ? FROM sessions WHERE id = ?`, to.seq, to.turn, session.ID)
 		if err != nil {
 			return err
 		}
@@ -121,7 +120,7 @@ func (s *Store) readBatch(ctx context.Context, session state.Summary, at mark) (
 	return entries, mark{session.Seq, at.turn}, nil
 }
 
-func insertEntries(ctx context.Context, tx *sql.Tx, session string, entries []entry) error {
+func insertEntries(ctx context.Context, tx *writer, session string, entries []entry) error {
 	// The entries go first: between two rows of trigrams, a statement that can
 	// be rolled back by itself would make FTS5 write out a segment for each.
 	ids := make([]int64, len(entries))
@@ -131,7 +130,7 @@ func insertEntries(ctx context.Context, tx *sql.Tx, session string, entries []en
 		}
 	}
 	for i, e := range entries {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO search_trigrams (rowid, text) VALUES (?, ?)`, ids[i], label(session)+" "+e.text); err != nil {
+		if _, err := tx.exec(ctx, `INSERT INTO search_trigrams (rowid, text) VALUES (?, ?)`, ids[i], label(session)+" "+e.text); err != nil {
 			return err
 		}
 	}

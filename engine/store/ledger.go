@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
 	"strings"
 	"time"
@@ -17,7 +16,7 @@ const maxLedgerRows = 10_000
 
 // charge enters one attempt in the ledger, under the session's owner. A subagent's
 // or a planner's counts for the session that a person started.
-func charge(ctx context.Context, tx *sql.Tx, s state.Summary, e event.Event, u event.Usage) error {
+func charge(ctx context.Context, tx *writer, s state.Summary, e event.Event, u event.Usage) error {
 	var (
 		prompt, hit, output *int
 		cost                *float64
@@ -29,12 +28,12 @@ func charge(ctx context.Context, tx *sql.Tx, s state.Summary, e event.Event, u e
 	if c := u.Cost; c != nil {
 		cost, currency = &c.Amount, &c.Currency
 	}
-	_, err := tx.ExecContext(ctx, `INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+	_, err := tx.exec(ctx, `INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		cmp.Or(s.Root, s.ID), e.Seq, s.User, e.Time.UnixMilli(), u.Day, u.Model, u.Payer, prompt, hit, output, cost, currency, u.Estimated)
 	if err != nil || u.Payer != event.ServerPays || u.Cost == nil || u.Cost.Currency != event.USD {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `INSERT INTO spend VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET usd = usd + excluded.usd`, u.Day, s.User, u.Cost.Amount)
+	_, err = tx.exec(ctx, `INSERT INTO spend VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET usd = usd + excluded.usd`, u.Day, s.User, u.Cost.Amount)
 	return err
 }
 

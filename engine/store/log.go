@@ -32,14 +32,14 @@ func (s *Store) Append(ctx context.Context, after state.Summary, events []event.
 	}
 	durable := slices.ContainsFunc(events, func(e event.Event) bool { return event.Durable(e.Data) })
 	news := newsIn(after, events)
-	err = s.transact(ctx, durable, func(ctx context.Context, tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO sessions VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+	err = s.transact(ctx, durable, func(ctx context.Context, tx *writer) error {
+		if _, err := tx.exec(ctx, `INSERT INTO sessions VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
 			SET phase = excluded.phase, updated = excluded.updated, summary = excluded.summary`,
 			after.ID, after.User, after.Phase, after.Updated.UnixMilli(), string(summary)); err != nil {
 			return err
 		}
 		for i, e := range events {
-			if _, err := tx.ExecContext(ctx, `INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)`,
+			if _, err := tx.exec(ctx, `INSERT INTO events VALUES (?, ?, ?, ?, ?, ?)`,
 				after.ID, e.Seq, e.Time.UnixMilli(), e.Data.Type(), string(data[i]), pack(e.Wire)); err != nil {
 				return err
 			}
@@ -48,7 +48,7 @@ func (s *Store) Append(ctx context.Context, after state.Summary, events []event.
 			}
 		}
 		for _, seq := range news {
-			if _, err := tx.ExecContext(ctx, `INSERT INTO outbox VALUES (NULL, ?, ?)`, after.ID, seq); err != nil {
+			if _, err := tx.exec(ctx, `INSERT INTO outbox VALUES (NULL, ?, ?)`, after.ID, seq); err != nil {
 				return err
 			}
 		}
@@ -60,11 +60,11 @@ func (s *Store) Append(ctx context.Context, after state.Summary, events []event.
 	return err
 }
 
-func derive(ctx context.Context, tx *sql.Tx, s state.Summary, e event.Event) (err error) {
+func derive(ctx context.Context, tx *writer, s state.Summary, e event.Event) (err error) {
 	switch d := e.Data.(type) {
 	case event.Prompt:
 		if d.Key != "" {
-			_, err = tx.ExecContext(ctx, `INSERT INTO submissions VALUES (?, ?, ?, ?)`, d.By, d.Key, s.ID, e.Seq)
+			_, err = tx.exec(ctx, `INSERT INTO submissions VALUES (?, ?, ?, ?)`, d.By, d.Key, s.ID, e.Seq)
 		}
 	case event.Usage:
 		err = charge(ctx, tx, s, e, d)
@@ -73,11 +73,11 @@ func derive(ctx context.Context, tx *sql.Tx, s state.Summary, e event.Event) (er
 		if d.Access == event.NoAccess {
 			statement = `DELETE FROM shares WHERE session = ? AND guest = ?`
 		}
-		_, err = tx.ExecContext(ctx, statement, s.ID, d.Guest)
+		_, err = tx.exec(ctx, statement, s.ID, d.Guest)
 	case event.Archived:
-		_, err = tx.ExecContext(ctx, `DELETE FROM shares WHERE session = ?`, s.ID)
+		_, err = tx.exec(ctx, `DELETE FROM shares WHERE session = ?`, s.ID)
 		if err == nil {
-			_, err = tx.ExecContext(ctx, `UPDATE sessions SET user = ? WHERE id = ?`, d.User, s.ID)
+			_, err = tx.exec(ctx, `UPDATE sessions SET user = ? WHERE id = ?`, d.User, s.ID)
 		}
 	}
 	return err

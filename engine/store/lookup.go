@@ -100,8 +100,8 @@ func (s *Store) TrustsAny(ctx context.Context, user string, workspaces ...string
 
 // Trust records what [Store.Trusted] reports, in place of any earlier content.
 func (s *Store) Trust(ctx context.Context, user, workspace, digest string) error {
-	return s.transact(ctx, true, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT OR REPLACE INTO trust VALUES (?, ?, ?)`, user, workspace, digest)
+	return s.transact(ctx, true, func(ctx context.Context, tx *writer) error {
+		_, err := tx.exec(ctx, `INSERT OR REPLACE INTO trust VALUES (?, ?, ?)`, user, workspace, digest)
 		return err
 	})
 }
@@ -112,7 +112,7 @@ func (s *Store) Pseudonym(ctx context.Context, user string) (pseudonym string, e
 	if !errors.Is(err, sql.ErrNoRows) {
 		return pseudonym, err
 	}
-	err = s.transact(ctx, false, func(ctx context.Context, tx *sql.Tx) error {
+	err = s.transact(ctx, false, func(ctx context.Context, tx *writer) error {
 		return tx.QueryRowContext(ctx, `INSERT INTO pseudonyms VALUES (?, lower(hex(randomblob(8))))
 			ON CONFLICT DO UPDATE SET pseudonym = pseudonym RETURNING pseudonym`, user).Scan(&pseudonym)
 	})

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 
@@ -79,16 +78,16 @@ func (s *Store) ReadLetter(ctx context.Context, l Letter) (state.Summary, event.
 
 // Discard takes a session's events with after < Seq <= upTo out of the outbox.
 func (s *Store) Discard(ctx context.Context, id string, after, upTo int64) error {
-	return s.transact(ctx, false, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM outbox WHERE session = ? AND seq > ? AND seq <= ?`, id, after, upTo)
+	return s.transact(ctx, false, func(ctx context.Context, tx *writer) error {
+		_, err := tx.exec(ctx, `DELETE FROM outbox WHERE session = ? AND seq > ? AND seq <= ?`, id, after, upTo)
 		return err
 	})
 }
 
 // EmptyOutbox discards every letter.
 func (s *Store) EmptyOutbox(ctx context.Context) error {
-	return s.transact(ctx, true, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM outbox`)
+	return s.transact(ctx, true, func(ctx context.Context, tx *writer) error {
+		_, err := tx.exec(ctx, `DELETE FROM outbox`)
 		return err
 	})
 }

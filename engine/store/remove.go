@@ -13,8 +13,8 @@ const scrubPages = 16
 // Delete removes a session with its events, index entries, shares and request
 // keys. What it cost stays in the ledger. [Store.Scrub] clears its traces.
 func (s *Store) Delete(ctx context.Context, id string) error {
-	return s.transact(ctx, true, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM sessions WHERE id = ?`, id)
+	return s.transact(ctx, true, func(ctx context.Context, tx *writer) error {
+		_, err := tx.exec(ctx, `DELETE FROM sessions WHERE id = ?`, id)
 		return err
 	})
 }
@@ -23,7 +23,7 @@ func (s *Store) Delete(ctx context.Context, id string) error {
 // ledger to another name, so that the server's total stays what it was. Then
 // it scrubs, for the sake of their deleted sessions.
 func (s *Store) Forget(ctx context.Context, user, heir string) error {
-	err := s.transact(ctx, true, func(ctx context.Context, tx *sql.Tx) error {
+	err := s.transact(ctx, true, func(ctx context.Context, tx *writer) error {
 		for _, statement := range []string{
 			`DELETE FROM trust WHERE user = :user`,
 			`DELETE FROM bookmarks WHERE user = :user`,
@@ -35,7 +35,7 @@ func (s *Store) Forget(ctx context.Context, user, heir string) error {
 			`INSERT INTO spend SELECT day, :heir, usd FROM spend WHERE user = :user ON CONFLICT DO UPDATE SET usd = usd + excluded.usd`,
 			`DELETE FROM spend WHERE user = :user`,
 		} {
-			if _, err := tx.ExecContext(ctx, statement, sql.Named("user", user), sql.Named("heir", heir)); err != nil {
+			if _, err := tx.exec(ctx, statement, sql.Named("user", user), sql.Named("heir", heir)); err != nil {
 				return err
 			}
 		}
@@ -69,12 +69,12 @@ func (s *Store) rewriteIndex(ctx context.Context) error {
 	defer s.indexing.Unlock()
 	for ctx.Err() == nil {
 		var before, after int64
-		err := s.transact(ctx, false, func(ctx context.Context, tx *sql.Tx) error {
+		err := s.transact(ctx, false, func(ctx context.Context, tx *writer) error {
 			if err := tx.QueryRowContext(ctx, `SELECT total_changes()`).Scan(&before); err != nil {
 				return err
 			}
 			// A negative count merges all segments into one, however few they are.
-			if _, err := tx.ExecContext(ctx, `INSERT INTO search_trigrams (search_trigrams, rank) VALUES ('merge', ?)`, -scrubPages); err != nil {
+			if _, err := tx.exec(ctx, `INSERT INTO search_trigrams (search_trigrams, rank) VALUES ('merge', ?)`, -scrubPages); err != nil {
 				return err
 			}
 			return tx.QueryRowContext(ctx, `SELECT total_changes()`).Scan(&after)

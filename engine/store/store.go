@@ -32,9 +32,8 @@ const (
 type Store struct {
 	read, write *sql.DB
 
-	mu      sync.Mutex // held for each write
-	writer  *sql.Conn
-	durable bool // whether writer syncs each commit
+	mu     sync.Mutex // held for each write
+	writer writer
 
 	// indexing is held, before mu, for each use of the search index. However
 	// many people search, they then take one reader and one place in line for the writer.
@@ -58,9 +57,9 @@ func open(ctx context.Context, path string, migrations []string) (_ *Store, err 
 		_ = f.Close()
 	}
 	name := (&url.URL{Scheme: "file", OmitHost: true, Path: path}).String() + "?_pragma=busy_timeout(" + busyMillis + ")"
-	s := &Store{posted: make(chan struct{}, 1)}
+	s := &Store{writer: writer{statements: map[string]*sql.Stmt{}}, posted: make(chan struct{}, 1)}
 	// secure_delete is always on, since a row that is updated or moved leaves a copy behind too.
-	const writing = "&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)&_txlock=immediate"
+	const writing = "&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)"
 	if s.write, err = sql.Open("sqlite", name+writing); err != nil {
 		return nil, err
 	}
@@ -69,7 +68,7 @@ func open(ctx context.Context, path string, migrations []string) (_ *Store, err 
 	}
 	s.read.SetMaxOpenConns(readers)
 	s.read.SetMaxIdleConns(readers)
-	if s.writer, err = s.write.Conn(ctx); err == nil {
+	if s.writer.Conn, err = s.write.Conn(ctx); err == nil {
 		err = s.migrate(ctx, path, migrations)
 	}
 	if err != nil {
@@ -99,7 +98,7 @@ func (s *Store) migrate(ctx context.Context, path string, migrations []string) e
 			return fmt.Errorf("back it up before migrating: %w", err)
 		}
 	}
-	return s.transact(ctx, true, func(ctx context.Context, tx *sql.Tx) error {
+	return s.transact(ctx, true, func(ctx context.Context, tx *writer) error {
 		for i := format; i < len(migrations); i++ {
 			if _, err := tx.ExecContext(ctx, migrations[i]); err != nil {
 				return fmt.Errorf("migrate to format %d: %w", i+1, err)
@@ -110,39 +109,11 @@ func (s *Store) migrate(ctx context.Context, path string, migrations []string) e
 	})
 }
 
-// transact makes a change whole or not at all. A durable one is on the disk
-// when it returns; any other is with the operating system.
-func (s *Store) transact(ctx context.Context, durable bool, change func(context.Context, *sql.Tx) error) error {
-	// A write is brief, and cancelling one would cost the writer its connection.
-	ctx = context.WithoutCancel(ctx)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if durable != s.durable {
-		pragma := "PRAGMA synchronous = NORMAL"
-		if durable {
-			pragma = "PRAGMA synchronous = FULL"
-		}
-		if _, err := s.writer.ExecContext(ctx, pragma); err != nil {
-			return err
-		}
-		s.durable = durable
-	}
-	tx, err := s.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // after a commit, or a failure that rolled back already, there is nothing to undo
-	if err := change(ctx, tx); err != nil {
-		return err
-	}
-	return tx.Commit()
-}
-
 // Close closes the database.
 func (s *Store) Close() error {
 	err := s.read.Close()
-	if s.writer != nil {
-		err = errors.Join(err, s.writer.Close())
+	if s.writer.Conn != nil {
+		err = errors.Join(err, s.writer.close())
 	}
 	return errors.Join(err, s.write.Close())
 }

@@ -1,0 +1,105 @@
+package engine
+
+import (
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"hearth/engine/state"
+)
+
+// A Draft is the reply that is being written, as far as it has got. It grows
+// until a Reply, Retry, Suspended or TurnEnd event, and is never stored.
+type Draft struct {
+	Text, Reasoning string
+	// Output is the last lines of the command that is running, until its result.
+	Output string
+}
+
+// A feed holds the latest frame of a session that is loaded or watched.
+// Publishing swaps a pointer, so it takes the same time with any number of
+// viewers, however slow.
+type feed struct {
+	latest  atomic.Pointer[frame]
+	holders int // guarded by Engine.mu
+
+	// mu is held to publish. A turn revises the draft from its own goroutine, since a
+	// message to the session's for every token would cost more than the token does.
+	mu    sync.Mutex
+	draft drafting
+}
+
+type drafting struct {
+	text, reasoning strings.Builder
+	output          string
+}
+
+type frame struct {
+	summary  state.Summary
+	draft    Draft
+	calls    []state.Call // that have no result
+	asking   bool         // a request has no reply
+	removed  bool         // the session is gone, and there is no summary
+	outdated chan struct{}
+}
+
+// publish shows a frame, with the draft as it stands.
+func (f *feed) publish(next frame) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.swap(next)
+}
+
+// revise changes the draft, and shows that with the latest frame.
+func (f *feed) revise(change func(*drafting)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change(&f.draft)
+	if latest := f.latest.Load(); latest != nil {
+		f.swap(*latest)
+	}
+}
+
+// withDraft reads the draft, or makes a change that must show only with the next frame.
+func (f *feed) withDraft(use func(*drafting)) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	use(&f.draft)
+}
+
+func (f *feed) swap(next frame) {
+	next.draft, next.outdated = Draft{f.draft.text.String(), f.draft.reasoning.String(), f.draft.output}, make(chan struct{})
+	if old := f.latest.Swap(&next); old != nil {
+		close(old.outdated)
+	}
+}
+
+// freshen replaces stored summaries by published ones that say more: that a
+// turn is stalled, or waits for its host, is not stored.
+func (e *Engine) freshen(summaries []state.Summary) []state.Summary {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for i, s := range summaries {
+		if feed := e.feeds[s.ID]; feed != nil {
+			if f := feed.latest.Load(); f != nil && f.summary.Seq == s.Seq {
+				summaries[i] = f.summary
+			}
+		}
+	}
+	return summaries
+}
+
+// holdFeed and releaseFeed are called with e.mu held.
+func (e *Engine) holdFeed(id string) *feed {
+	if e.feeds[id] == nil {
+		e.feeds[id] = &feed{}
+	}
+	e.feeds[id].holders++
+	return e.feeds[id]
+}
+
+func (e *Engine) releaseFeed(id string) {
+	if e.feeds[id].holders--; e.feeds[id].holders == 0 {
+		delete(e.feeds, id)
+	}
+}

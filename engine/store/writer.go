@@ -1,0 +1,70 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+)
+
+// A writer is the one connection that changes the database. It keeps each statement that
+// it has run, since parsing a step's would take longer than running them. A [sql.Tx] would
+// prepare them anew. Store.mu guards it.
+type writer struct {
+	*sql.Conn
+	statements map[string]*sql.Stmt
+	durable    bool // whether it syncs each commit
+}
+
+// exec runs a statement whose text is a constant.
+func (w *writer) exec(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	if w.statements[query] == nil {
+		statement, err := w.PrepareContext(ctx, query) //nolint:sqlclosecheck // close does
+		if err != nil {
+			return nil, err
+		}
+		w.statements[query] = statement
+	}
+	return w.statements[query].ExecContext(ctx, args...)
+}
+
+func (w *writer) close() (err error) {
+	for _, statement := range w.statements {
+		err = errors.Join(err, statement.Close())
+	}
+	return errors.Join(err, w.Close())
+}
+
+// transact makes a change whole or not at all. A durable one is on the disk
+// when it returns; any other is with the operating system.
+func (s *Store) transact(ctx context.Context, durable bool, change func(context.Context, *writer) error) error {
+	// A write is brief, and cancelling one would cost the writer its connection.
+	ctx = context.WithoutCancel(ctx)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	w := &s.writer
+	if durable != w.durable {
+		pragma := "PRAGMA synchronous = NORMAL"
+		if durable {
+			pragma = "PRAGMA synchronous = FULL"
+		}
+		if _, err := w.ExecContext(ctx, pragma); err != nil { // it takes effect as it is prepared
+			return err
+		}
+		w.durable = durable
+	}
+	if _, err := w.exec(ctx, "BEGIN IMMEDIATE"); err != nil {
+		return err
+	}
+	committed := false
+	defer func() {
+		if !committed { // some failures have rolled back already, and then this has nothing to undo
+			_, _ = w.ExecContext(ctx, "ROLLBACK")
+		}
+	}()
+	if err := change(ctx, w); err != nil {
+		return err
+	}
+	_, err := w.exec(ctx, "COMMIT")
+	committed = err == nil
+	return err
+}
