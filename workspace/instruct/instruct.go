@@ -52,15 +52,16 @@ type scope struct {
 
 type gathering struct {
 	Places
-	set   wire.InstructionSet
-	read  map[string]bool // real paths
-	texts map[string]bool
-	size  int
+	finder *Finder
+	set    wire.InstructionSet
+	read   map[string]bool // real paths
+	texts  map[string]bool
+	size   int
 }
 
 // Gather returns the files that apply, the most general first.
-func Gather(p Places, args wire.InstructionArgs) wire.InstructionSet {
-	g := gathering{Places: p, read: map[string]bool{}, texts: map[string]bool{}}
+func (f *Finder) Gather(p Places, args wire.InstructionArgs) wire.InstructionSet {
+	g := gathering{Places: p, finder: f, read: map[string]bool{}, texts: map[string]bool{}}
 	top := filepath.Dir(p.Workspace)
 	g.conventions(p.Home)
 	g.folder(top, scope{root: top})
@@ -74,8 +75,8 @@ func Gather(p Places, args wire.InstructionArgs) wire.InstructionSet {
 	}
 
 	h := sha256.New()
-	for _, f := range g.set.Files {
-		fmt.Fprintf(h, "%q %d %s", f.Path, len(f.Text), f.Text)
+	for _, file := range g.set.Files {
+		fmt.Fprintf(h, "%q %d %s", file.Path, len(file.Text), file.Text)
 	}
 	fmt.Fprintf(h, "%q", g.set.Skipped)
 	g.set.Digest = hex.EncodeToString(h.Sum(nil))
@@ -104,31 +105,11 @@ func (g *gathering) conventions(root string) {
 }
 
 func (g *gathering) folder(dir string, s scope) {
-	for _, path := range Find(dir, names...) {
+	for _, path := range g.finder.Find(dir, names...) {
 		if !g.CameAlong(path) {
 			g.file(path, s, 0)
 		}
 	}
-}
-
-// Find returns the paths in a folder that have some names, in any letter case. They
-// are in the order of the names, and one that is spelled just so comes before the others.
-func Find(dir string, names ...string) (paths []string) {
-	if !isDir(dir) {
-		return nil
-	}
-	entries, _ := os.ReadDir(dir)
-	for _, name := range names {
-		first := len(paths)
-		for _, e := range entries {
-			if e.Name() == name {
-				paths = slices.Insert(paths, first, filepath.Join(dir, name))
-			} else if strings.EqualFold(e.Name(), name) {
-				paths = append(paths, filepath.Join(dir, e.Name()))
-			}
-		}
-	}
-	return paths
 }
 
 func (g *gathering) file(path string, s scope, depth int) {

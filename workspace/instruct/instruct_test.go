@@ -114,7 +114,7 @@ func TestGatherPicksFilesInOrder(t *testing.T) {
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			set := instruct.Gather(places(t, c.content, c.links), wire.InstructionArgs{Dirs: c.dirs})
+			set := new(instruct.Finder).Gather(places(t, c.content, c.links), wire.InstructionArgs{Dirs: c.dirs})
 			var got []string
 			for _, f := range set.Files {
 				got = append(got, strings.TrimSuffix(fmt.Sprintf("%s(%s)", f.Path, f.Dir), "()"))
@@ -131,7 +131,7 @@ func TestGatherPicksFilesInOrder(t *testing.T) {
 
 func TestTextIsTheSameHoweverItWasSaved(t *testing.T) {
 	for _, raw := range []string{"é\n@README\n", "\xef\xbb\xbfé\r\n@README\r\n", "\xff\xfe\xe9\x00\r\x00\n\x00@\x00R\x00E\x00A\x00D\x00M\x00E\x00"} {
-		got := instruct.Gather(places(t, files{"AGENTS.md": raw}, nil), wire.InstructionArgs{}).Files
+		got := new(instruct.Finder).Gather(places(t, files{"AGENTS.md": raw}, nil), wire.InstructionArgs{}).Files
 		if want := []wire.InstructionFile{{Path: "AGENTS.md", Text: "é\n@README"}, {Path: "README", Text: "read me"}}; !slices.Equal(got, want) {
 			t.Errorf("%q gave %q", raw, got)
 		}
@@ -140,7 +140,7 @@ func TestTextIsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestDigestChangesOnlyWithTheInstructions(t *testing.T) {
 	p := places(t, files{"AGENTS.md": "@README"}, nil)
-	digest := instruct.Gather(p, wire.InstructionArgs{}).Digest
+	digest := new(instruct.Finder).Gather(p, wire.InstructionArgs{}).Digest
 	for _, c := range []struct {
 		name    string
 		write   files
@@ -153,7 +153,7 @@ func TestDigestChangesOnlyWithTheInstructions(t *testing.T) {
 		{"a skipped file", files{"HEARTH.md": "\x00\x00\x00\x01"}, true},
 	} {
 		workspacetest.WriteFiles(t, p.Workspace, c.write)
-		set := instruct.Gather(p, wire.InstructionArgs{Digest: digest})
+		set := new(instruct.Finder).Gather(p, wire.InstructionArgs{Digest: digest})
 		if (set.Digest != digest) != c.changed || (len(set.Files) > 0) != c.changed {
 			t.Errorf("%s: digest changed %v, %d files sent", c.name, set.Digest != digest, len(set.Files))
 		}
@@ -164,7 +164,7 @@ func TestDigestChangesOnlyWithTheInstructions(t *testing.T) {
 func TestAWorktreeHasTheUncommittedFilesOfItsBasesConventionFolders(t *testing.T) {
 	p := places(t, files{".claude/CLAUDE.md": "changed", "../base/.claude/CLAUDE.md": "committed", "../base/.claude/CLAUDE.local.md": "local"}, nil)
 	p.Base = filepath.Join(p.Workspace, "../base")
-	if got := instruct.Gather(p, wire.InstructionArgs{}).Files; len(got) != 2 || got[0].Text != "changed" || got[1].Path != "../base/.claude/CLAUDE.local.md" {
+	if got := new(instruct.Finder).Gather(p, wire.InstructionArgs{}).Files; len(got) != 2 || got[0].Text != "changed" || got[1].Path != "../base/.claude/CLAUDE.local.md" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -29,7 +29,7 @@ func survey(_ context.Context, c *call, _ wire.None) (wire.Surroundings, error) 
 	s.Settings = append(settingsIn("~/", c.home), settingsIn("", dirs...)...)
 	var paths []string
 	for _, dir := range dirs {
-		paths = append(paths, instruct.Find(dir, "hearth.toml", "reasonix.toml")...)
+		paths = append(paths, c.finder.Find(dir, "hearth.toml", "reasonix.toml")...)
 	}
 	for _, path := range paths {
 		name := filepath.Base(path)
@@ -70,5 +70,5 @@ func settingsIn(prefix string, dirs ...string) (files []wire.SettingsFile) {
 }
 
 func instructions(_ context.Context, c *call, args wire.InstructionArgs) (wire.InstructionSet, error) {
-	return instruct.Gather(c.places(), args), nil
+	return c.finder.Gather(c.places(), args), nil
 }

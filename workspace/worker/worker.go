@@ -22,6 +22,7 @@ import (
 
 	"github.com/hashicorp/yamux"
 
+	"hearth/workspace/instruct"
 	"hearth/workspace/library"
 	"hearth/workspace/proc"
 	"hearth/workspace/sandbox"
@@ -37,6 +38,7 @@ type worker struct {
 	outlines    outlines
 	checkpoints checkpoints
 	library     library.Library
+	finder      instruct.Finder
 	listing     listing
 	// changing makes each change to a file whole: sessions share the worker.
 	changing sync.Mutex
