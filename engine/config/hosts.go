@@ -20,7 +20,7 @@ const (
 	HostCommand = "command"
 )
 
-// Everyone, among a host's users, stands for all whom no host names.
+// Everyone stands, among a host's users, for all whom no host names.
 const Everyone = "*"
 
 // A Host is an entry of [[hosts]]: another machine, on which some users' workers run.

@@ -12,8 +12,8 @@ import (
 const hitPrice, missPrice, outputPrice = 0.006e-6, 0.30e-6, 1.20e-6
 
 // bill has an agent read every file, one a step, and returns what the simulator charges for that.
-func (a *agent) bill() (_ figure, summaries int) {
-	read, largest := 0, 0
+func (a *agent) bill() figure {
+	read, largest, summaries := 0, 0, 0
 	a.work("Read every file of the project.", func(r *sim.Request) sim.Reply {
 		largest = max(largest, r.PromptTokens)
 		if asksForSummary(r) {
@@ -37,7 +37,7 @@ func (a *agent) bill() (_ figure, summaries int) {
 		a.b.Fatalf("%s stopped after %d files", a.name, read)
 	}
 	a.b.Logf("%s: %d requests, the largest of %d tokens; %d summaries", a.name, len(a.model.Requests()), largest, summaries)
-	return figure{cost, "USD"}, summaries
+	return figure{cost, "USD"}
 }
 
 func asksForSummary(r *sim.Request) bool {
@@ -50,9 +50,7 @@ func BenchmarkBill(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			hearth, _ := newHearth(b, toml)
 			reasonix, _ := newReasonix(b, window)
-			ours, _ := hearth.bill()
-			theirs, _ := reasonix.bill()
-			compare(b, "Bill for 500 steps, "+name, ours, reasonix.name, theirs, t)
+			compare(b, "Bill for 500 steps, "+name, hearth.bill(), reasonix.name, reasonix.bill(), t)
 		})
 	}
 	measure("each at its defaults", flashWindow, "", atMost(0.5))

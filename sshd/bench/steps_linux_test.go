@@ -108,7 +108,7 @@ func mean(times []time.Duration) figure {
 func BenchmarkLateGap(b *testing.B) {
 	const late, early, window, rounds = 1000, 10, 50, 3
 	hearth, _ := newHearth(b, "[agent]\ncompact = \"window\"")
-	c := chore{name: "read", done: func(_ *agent, step int, result string) bool { return strings.Contains(result, "Weigh") }}
+	c := chore{name: "read", done: func(_ *agent, _ int, result string) bool { return strings.Contains(result, "Weigh") }}
 	c.call = func(_ *agent, step int) sim.Reply {
 		return sim.Use("read_file", fmt.Sprintf(`{"path":%q,"offset":%d,"limit":1}`, sourcePath(step), 3+step/files))
 	}

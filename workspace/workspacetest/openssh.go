@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/ed25519"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -135,10 +134,14 @@ func (o *OpenSSH) serve(client *net.TCPConn) {
 	}
 	o.links = append(o.links, l)
 	file, err := socket.File()
+	if err != nil {
+		o.t.Error(err)
+		return
+	}
 	defer file.Close()
 	cmd := exec.Command(o.program, "-i", "-f", o.File("config"), "-E", o.File("log")) //nolint:noctx // it ends with its connection
 	cmd.Stdin, cmd.Stdout = file, file
-	if err := errors.Join(err, cmd.Start()); err != nil {
+	if err := cmd.Start(); err != nil {
 		o.t.Error(err)
 		return
 	}
