@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
+	"hearth/engine/event"
 	"hearth/engine/state"
 )
 
@@ -37,10 +39,31 @@ type drafting struct {
 type frame struct {
 	summary  state.Summary
 	draft    Draft
-	calls    []state.Call // that have no result
-	asking   bool         // a request has no reply
-	removed  bool         // the session is gone, and there is no summary
+	calls    []state.Call  // that have no result
+	recent   []event.Event // the last few up to the summary's, without their encoded messages
+	asking   bool          // a request has no reply
+	removed  bool          // the session is gone, and there is no summary
 	outdated chan struct{}
+}
+
+// maxRecent is about the events of one step.
+const maxRecent = 6
+
+// followedBy returns the last few of some events and those that come next, for a frame.
+func followedBy(recent, next []event.Event) []event.Event {
+	all := slices.Concat(recent[min(max(len(recent)+len(next)-maxRecent, 0), len(recent)):], next[max(len(next)-maxRecent, 0):])
+	for i := range all {
+		all[i].Wire = nil
+	}
+	return all
+}
+
+// since returns the events after one, if the frame has them all. A viewer that keeps up thus reads nothing from the store.
+func (f *frame) since(seq int64) []event.Event {
+	if missed := f.summary.Seq - seq; missed <= int64(len(f.recent)) {
+		return slices.Clone(f.recent[len(f.recent)-int(missed):])
+	}
+	return nil
 }
 
 // publish shows a frame, with the draft as it stands.

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 
 	"hearth/engine/event"
 	"hearth/engine/memory"
@@ -30,13 +29,9 @@ type shelf struct {
 	listed []event.Listed
 }
 
-// listed returns those things as they are now.
-func (t *turn) listed(ctx context.Context) ([]event.Listed, error) {
-	catalog, err := reread(ctx, t.workspace, wire.Library, wire.LibraryArgs{Digest: t.shelf.digest})
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("read the skills and the memory: %w", err)
-	case catalog.Digest == t.shelf.digest:
+// listed returns those things as a catalog has them, which is empty if its digest is the shelf's.
+func (t *turn) listed(catalog wire.Catalog) ([]event.Listed, error) {
+	if catalog.Digest == t.shelf.digest {
 		return t.shelf.listed, nil
 	}
 	library, remembered := skill.New(catalog), memory.New(t.workspace, catalog)

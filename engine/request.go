@@ -131,12 +131,12 @@ func (c Client) afford(ctx context.Context, l *link, b state.Budget) error {
 // observe returns the facts that the model should know now, but for the mode.
 func (t *turn) observe(ctx context.Context) (event.Told, error) {
 	args := wire.InstructionArgs{Digest: t.instructions.Digest, Dirs: inspect(t, func(s *session) []string { return s.conversation.Dirs() })}
-	set, err := reread(ctx, t.workspace, wire.Instructions, args)
+	found, err := reread(ctx, t.workspace, wire.Orient, wire.OrientArgs{Instructions: args, Library: wire.LibraryArgs{Digest: t.shelf.digest}})
 	if err != nil {
-		return event.Told{}, fmt.Errorf("read the instruction files: %w", err)
+		return event.Told{}, fmt.Errorf("read the instruction files, skills and memory: %w", err)
 	}
 	var skipped []string
-	if set.Digest != args.Digest {
+	if set := found.Instructions; set.Digest != args.Digest {
 		t.instructions = set
 		for _, reason := range set.Skipped {
 			skipped = append(skipped, "instructions skipped: "+reason)
@@ -146,7 +146,7 @@ func (t *turn) observe(ctx context.Context) (event.Told, error) {
 	for _, file := range t.instructions.Files {
 		now.Instructions = append(now.Instructions, event.Instructions(file))
 	}
-	if now.Listed, err = t.listed(ctx); err != nil {
+	if now.Listed, err = t.listed(found.Library); err != nil {
 		return now, err
 	}
 	tools, err := t.listedTools()

@@ -28,6 +28,7 @@ type session struct {
 	conversation *prompt.Conversation
 	bookmark     *prompt.Bookmark // what it points to belongs to the running turn
 	noticed      map[string]bool  // the notices given so far
+	recent       []event.Event    // for viewers, while a turn runs
 	announced    int              // ports, since the log was loaded
 
 	turn     *turn            // nil unless one is running
@@ -79,7 +80,7 @@ func (s *session) load() error {
 		return nil
 	}
 	s.state, s.conversation, s.noticed = state.New(s.id), &prompt.Conversation{}, map[string]bool{}
-	s.bookmark = &prompt.Bookmark{} // a rewind may have left the last one behind
+	s.recent, s.bookmark = nil, &prompt.Bookmark{} // a rewind may have left the last one behind
 	lineage, err := s.engine.lineage(context.Background(), s.id, math.MaxInt64)
 	if err != nil {
 		return err
@@ -153,7 +154,10 @@ func (s *session) commit(events ...event.Event) error {
 	if len(next.Guests) < len(s.state.Guests) {
 		defer s.relist(s.state.Summary) // for the one who has lost it
 	}
-	s.state, s.stalled = next, nil
+	s.state, s.stalled, s.recent = next, nil, followedBy(s.recent, events)
+	if next.Phase != state.Running { // an idle terminal would keep them in memory
+		s.recent = nil
+	}
 	for _, e := range events {
 		if s.absorb(e); s.engine.opts.Observe != nil {
 			s.engine.opts.Observe(e)
@@ -188,5 +192,5 @@ func (s *session) publish() {
 	if why := s.obstacle(); why != nil {
 		summary.Phase, summary.Status, summary.Reason = state.Paused, event.Paused, why.Error()
 	}
-	s.feed.publish(frame{summary: summary, calls: s.state.Calls, asking: s.state.Sent != nil})
+	s.feed.publish(frame{summary: summary, recent: s.recent, calls: s.state.Calls, asking: s.state.Sent != nil})
 }

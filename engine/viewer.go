@@ -15,6 +15,7 @@ const maxBatch = 256
 
 // An Update is what has happened since a viewer last looked.
 type Update struct {
+	// Events share their content with the session, so the caller must not change it.
 	Events []event.Event
 	// Behind means that more events are ready. Summary is then ahead of
 	// Events, and Draft is empty.
@@ -107,9 +108,11 @@ func (v *Viewer) Next(ctx context.Context) (Update, error) {
 	upTo := min(f.summary.Seq, v.cursor+maxBatch)
 	u := Update{Summary: f.summary, Behind: upTo < f.summary.Seq, Restarting: v.engine.Stopping()}
 	if upTo > v.cursor {
-		var err error
-		if u.Events, err = v.engine.opts.Store.Events(ctx, f.summary.ID, v.cursor, upTo); err != nil {
-			return Update{}, err
+		if u.Events = f.since(v.cursor); u.Events == nil {
+			var err error
+			if u.Events, err = v.engine.opts.Store.Events(ctx, f.summary.ID, v.cursor, upTo); err != nil {
+				return Update{}, err
+			}
 		}
 		if len(u.Events) == 0 { // it went after the frame was published
 			return Update{}, v.removal()

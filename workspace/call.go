@@ -24,6 +24,8 @@ const (
 	cancelGrace = 5 * time.Second
 	// maxFailure bounds a worker's error message.
 	maxFailure = 16 << 10
+	// keptStreams is how many of a worker's streams may wait for another operation.
+	keptStreams = 4
 )
 
 // A Workspace is a folder of a user's, reached through their worker.
@@ -75,24 +77,46 @@ func Package[A, R any](ctx context.Context, w Workspace, op wire.Op[A, R], args 
 func call[A, R any](ctx context.Context, w Workspace, op wire.Op[A, R], args A, limit time.Duration) (result R, err error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the operation ran past its limit of %s; try a narrower one", limit))
 	defer cancel()
-	stream, err := begin(ctx, w, op, args)
+	if ctx.Err() != nil {
+		return result, context.Cause(ctx)
+	}
+	p, err := w.pool.worker(ctx, w.user)
 	if err != nil {
 		return result, err
 	}
-	defer stream.Close()
-	return awaitWatching[R](ctx, stream, w.watch)
+	defer p.release()
+	return perform(ctx, p, w, op, args)
+}
+
+// perform runs an operation with one result. Its stream then serves the next, since
+// opening and closing one takes four times as many messages as the operation does.
+func perform[A, R any](ctx context.Context, p *process, w Workspace, op wire.Op[A, R], args A) (result R, err error) {
+	var stream net.Conn
+	select {
+	case stream = <-p.spare:
+		err = order(stream, w, op, args)
+	default:
+		stream, err = open(p, w, op, args)
+	}
+	if err != nil {
+		return result, err
+	}
+	if result, err = awaitWatching[R](ctx, stream, w.watch); err == nil && ctx.Err() == nil { // or it may have been closed
+		select {
+		case p.spare <- stream:
+			return result, nil
+		default:
+		}
+	}
+	_ = stream.Close()
+	return result, err
 }
 
 // ask performs an operation of the daemon's own, which does not keep the worker from being idle.
 func ask[A, R any](ctx context.Context, p *process, op wire.Op[A, R], args A) (result R, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	stream, err := open(p, Workspace{}, op, args)
-	if err != nil {
-		return result, err
-	}
-	defer stream.Close()
-	return await[R](ctx, stream)
+	return perform(ctx, p, Workspace{}, op, args)
 }
 
 // begin starts an operation, which holds the worker until its stream is closed.
@@ -124,11 +148,7 @@ func (h held) Close() error {
 
 // open starts an operation on a stream of its own.
 func open[A, R any](p *process, w Workspace, op wire.Op[A, R], args A) (net.Conn, error) {
-	raw, err := json.Marshal(args)
-	if err != nil {
-		return nil, err
-	}
-	if p.mux.NumStreams() >= maxStreams {
+	if p.mux.NumStreams()-len(p.spare) >= maxStreams {
 		return nil, fmt.Errorf("you have %d commands and connections open, which is the limit; end some", maxStreams)
 	}
 	stream, err := p.mux.Open()
@@ -136,13 +156,21 @@ func open[A, R any](p *process, w Workspace, op wire.Op[A, R], args A) (net.Conn
 		_ = p.mux.Close() // or the next operation may try the same dead link
 		return nil, ErrLost
 	}
-	_ = stream.SetWriteDeadline(time.Now().Add(callTimeout))
-	if err := wire.WriteJSON(stream, wire.Call, wire.Envelope{Op: string(op), Workspace: w.name, Env: w.env, Args: raw}); err != nil {
-		_ = stream.Close()
-		return nil, broken(context.Background(), err)
+	return stream, order(stream, w, op, args)
+}
+
+// order sends an operation's call. If it cannot, it closes the stream.
+func order[A, R any](stream net.Conn, w Workspace, op wire.Op[A, R], args A) error {
+	raw, err := json.Marshal(args)
+	if err == nil {
+		_ = stream.SetWriteDeadline(time.Now().Add(callTimeout))
+		if err = wire.WriteJSON(stream, wire.Call, wire.Envelope{Op: string(op), Workspace: w.name, Env: w.env, Args: raw}); err == nil {
+			return stream.SetWriteDeadline(time.Time{})
+		}
+		err = broken(context.Background(), err)
 	}
-	_ = stream.SetWriteDeadline(time.Time{})
-	return stream, nil
+	_ = stream.Close()
+	return err
 }
 
 func await[R any](ctx context.Context, stream net.Conn) (R, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -32,6 +33,7 @@ type process struct {
 	log      *slog.Logger
 	running  *launch.Process
 	mux      *wire.Mux
+	spare    chan net.Conn // streams whose operations are over
 	greeting wire.Greeting
 	tenders  sync.WaitGroup
 
@@ -44,7 +46,7 @@ type process struct {
 
 // start returns a worker that the caller has acquired.
 func (p *Pool) start(user string, host Host) (*process, error) {
-	w := &process{pool: p, user: user, host: host, log: p.opts.Log.With("user", user)}
+	w := &process{pool: p, user: user, host: host, spare: make(chan net.Conn, keptStreams), log: p.opts.Log.With("user", user)}
 	if !host.local() {
 		w.log = w.log.With("host", host.Name)
 	}

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 )
 
@@ -84,14 +83,4 @@ func (s *Store) rewriteIndex(ctx context.Context) error {
 		}
 	}
 	return context.Cause(ctx)
-}
-
-// emptyJournal holds up every write while it waits for readers, so it soon gives
-// up on them. Later writes then overwrite the journal, and Close deletes it.
-func (s *Store) emptyJournal(ctx context.Context) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	_, err := s.writer.ExecContext(ctx, `PRAGMA busy_timeout = 100; PRAGMA wal_checkpoint(TRUNCATE)`)
-	_, restored := s.writer.ExecContext(ctx, `PRAGMA busy_timeout = `+busyMillis)
-	return errors.Join(err, restored)
 }

@@ -39,6 +39,12 @@ type Store struct {
 	// many people search, they then take one reader and one place in line for the writer.
 	indexing sync.Mutex
 
+	// checkpointing is held, before mu, for each checkpoint that the store asks for.
+	checkpointing sync.Mutex
+	checkpointDue chan struct{}
+	keeper        sync.WaitGroup
+	stopKeeper    context.CancelFunc
+
 	posted chan struct{}
 }
 
@@ -57,9 +63,9 @@ func open(ctx context.Context, path string, migrations []string) (_ *Store, err 
 		_ = f.Close()
 	}
 	name := (&url.URL{Scheme: "file", OmitHost: true, Path: path}).String() + "?_pragma=busy_timeout(" + busyMillis + ")"
-	s := &Store{writer: writer{statements: map[string]*sql.Stmt{}}, posted: make(chan struct{}, 1)}
+	s := &Store{writer: writer{statements: map[string]*sql.Stmt{}}, checkpointDue: make(chan struct{}, 1), posted: make(chan struct{}, 1)}
 	// secure_delete is always on, since a row that is updated or moved leaves a copy behind too.
-	const writing = "&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)"
+	const writing = "&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)&_pragma=wal_autocheckpoint(" + journalPages + ")"
 	if s.write, err = sql.Open("sqlite", name+writing); err != nil {
 		return nil, err
 	}
@@ -68,6 +74,9 @@ func open(ctx context.Context, path string, migrations []string) (_ *Store, err 
 	}
 	s.read.SetMaxOpenConns(readers)
 	s.read.SetMaxIdleConns(readers)
+	var life context.Context
+	life, s.stopKeeper = context.WithCancel(context.WithoutCancel(ctx))
+	s.keeper.Go(func() { s.keepJournalShort(life) })
 	if s.writer.Conn, err = s.write.Conn(ctx); err == nil {
 		err = s.migrate(ctx, path, migrations)
 	}
@@ -111,6 +120,8 @@ func (s *Store) migrate(ctx context.Context, path string, migrations []string) e
 
 // Close closes the database.
 func (s *Store) Close() error {
+	s.stopKeeper()
+	s.keeper.Wait()
 	err := s.read.Close()
 	if s.writer.Conn != nil {
 		err = errors.Join(err, s.writer.close())

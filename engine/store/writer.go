@@ -12,6 +12,7 @@ import (
 type writer struct {
 	*sql.Conn
 	statements map[string]*sql.Stmt
+	commits    int
 	durable    bool // whether it syncs each commit
 }
 
@@ -65,6 +66,8 @@ func (s *Store) transact(ctx context.Context, durable bool, change func(context.
 		return err
 	}
 	_, err := w.exec(ctx, "COMMIT")
-	committed = err == nil
+	if committed = err == nil; committed {
+		s.committed()
+	}
 	return err
 }

@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"hearth/workspace/workspacetest"
 )
@@ -15,10 +16,9 @@ import (
 // cpu returns the time that processes have had on a processor, with that of the children that they have waited for.
 func cpu(pids ...int) (total time.Duration) {
 	for _, pid := range pids {
-		for _, raw := range ofEachThread(pid, "schedstat") { // which is finer than stat
-			ns, _ := strconv.ParseInt(strings.Fields(raw + " 0")[0], 10, 64)
-			total += time.Duration(ns)
-		}
+		var clock unix.Timespec                         // which is finer than stat
+		_ = unix.ClockGettime(int32(^pid<<3|2), &clock) // the ID that clock_getcpuclockid gives
+		total += time.Duration(clock.Nano())
 		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 		if fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(fields) > 14 {
 			for _, field := range fields[13:15] { // cutime and cstime
@@ -28,15 +28,6 @@ func cpu(pids ...int) (total time.Duration) {
 		}
 	}
 	return total
-}
-
-func ofEachThread(pid int, file string) (all []string) {
-	paths, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/%s", pid, file))
-	for _, path := range paths {
-		raw, _ := os.ReadFile(path) // a thread may end meanwhile
-		all = append(all, string(raw))
-	}
-	return all
 }
 
 func children(parent int) (pids []int) {

@@ -110,7 +110,7 @@ func BenchmarkLateGap(b *testing.B) {
 	hearth, _ := newHearth(b, "[agent]\ncompact = \"window\"")
 	c := chore{name: "read", done: func(_ *agent, _ int, result string) bool { return strings.Contains(result, "Weigh") }}
 	c.call = func(_ *agent, step int) sim.Reply {
-		return sim.Use("read_file", fmt.Sprintf(`{"path":%q,"offset":%d,"limit":1}`, sourcePath(step), 3+step/files))
+		return sim.Use("read_file", fmt.Sprintf(`{"path":%q,"offset":%d,"limit":1}`, sourcePath(step), 3+step/files*3))
 	}
 	_, bare := hearth.repeat(c, "Go on.", early)
 	var lateGaps, earlyGaps []time.Duration

@@ -3,8 +3,10 @@
 // The link is one byte stream, multiplexed by yamux. The daemon opens a stream
 // for each operation and sends a [Call] frame; the worker ends the stream with
 // a [Result] or a [Failure]. Closing the stream early cancels the operation,
-// and the worker still answers with what it has. The only streams that a worker
-// opens are connections to the daemon's proxy, each a [Conn] from its first byte.
+// and the worker still answers with what it has. After the Result of an operation
+// that sends no stream of bytes, the daemon may send another Call instead. The only
+// streams that a worker opens are connections to the daemon's proxy, each a [Conn]
+// from its first byte.
 //
 // A frame is one byte of [Kind], a big-endian uint32 length, and the payload.
 package wire

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"encoding/binary"
 	"errors"
 	"io"
 	"net"
@@ -27,7 +28,7 @@ type Mux struct {
 // NewMux starts a session on a link. The role is [yamux.Client] or [yamux.Server].
 func NewMux(role func(io.ReadWriteCloser, *yamux.Config) (*yamux.Session, error), link io.ReadWriteCloser, c *yamux.Config) (m *Mux, err error) {
 	m = &Mux{busy: map[*muxStream]int{}}
-	m.Session, err = role(muxLink{link, m}, c)
+	m.Session, err = role(&muxLink{ReadWriteCloser: link, mux: m}, c)
 	return m, err
 }
 
@@ -54,9 +55,27 @@ func (m *Mux) IsClosed() bool { return m.closing.Load() || m.Session.IsClosed() 
 type muxLink struct {
 	io.ReadWriteCloser
 	mux *Mux
+	// frame holds a header until its payload comes. Only yamux's sending goroutine uses it.
+	frame []byte
 }
 
-func (l muxLink) Read(p []byte) (int, error) {
+// Write sends a frame in one piece. yamux writes its header and its payload apart, and each would wake the peer.
+func (l *muxLink) Write(p []byte) (int, error) {
+	const headerSize, typeData = 12, 0 // as yamux's specification has them
+	if len(l.frame) == 0 && (len(p) != headerSize || p[1] != typeData || binary.BigEndian.Uint32(p[8:]) == 0) {
+		return l.ReadWriteCloser.Write(p)
+	}
+	if l.frame = append(l.frame, p...); len(l.frame) == headerSize {
+		return len(p), nil
+	}
+	_, err := l.ReadWriteCloser.Write(l.frame)
+	if l.frame = l.frame[:0]; err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+func (l *muxLink) Read(p []byte) (int, error) {
 	n, err := l.ReadWriteCloser.Read(p)
 	if n == 0 && err != nil {
 		l.mux.dismiss()
@@ -64,7 +83,7 @@ func (l muxLink) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (l muxLink) Close() error {
+func (l *muxLink) Close() error {
 	l.mux.dismiss()
 	return l.ReadWriteCloser.Close()
 }

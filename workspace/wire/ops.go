@@ -16,7 +16,20 @@ const (
 	Survey       Op[None, Surroundings]              = "survey"
 	Instructions Op[InstructionArgs, InstructionSet] = "instructions"
 	Resolve      Op[PathArgs, Location]              = "resolve"
+	Orient       Op[OrientArgs, Orientation]         = "orient"
 )
+
+// OrientArgs ask for [Instructions] and [Library] in one call, as each step of a turn does.
+type OrientArgs struct {
+	Instructions InstructionArgs `json:"instructions"`
+	Library      LibraryArgs     `json:"library"`
+}
+
+// An Orientation has the results of both.
+type Orientation struct {
+	Instructions InstructionSet `json:"instructions"`
+	Library      Catalog        `json:"library"`
+}
 
 // None stands for no arguments, or no result.
 type None struct{}

@@ -31,15 +31,12 @@ func (c *call) checkpointStore() *checkpoint.Store {
 // thenCollect keeps the store within its size once the caller has its answer, and so at no cost to it.
 func thenCollect(h handler) handler {
 	return handler{h.op, func(ctx context.Context, c *call) error {
-		// A failure too may have added to the store.
-		if err := h.serve(ctx, c); err != nil {
-			_ = wire.WriteFrame(c.stream, wire.Failure, []byte(err.Error()))
-		}
-		_ = c.stream.Close()
-		if err := c.checkpointStore().Collect(ctx); err != nil && ctx.Err() == nil {
-			fmt.Fprintln(os.Stderr, "collect old checkpoints:", err)
-		}
-		return nil
+		defer c.tasks.Go(func() { // a failure too may have added to the store
+			if err := c.checkpointStore().Collect(ctx); err != nil && ctx.Err() == nil {
+				fmt.Fprintln(os.Stderr, "collect old checkpoints:", err)
+			}
+		})
+		return h.serve(ctx, c)
 	}}
 }
 

@@ -72,3 +72,8 @@ func settingsIn(prefix string, dirs ...string) (files []wire.SettingsFile) {
 func instructions(_ context.Context, c *call, args wire.InstructionArgs) (wire.InstructionSet, error) {
 	return c.finder.Gather(c.places(), args), nil
 }
+
+func orient(_ context.Context, c *call, args wire.OrientArgs) (wire.Orientation, error) {
+	places := c.places()
+	return wire.Orientation{Instructions: c.finder.Gather(places, args.Instructions), Library: c.library.Catalog(places, args.Library)}, nil
+}

@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"os/signal"
@@ -33,6 +32,7 @@ type worker struct {
 	*machine
 	family   *proc.Family
 	arrivals arrivals
+	tasks    sync.WaitGroup // that Main waits for
 
 	jobs        jobTable
 	outlines    outlines
@@ -51,6 +51,8 @@ type call struct {
 	env    []string
 	stream net.Conn
 	args   json.RawMessage
+	// next, once the stream is being watched, gives the call that follows on it, or nil at its end.
+	next chan []byte
 }
 
 // answerGrace is longer than the daemon waits for a cancelled operation's answer.
@@ -95,24 +97,23 @@ func Main(dir string) error {
 	// Calls end only after the link, so that none reports a signal as its caller's cancellation.
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	var calls sync.WaitGroup
 	if w.network == sandbox.Proxied {
 		l, err := listenOn(ctx, "tcp", "127.0.0.1:"+sandbox.ProxyPort)
 		if err != nil {
 			return fmt.Errorf("offer the proxy: %w", err)
 		}
-		calls.Go(func() { offerProxy(ctx, l, mux) })
+		w.tasks.Go(func() { offerProxy(ctx, l, mux) })
 	}
 	for {
 		stream, err := mux.Accept()
 		if err != nil {
 			break
 		}
-		calls.Go(func() { w.serve(ctx, stream) })
+		w.tasks.Go(func() { w.serve(ctx, stream) })
 	}
 	cancel()
 	w.family.KillAll()
-	calls.Wait()
+	w.tasks.Wait()
 	return nil
 }
 
@@ -143,23 +144,34 @@ func (w *worker) serve(ctx context.Context, stream net.Conn) {
 			_ = wire.WriteFrame(stream, wire.Failure, fmt.Appendf(nil, "internal error in the worker: %v", r))
 		}
 	}()
-	if err := w.dispatch(ctx, stream); err != nil {
-		_ = wire.WriteFrame(stream, wire.Failure, []byte(err.Error()))
+	for payload := nextCall(stream); payload != nil; {
+		c := &call{worker: w, stream: stream}
+		if err := c.dispatch(ctx, payload); err != nil {
+			_ = wire.WriteFrame(stream, wire.Failure, []byte(err.Error()))
+			return
+		}
+		if c.next == nil {
+			return
+		}
+		payload = <-c.next
 	}
 }
 
-func (w *worker) dispatch(ctx context.Context, stream net.Conn) error {
-	_, payload, err := wire.ReadFrame(stream)
+// nextCall returns nil at the end of the stream.
+func nextCall(stream net.Conn) []byte {
+	_, payload, _ := wire.ReadFrame(stream)
+	return payload
+}
+
+func (c *call) dispatch(ctx context.Context, payload []byte) error {
+	var e wire.Envelope
+	err := json.Unmarshal(payload, &e)
 	if err != nil {
 		return err
 	}
-	var e wire.Envelope
-	if err := json.Unmarshal(payload, &e); err != nil {
-		return err
-	}
-	c := &call{worker: w, env: e.Env, stream: stream, args: e.Args}
-	if c.dir = w.work; e.Workspace != "" {
-		if c.dir, err = w.workspace(e.Workspace); err != nil {
+	c.env, c.args = e.Env, e.Args
+	if c.dir = c.work; e.Workspace != "" {
+		if c.dir, err = c.workspace(e.Workspace); err != nil {
 			return err
 		}
 	}
@@ -180,6 +192,7 @@ var handlers = slices.Concat(fileHandlers, searchHandlers, outlineHandlers, jobH
 	simple(wire.Hello, hello),
 	simple(wire.Survey, survey),
 	simple(wire.Instructions, instructions),
+	simple(wire.Orient, orient),
 	simple(wire.Resolve, locate),
 	simple(wire.Run, run),
 	streaming(wire.Shell, shell),
@@ -229,10 +242,14 @@ func simple[A, R any](op wire.Op[A, R], serve func(context.Context, *call, A) (R
 // untilClosed returns a context that ends when the daemon closes its side of the stream.
 func (c *call) untilClosed(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
-	go func() { // the daemon does so after the result at the latest
-		_, _ = io.CopyN(io.Discard, c.stream, 1)
-		c.abandon(answerGrace)
+	c.next = make(chan []byte, 1)
+	go func() { // after the result, the daemon does so or sends another call
+		payload := nextCall(c.stream)
+		if payload == nil {
+			c.abandon(answerGrace)
+		}
 		cancel()
+		c.next <- payload
 	}()
 	return ctx, cancel
 }
