@@ -1,6 +1,7 @@
 package sshd
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,8 @@ import (
 const (
 	// maxChannels bounds the sessions and forwarded connections that one connection carries at once.
 	maxChannels = 256
+	// readAhead holds a few of the largest packets. x/crypto alone would read each in two parts.
+	readAhead = 128 << 10
 	// missedKeepalives is how many intervals a client may stay silent.
 	missedKeepalives = 3
 	// lastWords is how long a connection that has lost its access lives on, to be told so.
@@ -30,6 +33,7 @@ var errRevoked = errors.New("this connection has lost its access")
 // A connection is one client, from before its handshake.
 type connection struct {
 	net.Conn
+	in     *bufio.Reader // of Conn
 	server *Server
 	ctx    ssh.Context
 	from   netip.Addr
@@ -57,6 +61,7 @@ func connectionOf(ctx ssh.Context) *connection { return ctx.Value(connectionKey{
 
 func (s *Server) connect(ctx ssh.Context, raw net.Conn) net.Conn {
 	c := &connection{Conn: quickAck(raw), server: s, ctx: ctx, remotes: map[endpoint]func(){}}
+	c.in = bufio.NewReaderSize(c.Conn, readAhead)
 	if from, ok := raw.RemoteAddr().(*net.TCPAddr); ok {
 		c.from = from.AddrPort().Addr().Unmap()
 	}
@@ -71,7 +76,7 @@ func (s *Server) connect(ctx ssh.Context, raw net.Conn) net.Conn {
 }
 
 func (c *connection) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
+	n, err := c.in.Read(p)
 	c.heard.Store(true)
 	return n, err
 }

@@ -9,12 +9,13 @@ import (
 	"hearth/engine/event"
 	"hearth/engine/state"
 	"hearth/tui/approval"
+	"hearth/tui/footer"
 	"hearth/tui/transcript"
 )
 
 const (
 	// coalesce is the least time between two updates, so that deltas are drawn in batches.
-	coalesce = 40 * time.Millisecond
+	coalesce = 50 * time.Millisecond
 	// A workspace is looked at again when something may have changed it, but no more often than
 	// glanceGap, and when the person is back after glanceAge. Subagents are, every childGap.
 	glanceGap, glanceAge, childGap = 2 * time.Second, 10 * time.Second, time.Second
@@ -28,6 +29,7 @@ type chat struct {
 	next       event.Options // that go with the next prompt
 	others     []string
 	absence    string
+	footer     footer.Footer
 
 	approval *approval.Prompt
 	buried   bool // something has been printed since its request

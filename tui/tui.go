@@ -53,6 +53,9 @@ type Host interface {
 	Shell(ctx context.Context, workspace string, window wire.Window, console workspace.Console) error
 }
 
+// frameRate is Bubble Tea's highest. A key's echo waits for the next frame, and one with nothing new costs next to nothing.
+const frameRate = 120
+
 // A terminal that keeps titles on a stack gets its own back.
 const pushTitle, popTitle = "\x1b[22;2t", "\x1b[23;2t"
 
@@ -65,7 +68,7 @@ func Run(ctx context.Context, opts Options) (session string, err error) {
 	profile := colorprofile.Env(opts.Environ)
 	a := newApp(ctx, opts, profile)
 	program := tea.NewProgram(a, tea.WithInput(a.keyboard), tea.WithOutput(opts.Out), tea.WithEnvironment(opts.Environ),
-		tea.WithColorProfile(profile), tea.WithWindowSize(a.width, a.height), tea.WithoutSignalHandler())
+		tea.WithColorProfile(profile), tea.WithWindowSize(a.width, a.height), tea.WithoutSignalHandler(), tea.WithFPS(frameRate))
 	a.post = func(f func()) { program.Send(thenMsg(f)) }
 
 	var relay sync.WaitGroup

@@ -102,7 +102,7 @@ func (a *app) underEditor() []string {
 	c, width := a.chat, a.width
 	shown := c.summary
 	shown.Model, shown.Effort = cmp.Or(c.next.Model, shown.Model), cmp.Or(c.next.Effort, shown.Effort)
-	lines := footer.Render(footer.Facts{Session: shown, Viewer: c.user, Others: c.others, Glance: c.glance}, width, a.height >= 14)
+	lines := c.footer.Render(footer.Facts{Session: shown, Viewer: c.user, Others: c.others, Glance: c.glance}, width, a.height >= 14)
 	var hint string
 	switch draft := a.editor.Draft(); {
 	case a.completion.open():

@@ -1,11 +1,14 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"hearth/engine/state"
@@ -13,8 +16,16 @@ import (
 
 // Sessions returns the sessions that a user owns or is a guest of, the most recently active first.
 func (s *Store) Sessions(ctx context.Context, user string) ([]state.Summary, error) {
-	return s.summaries(ctx, `SELECT summary FROM sessions WHERE user = ?1 OR id IN (SELECT session FROM shares WHERE guest = ?1)
-		ORDER BY updated DESC, rowid DESC`, user)
+	// In one query, SQLite would sort thousands of summaries in a temporary file.
+	own, err := s.summaries(ctx, `SELECT summary FROM sessions WHERE user = ? ORDER BY updated DESC, rowid DESC`, user)
+	if err != nil {
+		return nil, err
+	}
+	shared, err := s.summaries(ctx, `SELECT summary FROM sessions WHERE id IN (SELECT session FROM shares WHERE guest = ?1) AND +user != ?1 ORDER BY rowid DESC`, user)
+	if own = append(own, shared...); len(shared) > 0 {
+		slices.SortStableFunc(own, func(a, b state.Summary) int { return b.Updated.Compare(a.Updated) })
+	}
+	return own, err
 }
 
 // Matching returns a few of those sessions, whose IDs start with prefix.
@@ -62,16 +73,37 @@ func (s *Store) summaries(ctx context.Context, query string, args ...any) ([]sta
 		return nil, fmt.Errorf("list sessions: %w", err)
 	}
 	defer rows.Close()
-	var all []state.Summary
+	var raws [][]byte
 	for rows.Next() {
 		var raw []byte
-		var summary state.Summary
-		if err := errors.Join(rows.Scan(&raw), json.Unmarshal(raw, &summary)); err != nil {
+		if err := rows.Scan(&raw); err != nil {
 			return nil, fmt.Errorf("list sessions: %w", err)
 		}
-		all = append(all, summary)
+		raws = append(raws, raw)
 	}
-	return all, rows.Err()
+	all, err := decodeSummaries(raws)
+	if err = errors.Join(rows.Err(), err); err != nil {
+		return nil, fmt.Errorf("list sessions: %w", err)
+	}
+	return all, nil
+}
+
+// decodeSummaries spreads a long list over the processors, since this is most of the time that listing takes.
+func decodeSummaries(raws [][]byte) ([]state.Summary, error) {
+	const share = 1000
+	all, errs := make([]state.Summary, len(raws)), make([]error, len(raws))
+	decode := func(from int) {
+		for i := from; i < min(from+share, len(raws)); i++ {
+			errs[i] = json.Unmarshal(raws[i], &all[i])
+		}
+	}
+	var others sync.WaitGroup
+	for from := share; from < len(raws); from += share {
+		others.Go(func() { decode(from) })
+	}
+	decode(0)
+	others.Wait()
+	return all, cmp.Or(errs...)
 }
 
 // Submission returns the prompt that a user submitted under key. The session

@@ -37,20 +37,13 @@ func (c *call) write(w io.Writer, format string, args ...any) {
 
 // printJSON writes value on one line. It loses nothing: controls are escaped.
 func printJSON[T any](c *call, value T) error {
-	var raw, line strings.Builder
+	var raw strings.Builder
 	e := json.NewEncoder(&raw)
 	e.SetEscapeHTML(false)
 	if err := e.Encode(value); err != nil {
 		return err
 	}
-	for _, r := range strings.TrimSuffix(raw.String(), "\n") {
-		if plain.Dangerous(r) {
-			fmt.Fprintf(&line, `\u%04x`, r)
-		} else {
-			line.WriteRune(r)
-		}
-	}
-	c.printf("%s", line.String())
+	c.printf("%s", plain.JSON(strings.TrimSuffix(raw.String(), "\n")))
 	return nil
 }
 

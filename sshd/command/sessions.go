@@ -64,7 +64,7 @@ func defineSessions(flags *pflag.FlagSet) func(*call) error {
 		case err != nil:
 			return err
 		case *asJSON:
-			list := []listed{}
+			list := make([]listed, 0, len(sessions))
 			for _, s := range sessions {
 				list = append(list, listed{
 					s.ID, s.User, s.Access(c.User.Name), s.Workspace, s.Branch, s.Title, s.State(), c.SSH.Advice(s.Reason), string(s.Mode), s.Model,

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"slices"
 	"strings"
 
@@ -43,12 +42,12 @@ func (c *call) serveSFTP() error {
 	defer context.AfterFunc(c.ctx, func() { _ = server.Close() })()
 	finished := make(chan struct{})
 	go func() { // ends when the channel closes
-		if _, err := io.Copy(server, c.In); err == nil {
+		if err := wire.Copy(server, c.In); err == nil {
 			close(finished)
 			_ = server.CloseWrite()
 		}
 	}()
-	_, err = io.Copy(c.console().Out, server)
+	err = wire.Copy(c.console().Out, server)
 	select {
 	case <-finished:
 		return cmp.Or(context.Cause(c.ctx), err)

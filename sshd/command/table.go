@@ -10,14 +10,15 @@ import (
 
 // printTable writes rows in columns, measured in display cells.
 func (c *call) printTable(rows [][]string) {
-	var widths []int
+	var widths, cells []int // of each column; of each cell, in order
 	for _, row := range rows {
 		for i := range row {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
 			row[i] = plain.Line(row[i])
-			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
+			cells = append(cells, ansi.StringWidth(row[i]))
+			widths[i] = max(widths[i], cells[len(cells)-1])
 		}
 	}
 	total := 0
@@ -31,8 +32,11 @@ func (c *call) printTable(rows [][]string) {
 	var lines []string
 	for _, row := range rows {
 		var line strings.Builder
+		line.Grow(total)
 		for i, cell := range row {
-			line.WriteString(cell + strings.Repeat(" ", widths[i]-ansi.StringWidth(cell)+2))
+			line.WriteString(cell)
+			line.WriteString(strings.Repeat(" ", widths[i]-cells[0]+2))
+			cells = cells[1:]
 		}
 		lines = append(lines, strings.TrimRight(line.String(), " "))
 	}

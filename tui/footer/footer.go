@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -32,6 +33,22 @@ type part struct {
 }
 
 const margin = "  "
+
+// A Footer keeps the lines that it last drew, since the screen changes at every few tokens and they do not.
+type Footer struct {
+	facts Facts
+	width int
+	tall  bool
+	lines []string
+}
+
+// Render returns what [Render] would.
+func (f *Footer) Render(facts Facts, width int, tall bool) []string {
+	if width != f.width || tall != f.tall || !reflect.DeepEqual(&facts, &f.facts) {
+		*f = Footer{facts, width, tall, Render(facts, width, tall)}
+	}
+	return slices.Clone(f.lines)
+}
 
 // Render returns the footer: on one line if all of it fits or there is no room for more, and else on two.
 func Render(f Facts, width int, tall bool) []string {

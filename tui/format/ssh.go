@@ -78,6 +78,9 @@ var fetching = regexp.MustCompile(engine.Fetch + `(\S+) (\S+)`)
 
 // Advice fills this command into a message of the engine's.
 func (s SSH) Advice(message string) string {
+	if message == "" {
+		return ""
+	}
 	message = forwarding.ReplaceAllStringFunc(plain.Text(message), func(found string) string {
 		return s.Forward(forwarding.FindStringSubmatch(found)[1])
 	})

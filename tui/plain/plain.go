@@ -13,6 +13,9 @@ import (
 
 // Text keeps line feeds and tabs. Other controls become visible symbols.
 func Text(s string) string {
+	if printable(s) {
+		return s
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n' || r == '\t' || !Dangerous(r):
@@ -25,7 +28,38 @@ func Text(s string) string {
 }
 
 // Line is Text on one line, with each run of white space as one space.
-func Line(s string) string { return Text(strings.Join(strings.Fields(s), " ")) }
+func Line(s string) string {
+	if printable(s) && !strings.Contains(s, "  ") {
+		return strings.TrimSpace(s)
+	}
+	return Text(strings.Join(strings.Fields(s), " "))
+}
+
+// printable reports whether s is all ASCII without a control, as most text is.
+func printable(s string) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
+
+// JSON escapes the dangerous characters that an encoder has left in a line of JSON. Its value stays the same.
+func JSON(line string) string {
+	if printable(line) {
+		return line
+	}
+	var out strings.Builder
+	for _, r := range line {
+		if Dangerous(r) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
 
 const blankBraille = '\u2800'
 
@@ -51,4 +85,6 @@ func Escaped(s string) string {
 }
 
 // Dangerous reports whether r can command a terminal, or reorder what it shows.
-func Dangerous(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+func Dangerous(r rune) bool {
+	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r)
+}

@@ -22,6 +22,7 @@ func Enter() (*Plan, error) {
 	if !ok {
 		return nil, nil
 	}
+	_ = os.WriteFile("/proc/self/comm", []byte("hearth"), 0) // or top shows the number of the descriptor that it was started by
 	// Commands run as the same user. This keeps them from the worker's memory and descriptors.
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return nil, fmt.Errorf("protect the worker: %w", err)

@@ -139,9 +139,8 @@ func (c *Conn) SetDeadline(t time.Time) error {
 }
 
 func (c *Conn) Write(p []byte) (n int, err error) {
-	const most = 64 << 10
 	for n < len(p) {
-		chunk := p[n:min(n+most, len(p))]
+		chunk := p[n:min(n+maxChunk, len(p))]
 		if err := c.send(chunk); err != nil {
 			return n, err
 		}
@@ -207,9 +206,8 @@ func Splice(ctx context.Context, a, b Duplex) {
 	defer context.AfterFunc(ctx, closeBoth)()
 	done := [2]chan struct{}{make(chan struct{}), make(chan struct{})}
 	pump := func(i int, to, from Duplex) {
-		// Hiding ReadFrom and WriteTo keeps io.Copy to plain reads and writes.
 		source := &source{r: from}
-		if _, _ = io.Copy(struct{ io.Writer }{to}, source); source.failed {
+		if _ = Copy(to, source); source.failed {
 			closeBoth() // after a reset, the other side's silence could last for ever
 		}
 		_ = to.CloseWrite()

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"strings"
@@ -35,6 +36,10 @@ type delta struct {
 type content string
 
 func (c *content) UnmarshalJSON(raw []byte) error {
+	if raw[0] == '"' && !bytes.ContainsRune(raw, '\\') { // as most tokens are, and the decoder has checked it
+		*c = content(raw[1 : len(raw)-1])
+		return nil
+	}
 	if raw[0] != '[' {
 		return json.Unmarshal(raw, (*string)(c))
 	}
