@@ -19,8 +19,11 @@ import (
 	"hearth/workspace"
 )
 
-// maxBacklog is how many lines may wait for the viewer to close before the session's events do too.
-const maxBacklog = 2000
+const (
+	// maxBacklog is how many lines may wait for the viewer to close before the session's events do too.
+	maxBacklog   = 2000
+	greetingWait = 100 * time.Millisecond
+)
 
 // app is the program's model. Of the viewer, a dialog, the home screen and the
 // chat, the first that there is has the screen and the keyboard.
@@ -44,9 +47,12 @@ type app struct {
 	errands    []*errand
 	early      []tea.Msg // keys and pastes that have come before the first screen
 	ready      bool
-	attention  attention
-	lastKey    string
-	hinting    bool
+	// greetBy is when the greeting is printed, if the first screen is not ready before. Printing
+	// draws the view at once, so the two together spare that screen the wait for a frame.
+	greetBy   time.Time
+	attention attention
+	lastKey   string
+	hinting   bool
 
 	// jobs are calls to the engine, made one at a time so that they take effect in the
 	// order that they were typed. Those that a job gives rise to go before the rest.
@@ -87,6 +93,7 @@ func newApp(ctx context.Context, opts Options, profile colorprofile.Profile) *ap
 // Init implements [tea.Model].
 func (a *app) Init() tea.Cmd {
 	a.print(theme.Fit(theme.Accent.Bold(true).Render("Hearth")+theme.Dim.Render(" · "+a.Client.User()+" · /help lists keys and commands"), a.width))
+	a.greetBy = time.Now().Add(greetingWait)
 	if a.Session != "" {
 		a.open(a.Session)
 	} else {
@@ -154,6 +161,9 @@ func (a *app) settle() tea.Cmd {
 		}
 		a.early = nil
 	}
+	if a.ready || !now.Before(a.greetBy) {
+		a.greetBy = time.Time{}
+	}
 	if p := a.asking(); p != nil && !a.leaving {
 		a.answer(p.Settle(a.editor.Draft(), now))
 	}
@@ -166,7 +176,7 @@ func (a *app) settle() tea.Cmd {
 	if a.whenPrinted != nil && a.printer.Idle() {
 		a.cmds, a.whenPrinted, a.absent = append(a.cmds, a.whenPrinted()), nil, true
 	}
-	if rows := a.draw(); a.viewer == nil && !a.absent { // what is printed on the other screen is lost
+	if rows := a.draw(); a.viewer == nil && !a.absent && a.greetBy.IsZero() { // what is printed on the other screen is lost
 		a.cmds = append(a.cmds, a.printer.Flush(a.height-rows-1))
 	}
 	if !a.working && len(a.jobs) > 0 {
@@ -192,7 +202,7 @@ func (a *app) settle() tea.Cmd {
 // schedule sets a tick for when the view next changes with time alone. If it
 // never does, the program sends nothing and uses no processor.
 func (a *app) schedule(now time.Time) {
-	times := []time.Time{a.desk.due, a.chat.glanceDue}
+	times := []time.Time{a.greetBy, a.desk.due, a.chat.glanceDue}
 	if s := a.chat.summary; a.viewer == nil && (s.State() == state.Running || s.Upkeep != nil && !s.Open() || len(a.errands) > 0) {
 		times = append(times, now.Add(transcript.Beat))
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 	"testing"
 
@@ -32,6 +33,7 @@ func TestMain(m *testing.M) {
 	case stage == "apart":
 		err = raiseLoopback()
 	default:
+		debug.SetGCPercent(400) // the simulator shares the processors with what it measures
 		m.Run()
 		printTable(os.Stdout)
 	}

@@ -48,10 +48,15 @@ func (m *model) follow(next script) {
 	m.exchanges = nil
 }
 
+// bodies are used again, or the time that fresh memory takes would count as the agent's.
+var bodies = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 func (m *model) time(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		x := &exchange{}
-		body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
+		body := bodies.Get().(*bytes.Buffer)
+		defer bodies.Put(body)
+		body.Reset()
 		if _, err := body.ReadFrom(r.Body); err != nil {
 			return
 		}

@@ -103,7 +103,10 @@ func checkedOut(dir string) (repository bool, branch string) {
 func (c *call) sharedGitFolder(dir string) string {
 	worktrees := filepath.Dir(search.GitFolder(dir))
 	shared := filepath.Dir(worktrees)
-	if info, err := os.Lstat(shared); err != nil || !info.IsDir() || !strings.HasSuffix(worktrees, "/.git/worktrees") {
+	if !strings.HasSuffix(worktrees, "/.git/worktrees") {
+		return ""
+	}
+	if info, err := os.Lstat(shared); err != nil || !info.IsDir() {
 		return ""
 	}
 	return shared

@@ -24,8 +24,7 @@ func (w *worker) workspace(name string) (string, error) {
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return "", err
 		}
-	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	} else if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("there is no workspace %q; you have: %s", name, strings.Join(w.workspaces(), ", "))
 	}
 	return filepath.EvalSymlinks(dir)
