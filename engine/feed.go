@@ -24,6 +24,7 @@ type Draft struct {
 type feed struct {
 	latest  atomic.Pointer[frame]
 	holders int // guarded by Engine.mu
+	viewers atomic.Int32
 
 	// mu is held to publish. A turn revises the draft from its own goroutine, since a
 	// message to the session's for every token would cost more than the token does.
@@ -35,6 +36,8 @@ type drafting struct {
 	text, reasoning strings.Builder
 	output          string
 }
+
+func (d *drafting) now() Draft { return Draft{d.text.String(), d.reasoning.String(), d.output} }
 
 type frame struct {
 	summary  state.Summary
@@ -73,12 +76,23 @@ func (f *feed) publish(next frame) {
 	f.swap(next)
 }
 
-// revise changes the draft, and shows that with the latest frame.
+// revise changes the draft, and shows that with the latest frame if anyone is looking.
 func (f *feed) revise(change func(*drafting)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	change(&f.draft)
-	if latest := f.latest.Load(); latest != nil {
+	if latest := f.latest.Load(); latest != nil && f.viewers.Load() > 0 {
+		f.swap(*latest)
+	}
+}
+
+// refresh brings the frame up to date for a viewer that has just been counted in.
+func (f *feed) refresh(stored state.Summary) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if latest := f.latest.Load(); latest == nil {
+		f.swap(frame{summary: stored})
+	} else if latest.draft != f.draft.now() {
 		f.swap(*latest)
 	}
 }
@@ -91,7 +105,7 @@ func (f *feed) withDraft(use func(*drafting)) {
 }
 
 func (f *feed) swap(next frame) {
-	next.draft, next.outdated = Draft{f.draft.text.String(), f.draft.reasoning.String(), f.draft.output}, make(chan struct{})
+	next.draft, next.outdated = f.draft.now(), make(chan struct{})
 	if old := f.latest.Swap(&next); old != nil {
 		close(old.outdated)
 	}

@@ -60,7 +60,9 @@ func (c Client) Watch(ctx context.Context, id string, after int64) (*Viewer, err
 	e.mu.Lock()
 	v := &Viewer{engine: e, id: summary.ID, user: c.user, feed: e.holdFeed(summary.ID), cursor: max(after, 0), stopping: e.ctx.Done()}
 	e.mu.Unlock()
+	v.feed.viewers.Add(1)
 	v.close = sync.OnceFunc(func() {
+		v.feed.viewers.Add(-1)
 		if v.leave != nil {
 			v.leave()
 		}
@@ -75,7 +77,7 @@ func (c Client) Watch(ctx context.Context, id string, after int64) (*Viewer, err
 		return nil, err
 	}
 	v.access, v.since = current.Access(c.user), current.Seq
-	v.feed.latest.CompareAndSwap(nil, &frame{summary: current, outdated: make(chan struct{})})
+	v.feed.refresh(current)
 	return v, nil
 }
 

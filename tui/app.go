@@ -59,6 +59,8 @@ type app struct {
 	jobs    []job
 	working bool
 	cmds    []tea.Cmd // to start after this message
+	drawn   time.Time
+	beating bool      // a beat is on its way
 	wake    time.Time // when the next tick is due, if one is
 	// whenPrinted takes the terminal once nothing is left to print, and the program is absent until that ends.
 	whenPrinted func() tea.Cmd
@@ -77,6 +79,7 @@ type (
 	thenMsg func()
 	doneMsg func()
 	tickMsg time.Time
+	beatMsg struct{}
 )
 
 func newApp(ctx context.Context, opts Options, profile colorprofile.Profile) *app {
@@ -135,6 +138,11 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			msg()
 		}
 		a.jobs = slices.Concat(a.jobs, rest)
+	case beatMsg:
+		if wait := time.Until(a.drawn.Add(transcript.Beat)); wait > 0 { // tokens keep it moving
+			return a, beat(wait)
+		}
+		a.beating = false
 	case tickMsg:
 		if a.wake.Equal(time.Time(msg)) {
 			a.wake = time.Time{}
@@ -154,6 +162,7 @@ func (a *app) resize(width, height int) {
 // settle draws the view, and starts whatever the new state calls for.
 func (a *app) settle() tea.Cmd {
 	now := time.Now()
+	a.drawn = now
 	if !a.ready && (a.home != nil || a.chat.summary.Mode != "" || !a.working && len(a.jobs) == 0) {
 		a.ready = true
 		for _, msg := range a.early {
@@ -204,7 +213,9 @@ func (a *app) settle() tea.Cmd {
 func (a *app) schedule(now time.Time) {
 	times := []time.Time{a.greetBy, a.desk.due, a.chat.glanceDue}
 	if s := a.chat.summary; a.viewer == nil && (s.State() == state.Running || s.Upkeep != nil && !s.Open() || len(a.errands) > 0) {
-		times = append(times, now.Add(transcript.Beat))
+		if !a.beating {
+			a.beating, a.cmds = true, append(a.cmds, beat(transcript.Beat))
+		}
 	}
 	if p := a.asking(); p != nil {
 		times = append(times, p.Due(a.editor.Draft()))
@@ -215,6 +226,11 @@ func (a *app) schedule(now time.Time) {
 	if due := slices.MinFunc(times, time.Time.Compare); a.wake.IsZero() || due.Before(a.wake) {
 		a.wake, a.cmds = due, append(a.cmds, tea.Tick(due.Sub(now), func(time.Time) tea.Msg { return tickMsg(due) }))
 	}
+}
+
+// beat moves the spinner on, after a while.
+func beat(wait time.Duration) tea.Cmd {
+	return tea.Tick(wait, func(time.Time) tea.Msg { return beatMsg{} })
 }
 
 // print adds to the scrollback something that is not the session's own.

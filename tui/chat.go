@@ -15,7 +15,7 @@ import (
 
 const (
 	// coalesce is the least time between two updates, so that deltas are drawn in batches.
-	coalesce = 50 * time.Millisecond
+	coalesce = transcript.Beat / 2
 	// A workspace is looked at again when something may have changed it, but no more often than
 	// glanceGap, and when the person is back after glanceAge. Subagents are, every childGap.
 	glanceGap, glanceAge, childGap = 2 * time.Second, 10 * time.Second, time.Second

@@ -15,12 +15,11 @@ const hitPrice, missPrice, outputPrice = 0.006e-6, 0.30e-6, 1.20e-6
 func (a *agent) bill() figure {
 	read, largest, summaries := 0, 0, 0
 	a.work("Read every file of the project.", func(r *sim.Request) sim.Reply {
-		largest = max(largest, r.PromptTokens)
 		if asksForSummary(r) {
 			summaries++
 			return sim.Say(strings.Repeat("So far I have read many files. ", 300))
 		}
-		if read > 0 && !strings.Contains(r.Said("tool"), sourceMark(read-1)) {
+		if largest = max(largest, r.PromptTokens); read > 0 && !strings.Contains(r.Said("tool"), sourceMark(read-1)) {
 			a.b.Errorf("%s did not read file %d: %.500s", a.name, read-1, r.Last().Text())
 			read = files
 		}
@@ -36,7 +35,7 @@ func (a *agent) bill() figure {
 	if read <= files {
 		a.b.Fatalf("%s stopped after %d files", a.name, read)
 	}
-	a.b.Logf("%s: %d requests, the largest of %d tokens; %d summaries", a.name, len(a.model.Requests()), largest, summaries)
+	a.b.Logf("%s: %d requests, the largest step of %d tokens; %d summaries", a.name, len(a.model.Requests()), largest, summaries)
 	return figure{cost, "USD"}
 }
 

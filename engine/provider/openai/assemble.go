@@ -15,7 +15,7 @@ type chunk struct {
 	Error   json.RawMessage `json:"error"`
 	Usage   *usage          `json:"usage"`
 	Timings *timings        `json:"timings"`
-	Choices []struct {
+	Choices [1]struct {     // only one is asked for
 		Delta   delta  `json:"delta"`
 		Message delta  `json:"message"`
 		Finish  string `json:"finish_reason"`
@@ -100,14 +100,12 @@ func (a *assembly) Add(data []byte) (wire.Progress, error) {
 	if wire.Present(c.Error) {
 		return wire.Partial, wire.Failure(data)
 	}
-	if len(c.Choices) > 0 {
-		choice := c.Choices[0]
-		a.addDelta(choice.Delta)
-		if a.size == 0 { // some servers end a stream by repeating all of it as a message
-			a.addDelta(choice.Message)
-		}
-		a.finish = cmp.Or(choice.Finish, a.finish)
+	choice := &c.Choices[0]
+	a.addDelta(choice.Delta)
+	if a.size == 0 { // some servers end a stream by repeating all of it as a message
+		a.addDelta(choice.Message)
 	}
+	a.finish = cmp.Or(choice.Finish, a.finish)
 	progress := wire.Partial
 	if a.finish != "" {
 		progress = wire.Whole

@@ -3,6 +3,7 @@ package sim
 import (
 	"io"
 	"net/http"
+	"strings"
 )
 
 // A chunkOf is an event of a stream, or a whole response, with a vendor's kind of usage.
@@ -118,9 +119,16 @@ func (e *deepSeekEncoder) whole() {
 	writeJSON(e.w, http.StatusOK, chunk{Object: "chat.completion", Choices: []choice{{Message: &e.a.Message, Finish: &e.a.finish}}, Usage: e.usage})
 }
 
+// These are the same in every chunk of text, of which a load test sends 25,000 a second.
+var beforeText, afterText, _ = strings.Cut(encode(chunk{Object: chunkObject, Choices: []choice{{Delta: &delta{Content: new("")}}}}), `""`)
+
 func (e *deepSeekEncoder) piece(p piece) {
 	if p.kind == openingPiece {
 		_, _ = io.WriteString(e.w, ": keep-alive\n\n")
+	}
+	if p.kind == textPiece {
+		sendEvent(e.w, "", beforeText+encode(p.text)+afterText)
+		return
 	}
 	sendEvent(e.w, "", encode(chunk{Object: chunkObject, Choices: []choice{{Delta: e.a.delta(p)}}}))
 }

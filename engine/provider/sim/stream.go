@@ -106,7 +106,7 @@ func sendEvent(w http.ResponseWriter, name, data string) {
 	if name != "" {
 		_, _ = fmt.Fprintf(w, "event: %s\n", name)
 	}
-	_, _ = fmt.Fprintf(w, "data: %s\n\n", data)
+	_, _ = io.WriteString(w, "data: "+data+"\n\n")
 	_ = http.NewResponseController(w).Flush()
 }
 
