@@ -28,16 +28,15 @@ type feed struct {
 
 	// mu is held to publish. A turn revises the draft from its own goroutine, since a
 	// message to the session's for every token would cost more than the token does.
-	mu    sync.Mutex
-	draft drafting
+	mu       sync.Mutex
+	draft    drafting
+	withheld bool // the draft has been revised since the latest frame, with nobody looking
 }
 
 type drafting struct {
 	text, reasoning strings.Builder
 	output          string
 }
-
-func (d *drafting) now() Draft { return Draft{d.text.String(), d.reasoning.String(), d.output} }
 
 type frame struct {
 	summary  state.Summary
@@ -81,6 +80,7 @@ func (f *feed) revise(change func(*drafting)) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	change(&f.draft)
+	f.withheld = true
 	if latest := f.latest.Load(); latest != nil && f.viewers.Load() > 0 {
 		f.swap(*latest)
 	}
@@ -92,7 +92,7 @@ func (f *feed) refresh(stored state.Summary) {
 	defer f.mu.Unlock()
 	if latest := f.latest.Load(); latest == nil {
 		f.swap(frame{summary: stored})
-	} else if latest.draft != f.draft.now() {
+	} else if f.withheld {
 		f.swap(*latest)
 	}
 }
@@ -105,7 +105,8 @@ func (f *feed) withDraft(use func(*drafting)) {
 }
 
 func (f *feed) swap(next frame) {
-	next.draft, next.outdated = f.draft.now(), make(chan struct{})
+	next.draft, next.outdated = Draft{f.draft.text.String(), f.draft.reasoning.String(), f.draft.output}, make(chan struct{})
+	f.withheld = false
 	if old := f.latest.Swap(&next); old != nil {
 		close(old.outdated)
 	}

@@ -91,7 +91,6 @@ func (v *Viewer) Next(ctx context.Context) (Update, error) {
 		case <-v.seen.outdated:
 		case <-v.company:
 		case <-v.stopping:
-			v.stopping = nil
 		case <-v.engine.drained:
 			if v.feed.latest.Load() == v.seen {
 				return Update{}, ErrShutdown
@@ -109,6 +108,9 @@ func (v *Viewer) Next(ctx context.Context) (Update, error) {
 	}
 	upTo := min(f.summary.Seq, v.cursor+maxBatch)
 	u := Update{Summary: f.summary, Behind: upTo < f.summary.Seq, Restarting: v.engine.Stopping()}
+	if u.Restarting {
+		v.stopping = nil
+	}
 	if upTo > v.cursor {
 		if u.Events = f.since(v.cursor); u.Events == nil {
 			var err error

@@ -1,11 +1,14 @@
 package engine_test
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
 	"hearth/engine"
+	"hearth/engine/event"
 	"hearth/engine/provider/sim"
 	"hearth/engine/state"
 	"hearth/workspace/workspacetest"
@@ -54,5 +57,30 @@ func TestAViewerOutlivesTheUnloadingOfItsSessionAndHearsOfShutdown(t *testing.T)
 	equal(h, "turns seen", u.Summary.Turn, 2)
 	if _, err := v.Next(h.ctx); !errors.Is(err, engine.ErrShutdown) {
 		t.Errorf("after the last update: %v, want ErrShutdown", err)
+	}
+}
+
+func TestAViewerThatKeepsUpGetsWhatIsStored(t *testing.T) {
+	h := newHarness(t, sim.Steps(sim.Use("ls", "{}"), sim.Bash("echo hello"), sim.Say("Done.")))
+	id := h.turn("", "first")
+	v, err := h.Watch(h.ctx, id, 0)
+	h.must(err)
+	defer v.Close()
+	h.submit(id, "second", auto)
+	var seen []event.Event
+	for over := false; !over; {
+		u, err := v.Next(h.ctx)
+		h.must(err)
+		seen, over = append(seen, u.Events...), !u.Behind && u.Summary.Turn == 2 && u.Summary.Phase == state.Idle
+	}
+	stored, err := h.store.Events(h.ctx, id, 0, seen[len(seen)-1].Seq)
+	h.must(err)
+	equal(h, "events", len(seen), len(stored))
+	for i := range min(len(seen), len(stored)) {
+		got, err := json.Marshal(seen[i].Data)
+		h.must(err)
+		want, err := json.Marshal(stored[i].Data)
+		h.must(err)
+		equal(h, "an event", fmt.Sprint(seen[i].Seq, seen[i].Time.UnixMilli(), string(got)), fmt.Sprint(stored[i].Seq, stored[i].Time.UnixMilli(), string(want)))
 	}
 }

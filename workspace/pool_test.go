@@ -3,6 +3,7 @@ package workspace_test
 import (
 	"errors"
 	"io"
+	"net"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -142,22 +143,33 @@ func impersonate(fault string) {
 		if err != nil {
 			break
 		}
-		_, call, _ := wire.ReadFrame(stream)
+		go answerAs(fault, mux, stream) // it ends with the process
+	}
+	syscall.Exit(0)
+}
+
+func answerAs(fault string, mux *yamux.Session, stream net.Conn) {
+	for {
+		_, call, err := wire.ReadFrame(stream)
 		switch listing := strings.Contains(string(call), `"op":"list"`); {
+		case err != nil:
 		case listing && fault == opensStreams:
 			openStreams(mux)
 		case listing && fault == keepsStreams:
-			_ = wire.WriteJSON(stream, wire.Result, wire.Listing{})
-			continue
+			_ = wire.WriteFrame(stream, wire.Failure, []byte(stillOpen))
+			return
 		case listing || fault == "newer":
 			_ = faults[fault].answer(stream)
 		default:
 			_ = wire.WriteJSON(stream, wire.Result, wire.Greeting{Version: wire.Version})
+			continue
 		}
 		_ = stream.Close()
+		return
 	}
-	syscall.Exit(0)
 }
+
+const stillOpen = "this stream stays open"
 
 // These faults are not in an answer, but in streams that the impostor never closes.
 const (
@@ -193,8 +205,8 @@ func TestWorkerThatOpensStreamsUnaskedLosesItsLink(t *testing.T) {
 
 func TestStreamsThatAWorkerKeepsOpenAreBounded(t *testing.T) {
 	f := setup(t, func(o *workspace.Options) { o.Command = []string{o.Command[0], impostorArgument, keepsStreams} })
-	var err error
-	for i := 0; i < 10_000 && err == nil; i++ {
+	err := errors.New(stillOpen)
+	for i := 0; i < 10_000 && err.Error() == stillOpen; i++ {
 		_, err = workspace.Call(t.Context(), f.Workspace, wire.List, wire.PathArgs{})
 	}
 	wantError(t, err, "2048 commands and connections open, which is the limit")

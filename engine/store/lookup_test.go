@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,4 +75,21 @@ func TestTrustIsForOneUserWorkspaceAndContent(t *testing.T) {
 			t.Errorf("%v: got %v, %v", q, got, err)
 		}
 	}
+}
+
+func TestALongListIsWholeAndInOrderWithWhatIsShared(t *testing.T) {
+	const own = 2500
+	s, _ := fresh(t)
+	for i := range int64(own) {
+		add(t, s, fmt.Sprint("s", i), "ann", 1+2*i, event.Created{})
+	}
+	add(t, s, "bobs", "bob", 2*1700, event.Shared{Guest: "ann", Access: event.Read})
+	all, err := s.Sessions(t.Context(), "ann")
+	must(t, err)
+	if len(all) != own+1 || all[own-1700].ID != "bobs" || !slices.IsSortedFunc(all, func(a, b state.Summary) int { return cmp.Compare(b.Seq, a.Seq) }) {
+		t.Errorf("of %d sessions, %d are listed, or they are out of order", own+1, len(all))
+	}
+	exec(t, s, `UPDATE sessions SET summary = '{' WHERE id = 's0'`)
+	_, err = s.Sessions(t.Context(), "ann")
+	wantError(t, err, "list sessions")
 }

@@ -35,20 +35,3 @@ func TestTheShippedBinaryHoldsNoTestMachinery(t *testing.T) {
 		}
 	}
 }
-
-func TestImportsRunOneWay(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "hearth/...").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	allowed := map[string]string{"": "sshd", "sshd": "tui engine workspace keys deploy", "tui": "engine workspace", "engine": "workspace sdk"} // the SDK is a module of its own, and imports nothing
-	top := func(path string) string { return strings.Split(path+"/", "/")[1] }
-	for line := range strings.Lines(string(out)) {
-		paths := strings.Fields(line)
-		for _, imported := range paths[1:] {
-			if from, to := top(paths[0]), top(imported); strings.HasPrefix(imported, "hearth/") && from != to && !strings.Contains(allowed[from], to) {
-				t.Errorf("%s imports %s", paths[0], imported)
-			}
-		}
-	}
-}

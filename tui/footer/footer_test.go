@@ -1,6 +1,7 @@
 package footer
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,5 +38,21 @@ func TestTheFooterKeepsItsFiguresAsItNarrowsAndNeverShowsUnknownAsZero(t *testin
 		if got := ansi.Strip(strings.Join(Render(facts, c.width, c.tall), "\n")); got != c.want {
 			t.Errorf("at %d columns:\n got %q\nwant %q", c.width, got, c.want)
 		}
+	}
+}
+
+func TestAKeptFooterFollowsEveryChange(t *testing.T) {
+	var kept Footer
+	facts, width, tall := Facts{Session: state.Summary{Workspace: "shop", Mode: permit.ModeAsk, Model: "deepseek/deepseek-flash"}}, 100, true
+	for i, change := range []func(){
+		func() {}, func() {}, func() { facts.Session.Context = 9000 }, func() { facts.Ports = []int{3000} },
+		func() { facts.Others = []string{"bob"} }, func() { width = 45 }, func() { tall = false },
+	} {
+		change()
+		got := kept.Render(facts, width, tall)
+		if want := Render(facts, width, tall); !slices.Equal(got, want) {
+			t.Errorf("after change %d:\n got %q\nwant %q", i, got, want)
+		}
+		clear(got) // the caller owns it
 	}
 }
