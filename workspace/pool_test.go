@@ -3,8 +3,8 @@ package workspace_test
 import (
 	"errors"
 	"io"
-	"net"
 	"log/slog"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"

@@ -85,26 +85,12 @@ func (t *tail) work(s state.State, ended []wire.Job) {
 	}
 	for _, job := range ended {
 		t.Told.JobsEnded = append(t.Told.JobsEnded, job.ID)
-		t.note(event.NoteJob, Inert(fmt.Sprintf("Job %s (%.200s) %s", job.ID, job.Command, fate(job))))
+		t.note(event.NoteJob, Inert(fmt.Sprintf("Job %s (%.200s) %s. The job tool has its output.", job.ID, job.Command, job.Fate())))
 	}
 	if s.Repeats >= RepeatsNoted {
 		t.note(event.NoteRepeat, fmt.Sprintf("The very same call has now failed %d times, with nothing changed in between. "+
 			"Do not make it again. Find the cause and take another approach, or tell the user what blocks you.", s.Repeats))
 	}
-}
-
-func fate(job wire.Job) string {
-	switch {
-	case job.State == wire.JobLost:
-		return "was lost in a restart. Start it again if it is still needed."
-	case job.TimedOut:
-		return "was killed at its time limit."
-	case job.State == wire.JobKilled:
-		return "was killed."
-	case job.Status != nil:
-		return fmt.Sprintf("has exited with status %d. The job tool has its output.", *job.Status)
-	}
-	return "has ended. The job tool has its output."
 }
 
 func (t *tail) instructions(before, after []event.Instructions) {

@@ -107,7 +107,7 @@ func BenchmarkScaleReading(b *testing.B) {
 	grepFile := func(b *testing.B, path string, _ int) error {
 		return grep(b, search.Tree{Workspace: filepath.Dir(path), Start: path})
 	}
-	ignores := func(b *testing.B, path string, _ int) error {
+	ignores := func(_ *testing.B, path string, _ int) error {
 		return expect(!search.NewIgnores(filepath.Dir(path)).Ignored(path, false), nil)
 	}
 	index := func(b *testing.B, t search.Tree) error {

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -77,6 +78,23 @@ type Job struct {
 	Left string `json:"left,omitempty"`
 	// Own says that it belongs to the session that asks.
 	Own bool `json:"own,omitempty"`
+}
+
+// Fate tells a model how a job stands, as the rest of a sentence that begins with its name.
+func (j Job) Fate() string {
+	switch {
+	case j.State == JobRunning:
+		return "is running"
+	case j.State == JobLost:
+		return "was lost in a restart; start it again if it is still needed"
+	case j.TimedOut:
+		return fmt.Sprintf("was killed at its time limit of %s", j.Timeout)
+	case j.State == JobKilled:
+		return "was killed"
+	case j.Status != nil:
+		return fmt.Sprintf("has exited with status %d", *j.Status)
+	}
+	return "has ended"
 }
 
 // A JobReport is a job, and the output that the session had not seen, made ready for a model.

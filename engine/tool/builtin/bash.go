@@ -104,7 +104,7 @@ func background(ctx context.Context, w workspace.Workspace, call wire.RunArgs) (
 	if _, ok := wire.JobNumber(report.ID); !ok {
 		return tool.Result{}, errors.New("the worker gave the job no proper ID; list the jobs to see whether it runs")
 	}
-	r := tool.Result{Text: footed(report.Output, "job "+report.ID+" "+jobFate(report.Job)), Brief: "job " + report.ID}
+	r := tool.Result{Text: footed(report.Output, "job "+report.ID+" "+report.Fate()), Brief: "job " + report.ID}
 	if report.State == wire.JobRunning {
 		r.Started = []string{report.ID}
 		return r, nil

@@ -92,7 +92,7 @@ func reportJob(ctx context.Context, w workspace.Workspace, id string) (tool.Resu
 	if err != nil {
 		return tool.Result{}, err
 	}
-	remark := "job " + id + " " + jobFate(report.Job)
+	remark := "job " + id + " " + report.Fate()
 	if strings.TrimSpace(report.Output) == "" {
 		remark += "; no new output"
 	}
@@ -150,20 +150,4 @@ func jobBrief(j wire.Job) string {
 		return fmt.Sprintf("exit %d", *j.Status)
 	}
 	return string(j.State)
-}
-
-func jobFate(j wire.Job) string {
-	switch {
-	case j.State == wire.JobRunning:
-		return "is running"
-	case j.State == wire.JobLost:
-		return "was lost in a restart; start it again if it is still needed"
-	case j.TimedOut:
-		return fmt.Sprintf("was killed at its time limit of %s", j.Timeout)
-	case j.State == wire.JobKilled:
-		return "was killed"
-	case j.Status != nil:
-		return fmt.Sprintf("has exited with status %d", *j.Status)
-	}
-	return "has ended"
 }
