@@ -262,7 +262,10 @@ func (h *harness) await(id string, done func(engine.Update) bool) engine.Update 
 
 func (h *harness) awaitDraft(id string) {
 	h.Helper()
-	h.await(id, func(u engine.Update) bool { return u.Draft != engine.Draft{} })
+	u := h.await(id, func(u engine.Update) bool { return u.Draft != engine.Draft{} || u.Summary.Phase == state.Paused })
+	if u.Draft == (engine.Draft{}) {
+		h.Fatalf("the turn paused with no draft: %s", u.Summary.Reason)
+	}
 }
 
 // rest waits until a session stops running, and checks how it stands.

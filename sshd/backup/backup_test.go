@@ -52,13 +52,17 @@ var faults = map[string]struct {
 func serveFaultily(fault string) {
 	mux, _ := yamux.Server(wire.Link{ReadCloser: os.Stdin, WriteCloser: os.Stdout}, wire.Multiplexing())
 	for stream, err := mux.Accept(); err == nil; stream, err = mux.Accept() {
-		if _, call, _ := wire.ReadFrame(stream); bytes.Contains(call, []byte(`"op":"pack"`)) {
-			out := tar.NewWriter(wire.DataWriter{Stream: stream})
-			_, _ = out.WriteHeader(&tar.Header{Name: "work/", Mode: 0o700}), out.WriteHeader(new(faults[fault].entry))
-		} else {
-			_ = wire.WriteJSON(stream, wire.Result, wire.Greeting{Version: wire.Version})
-		}
-		_ = stream.Close()
+		go func() { // it ends with the process
+			defer stream.Close()
+			for _, call, err := wire.ReadFrame(stream); err == nil; _, call, err = wire.ReadFrame(stream) {
+				if bytes.Contains(call, []byte(`"op":"pack"`)) {
+					out := tar.NewWriter(wire.DataWriter{Stream: stream})
+					_, _ = out.WriteHeader(&tar.Header{Name: "work/", Mode: 0o700}), out.WriteHeader(new(faults[fault].entry))
+					return
+				}
+				_ = wire.WriteJSON(stream, wire.Result, wire.Greeting{Version: wire.Version})
+			}
+		}()
 	}
 	syscall.Exit(0)
 }
