@@ -122,9 +122,12 @@ func (s *Store) migrate(ctx context.Context, path string, migrations []string) e
 func (s *Store) Close() error {
 	s.stopKeeper()
 	s.keeper.Wait()
-	err := s.read.Close()
+	// The writer goes first, so that whoever fails to read cannot then store that failure.
+	var err error
+	s.mu.Lock()
 	if s.writer.Conn != nil {
-		err = errors.Join(err, s.writer.close())
+		err = s.writer.close()
 	}
-	return errors.Join(err, s.write.Close())
+	s.mu.Unlock()
+	return errors.Join(err, s.read.Close(), s.write.Close())
 }
