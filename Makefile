@@ -6,7 +6,7 @@ PREFIX ?= /usr/local
 VERSION := $(shell sh deploy/release/version.sh)
 SOURCE_DATE_EPOCH ?= $(shell git log -1 --no-show-signature --format=%ct)
 
-.PHONY: build run test lint fuzz scale bench faults demo tour capture install uninstall cross dist dist-test FORCE
+.PHONY: build run test test-race test-plain lint fuzz scale bench faults demo tour capture install uninstall cross dist dist-test FORCE
 
 BUILD = sh deploy/release/build.sh '$(VERSION)'
 
@@ -35,13 +35,22 @@ SDK = engine/extension/sdk
 # So are the tests of the Kubernetes manifests. Its types are slow to optimise, and slower to analyse.
 MANIFESTS = deploy/kubernetes
 
+# The slowest start first.
+SLOWEST = hearth/sshd/e2e hearth/engine hearth/workspace
+RACED = $(SLOWEST) $(filter-out $(SLOWEST) $(SEQUENTIAL) hearth/sshd/bench hearth/sshd/scale,$(shell go list ./...))
+
 # Results are not cached, since Go cannot see that sshd/e2e depends on the binary that it builds.
 test:
+	@$(MAKE) --no-print-directory -k -j2 test-race test-plain
+
+test-race:
+	go test $(RACE) -count=1 -parallel 4 -timeout 20m $(RACED)
+
+test-plain:
 	go test -count=1 $(SEQUENTIAL)
+	go test -count=1 -run '^Test(Long|Whatever)' ./engine -seeds 8
 	go test -C $(SDK) -race -count=1 ./...
 	go test -C $(MANIFESTS) -gcflags='k8s.io/...=-N -l -dwarf=false' -vet=off -count=1 ./...
-	go test -count=1 -run '^TestLong' ./engine
-	go test $(RACE) -count=1 -parallel 4 -timeout 20m $(filter-out $(SEQUENTIAL) hearth/sshd/bench hearth/sshd/scale,$(shell go list ./...))
 
 lint:
 	go vet ./...

@@ -90,3 +90,39 @@ func TestLongSessionsDoNotShrinkAnUnknownWindowForGoodAfterOneRefusal(t *testing
 		t.Errorf("one 413 at %d tokens led to %v in 60 steps", logged[event.Overflow](h, id)[0].Tokens, stages)
 	}
 }
+
+func TestLongTurnsThatOutgrowTheWindowAreCompactedInStagesInEveryFormat(t *testing.T) {
+	for _, v := range []vendor{deepseek, anthropic, openai, dashscope, router} {
+		t.Run(v.name, func(t *testing.T) {
+			pages := reader(60, sim.Steps(summary))
+			script := func(r *sim.Request) sim.Reply {
+				if r.Number == 1 {
+					return sim.Use("todo_write", `{"todos":[{"content":"Read the whole book","status":"in_progress"}]}`)
+				}
+				reply := pages(r)
+				if len(reply.Calls) > 0 {
+					reply.Text = strings.Repeat("On to the next page. ", 10)
+				}
+				return reply
+			}
+			h := newHarness(t, nil, v.serves(sim.Options{Script: script, Window: 20000}, smallWindow))
+			h.writePages(60)
+			id := h.turn("", "Read it all, and mind the <zebra> 斑马.")
+
+			last := h.accepted()
+			h.explained(id)
+			h.contains(last.Said("user"), "Read it all, and mind the <zebra> 斑马.", "SUMMARY: so far", "[in_progress] Read the whole book")
+			h.contains(last.Last().Text(), "page 0059, line 00", "page 0059, line 33", "page 0059, line 67")
+			if stages := stagesOf(h, id); stages[event.Pruned] == 0 || stages[event.Summarised] == 0 || stages[event.Digested] > 0 {
+				t.Errorf("the stages were %v", stages)
+			}
+			requests := h.model.Requests()
+			for i, r := range requests {
+				if asksForSummary(r) {
+					h.must(r.Extends(requests[i-1]))
+				}
+			}
+			equal(h, "the first cause", strings.HasPrefix(h.causes(id), "new compact compact"), true)
+		})
+	}
+}

@@ -331,7 +331,7 @@ func randomCalls(r *rand.Rand) string {
 	return string(raw)
 }
 
-func TestARewindRestoresARandomTreeExactlyAfterRandomToolAndShellChanges(t *testing.T) {
+func TestWhateverToolsAndTheShellChangeARewindRestoresTheTreeExactly(t *testing.T) {
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			h, r := newHarness(t, doer), rand.New(rand.NewPCG(seed, 4))

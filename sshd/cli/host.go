@@ -108,8 +108,15 @@ func (h *host) assemble(ctx context.Context, start func(engine.Options) (*engine
 	}, nil
 }
 
+// workerProgram is empty unless the linker sets it. Tests give a daemon that has the race
+// detector workers that lack it, since those start in a tenth of the time.
+var workerProgram string
+
 // executable returns a path to this program that outlasts an upgrade of its file.
 func executable() (string, error) {
+	if workerProgram != "" {
+		return workerProgram, nil
+	}
 	if _, err := os.Stat("/proc/self/exe"); err == nil {
 		return "/proc/self/exe", nil
 	}

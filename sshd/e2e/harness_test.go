@@ -21,7 +21,8 @@ import (
 
 // binary is hearth, built from this tree, and with the race detector if the
 // tests are. quickBinary never has it, and so starts and copies ten times as fast.
-var binary, quickBinary string
+// leanBinary is binary with quickBinary for its workers.
+var binary, quickBinary, leanBinary string
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "hearth-e2e-")
@@ -47,6 +48,7 @@ func TestMain(m *testing.M) {
 		}
 	}
 	quickBinary, binary = build(), build(flags...)
+	leanBinary = build(append(flags, "-ldflags", "-w -X hearth/sshd/cli.workerProgram="+quickBinary)...)
 	m.Run()
 }
 
@@ -84,7 +86,7 @@ func (s server) newFolder(t *testing.T, script func(*sim.Request) sim.Reply) *ho
 	var err error
 	h.Rig, err = rig.New(quickBinary, t.TempDir(), h.model.URL)
 	h.must(err)
-	h.Daemon = binary
+	h.Daemon = leanBinary
 	h.Env = append(h.Env, "GORACE=atexit_sleep_ms=0")
 	s.prepare(h)
 	t.Cleanup(func() {

@@ -78,8 +78,10 @@ func (s server) prepare(h *host) {
 			cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: ordinaryID, Gid: ordinaryID}}
 		}
 	}
-	if s != asUser && s != native {
-		h.Daemon = quickBinary // the same tests run under the race detector as an ordinary user
+	if s == asUser {
+		h.Daemon = binary // these are the tests of the worker, so it has the race detector too
+	} else if s != native {
+		h.Daemon = quickBinary
 	}
 	if s.confined() && s != native {
 		workspacetest.Require(h, "a sandbox", sandboxFault())
