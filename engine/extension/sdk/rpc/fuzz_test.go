@@ -17,7 +17,7 @@ func FuzzEachRequestGetsOneAnswer(f *testing.F) {
 {"jsonrpc":"2.0","id":null,"method":"other"}`)
 	f.Add("Listening…")
 	f.Fuzz(func(t *testing.T, stream string) {
-		c := New(t.Context())
+		c := New(context.Background())
 		Method[string, string]("echo").Handle(c, func(_ context.Context, s string) (string, error) { return s, nil })
 		requests, valid := 0, true
 		for _, line := range strings.SplitAfter(stream, "\n") {
