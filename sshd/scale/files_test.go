@@ -108,7 +108,7 @@ func BenchmarkScaleReading(b *testing.B) {
 		return grep(b, search.Tree{Workspace: filepath.Dir(path), Start: path})
 	}
 	ignores := func(_ *testing.B, path string, _ int) error {
-		return expect(!search.NewIgnores(filepath.Dir(path)).Ignored(path, false), nil)
+		return expect(!search.Ignores{}.Enter(filepath.Dir(path)).Ignored(path, false), nil)
 	}
 	index := func(b *testing.B, t search.Tree) error {
 		found, err := new(outline.Index).Find(b.Context(), t, "F7")

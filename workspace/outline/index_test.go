@@ -115,9 +115,14 @@ func TestTheIndexCoversTheFilesThatGrepDoes(t *testing.T) {
 	p.must(os.Symlink("a.go", p.path("link.go")))
 	for _, start := range []string{"", "a", "a/out", "sub"} {
 		p.tree.Start = p.path(start)
-		want, err := search.Files(t.Context(), p.tree)
+		listed, err := search.Glob(t.Context(), p.tree, "**/*.go")
 		p.must(err)
-		want = slices.DeleteFunc(want, func(path string) bool { return filepath.Ext(path) != ".go" })
+		var want []string
+		for _, name := range listed.Names {
+			if name != "link.go" { // which grep does not open
+				want = append(want, p.path(name))
+			}
+		}
 		if got := p.sources(t.Context(), p.tree); !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}

@@ -15,8 +15,8 @@ const maxIgnoreFile = 1 << 20
 // Ignores are the .gitignore rules that hold in one folder; see gitignore(5).
 // A value never changes, so goroutines may share it. The zero value has no rules.
 //
-// A walker starts with [NewIgnores], asks [Ignores.Ignored] about each entry,
-// and calls [Ignores.Enter] for each folder that it goes into. It must not go
+// Paths are absolute and clean. A walker asks [Ignores.Ignored] about each entry,
+// and calls [Ignores.Enter] for each folder, the top one first. It must not go
 // into one that is ignored: as in git, nothing there can be included again.
 //
 // Each repository's info/exclude counts too. Git's index and the user's global
@@ -37,10 +37,6 @@ type ignoreRule struct {
 	dirOnly  bool
 	negated  bool
 }
-
-// NewIgnores returns the rules for the entries of a workspace's top folder.
-// All paths, here and in the methods, are absolute and clean.
-func NewIgnores(workspace string) Ignores { return Ignores{}.Enter(workspace) }
 
 // Enter returns the rules for the entries of dir, a folder that is itself an
 // entry of the folder that ig is for.

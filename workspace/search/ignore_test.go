@@ -95,7 +95,7 @@ func TestAWorktreeHasTheExcludesOfItsRepository(t *testing.T) {
 func TestALinkedIgnoreFileIsNotRead(t *testing.T) {
 	root := tree(t, map[string]string{"rules": "a\n", "a": ""})
 	must(t, os.Symlink("rules", filepath.Join(root.Workspace, ".gitignore")))
-	if search.NewIgnores(root.Workspace).Ignored(root.Workspace+"/a", false) {
+	if (search.Ignores{}).Enter(root.Workspace).Ignored(root.Workspace+"/a", false) {
 		t.Error("the link was followed")
 	}
 }

@@ -70,20 +70,6 @@ func (t Tree) check() error {
 	return nil
 }
 
-// Files returns the absolute paths of the regular files that are not ignored, in path order.
-func Files(ctx context.Context, t Tree) ([]string, error) {
-	if err := t.check(); err != nil {
-		return nil, err
-	}
-	var files []string
-	for file, kind := range t.files(ctx, "") {
-		if kind.IsRegular() {
-			files = append(files, file)
-		}
-	}
-	return files, ctx.Err()
-}
-
 // Glob lists the files that match pattern.
 func Glob(ctx context.Context, t Tree, pattern string) (wire.Listing, error) {
 	var found wire.Listing

@@ -142,15 +142,6 @@ func TestPagesGiveEachFileOnceAndInOrder(t *testing.T) {
 	}
 }
 
-func TestFilesAreRegularAndNotIgnored(t *testing.T) {
-	root := tree(t, map[string]string{".gitignore": "*.o", "a/b": "", "a/b.o": "", ".git/HEAD": ""})
-	must(t, os.Symlink("a/b", filepath.Join(root.Workspace, "link")))
-	got, err := search.Files(t.Context(), root)
-	if want := []string{root.Workspace + "/.gitignore", root.Workspace + "/a/b"}; err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %q, %v", got, err)
-	}
-}
-
 func failure[R any](_ R, err error) error { return err }
 
 func TestFailedSearchSaysWhy(t *testing.T) {
