@@ -17,9 +17,10 @@ run: build
 	@exec bin/hearth serve --enrol $(ARGS)
 
 # These start no goroutine, and the race detector would only make them slow.
-SEQUENTIAL = $(addprefix hearth/engine/,compact form hook permit plugin prompt provider/sse skill tool) \
+SEQUENTIAL = $(addprefix hearth/engine/,compact config form hook notify permit plugin prompt skill tool tool/builtin) \
+	hearth/engine/provider $(addprefix hearth/engine/provider/,anthropic openai responses sse) \
 	$(addprefix hearth/tui/,approval diff editor footer format markdown plain theme transcript) \
-	$(addprefix hearth/workspace/,charset disk edit frontmatter instruct jobs/printout notebook outline/syntax picture)
+	$(addprefix hearth/workspace/,charset disk edit fetch frontmatter instruct jobs/printout notebook outline/syntax parcel picture)
 SEQUENTIAL += hearth/deploy hearth/sshd/install
 # This one compresses a whole binary, and leaves the daemon's races to sshd/e2e.
 SEQUENTIAL += hearth/deploy/release
@@ -44,7 +45,7 @@ test:
 	@$(MAKE) --no-print-directory -k -j2 test-race test-plain
 
 test-race:
-	go test $(RACE) -count=1 -parallel 4 -timeout 20m $(RACED)
+	go test $(RACE) -count=1 -p 3 -parallel 4 -timeout 20m $(RACED)
 
 test-plain:
 	go test -count=1 $(SEQUENTIAL)

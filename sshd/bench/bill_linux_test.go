@@ -1,7 +1,6 @@
 package bench
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -11,9 +10,9 @@ import (
 // DeepSeek Flash's prices at peak, in dollars a token.
 const hitPrice, missPrice, outputPrice = 0.006e-6, 0.30e-6, 1.20e-6
 
-// bill has an agent read every file, one a step, and returns what the simulator charges for that.
-func (a *agent) bill() figure {
-	read, largest, summaries := 0, 0, 0
+// bill has an agent read every file, one a step, and returns what the simulator charges for that, and its largest step.
+func (a *agent) bill() (_ figure, largest int) {
+	read, summaries := 0, 0
 	a.work("Read every file of the project.", func(r *sim.Request) sim.Reply {
 		if asksForSummary(r) {
 			summaries++
@@ -36,7 +35,7 @@ func (a *agent) bill() figure {
 		a.b.Fatalf("%s stopped after %d files", a.name, read)
 	}
 	a.b.Logf("%s: %d requests, the largest step of %d tokens; %d summaries", a.name, len(a.model.Requests()), largest, summaries)
-	return figure{cost, "USD"}
+	return figure{cost, "USD"}, largest
 }
 
 func asksForSummary(r *sim.Request) bool {
@@ -45,14 +44,20 @@ func asksForSummary(r *sim.Request) bool {
 }
 
 func BenchmarkBill(b *testing.B) {
-	measure := func(name string, window int, toml string, t target) {
-		b.Run(name, func(b *testing.B) {
-			hearth, _ := newHearth(b, toml)
-			reasonix, _ := newReasonix(b, window)
-			compare(b, "Bill for 500 steps, "+name, hearth.bill(), reasonix.name, reasonix.bill(), t)
-		})
+	measure := func(b *testing.B, name string, window int, toml string, t target) (peaks float64) {
+		hearth, _ := newHearth(b, toml)
+		reasonix, _ := newReasonix(b, window)
+		ours, ourPeak := hearth.bill()
+		theirs, theirPeak := reasonix.bill()
+		compare(b, "Bill for 500 steps, "+name, ours, reasonix.name, theirs, t)
+		return float64(ourPeak) / float64(theirPeak)
 	}
-	measure("each at its defaults", flashWindow, "", atMost(0.5))
-	const window = 200_000
-	measure("both compacting at 160K", window, fmt.Sprintf("context_window = %d\n[agent]\ncompact = \"window\"", window), target{})
+	b.Run("defaults", func(b *testing.B) { measure(b, "each at its defaults", flashWindow, "", atMost(0.5)) })
+	b.Run("one threshold", func(b *testing.B) {
+		// Hearth compacts at 0.8 of its window. Reasonix is seen to do so at the whole of its own, as the simulator counts.
+		peaks := measure(b, "both compacting at 200K", 200_000, "context_window = 250000\n[agent]\ncompact = \"window\"", target{})
+		if peaks < 0.98 || peaks > 1.02 {
+			b.Fatalf("Hearth compacts at %.2f of the size that Reasonix does", peaks)
+		}
+	})
 }
