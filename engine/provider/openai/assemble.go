@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
+	"unicode/utf8"
 
 	"hearth/engine/provider"
 	"hearth/engine/provider/wire"
@@ -36,7 +37,7 @@ type delta struct {
 type content string
 
 func (c *content) UnmarshalJSON(raw []byte) error {
-	if raw[0] == '"' && !bytes.ContainsRune(raw, '\\') { // as most tokens are, and the decoder has checked it
+	if raw[0] == '"' && !bytes.ContainsRune(raw, '\\') && utf8.Valid(raw) { // as most tokens are, which need no second decoding
 		*c = content(raw[1 : len(raw)-1])
 		return nil
 	}

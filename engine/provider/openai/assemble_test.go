@@ -188,3 +188,10 @@ func TestOnlySignedReasoningIsLeftOutOfARewrite(t *testing.T) {
 		}
 	}
 }
+
+func TestBrokenUTF8InATokenIsReplacedAsInAnyOtherString(t *testing.T) {
+	var got content
+	if err := got.UnmarshalJSON([]byte("\"a\xffé\"")); err != nil || got != "a\ufffdé" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
