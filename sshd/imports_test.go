@@ -15,22 +15,14 @@ var mayImport = map[string][]string{
 	"engine": {"workspace", "sdk"}, // the SDK is a module of its own, and imports nothing
 }
 
-// list returns the words of each line that go list prints.
-func list(t *testing.T, args ...string) (lines [][]string) {
-	t.Helper()
-	out, err := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output()
+func TestImportsRunOneWay(t *testing.T) {
+	top := func(path string) string { return strings.Split(path+"/", "/")[1] }
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "hearth/...").Output()
 	if err != nil || len(out) == 0 {
 		t.Fatalf("go list printed %d bytes: %v", len(out), err)
 	}
 	for line := range strings.Lines(string(out)) {
-		lines = append(lines, strings.Fields(line))
-	}
-	return lines
-}
-
-func TestImportsRunOneWay(t *testing.T) {
-	top := func(path string) string { return strings.Split(path+"/", "/")[1] }
-	for _, paths := range list(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "hearth/...") {
+		paths := strings.Fields(line)
 		for _, imported := range paths[1:] {
 			if from, to := top(paths[0]), top(imported); strings.HasPrefix(imported, "hearth/") && from != to && !slices.Contains(mayImport[from], to) {
 				t.Errorf("%s imports %s", paths[0], imported)
@@ -39,10 +31,14 @@ func TestImportsRunOneWay(t *testing.T) {
 	}
 }
 
-func TestWhatServesOnlyTestsIsNotInTheBinary(t *testing.T) {
-	for _, paths := range list(t, "-deps", "hearth") {
-		if slices.Contains([]string{"hearth/engine/provider/sim", "hearth/sshd/rig", "hearth/workspace/workspacetest"}, paths[0]) {
-			t.Errorf("hearth imports %s", paths[0])
+func TestTheShippedBinaryHoldsNoTestMachinery(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "hearth").Output()
+	if err != nil || !strings.Contains(string(out), "hearth/engine/provider/openai\n") {
+		t.Fatalf("go list: %v\n%s", err, out)
+	}
+	for _, unwanted := range []string{"hearth/engine/provider/sim", "hearth/engine/provider/wire/wiretest", "hearth/sshd/rig", "hearth/workspace/workspacetest"} {
+		if strings.Contains(string(out), unwanted) {
+			t.Errorf("the binary imports %s", unwanted)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"hearth/sshd/rig"
@@ -22,16 +21,4 @@ func TestTheDemosRunAndSayThatTheModelIsScripted(t *testing.T) {
 	s.see("I have stopped here.")
 	s.press(ctrlD)
 	equal(h, "the status", s.Exit(), 0)
-}
-
-func TestTheShippedBinaryHoldsNoTestMachinery(t *testing.T) {
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "hearth").Output()
-	if err != nil || !strings.Contains(string(out), "hearth/engine/provider/openai\n") {
-		t.Fatalf("go list: %v\n%s", err, out)
-	}
-	for _, unwanted := range []string{"hearth/engine/provider/sim", "hearth/engine/provider/wire/wiretest", "hearth/sshd/rig", "hearth/workspace/workspacetest"} {
-		if strings.Contains(string(out), unwanted) {
-			t.Errorf("the binary imports %s", unwanted)
-		}
-	}
 }
