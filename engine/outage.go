@@ -84,8 +84,10 @@ func (s *session) strand(id string, why error) error {
 	if err := s.load(); err != nil {
 		return err
 	}
-	if s.stranded[id] = why; why == nil {
+	if why == nil {
 		delete(s.stranded, id)
+	} else {
+		s.stranded[id] = why
 	}
 	s.publish()
 	s.relist(s.state.Summary)

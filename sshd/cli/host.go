@@ -109,7 +109,7 @@ func (h *host) assemble(ctx context.Context, start func(engine.Options) (*engine
 }
 
 // workerProgram is empty unless the linker sets it. Tests give a daemon that has the race
-// detector workers that lack it, since those start in a tenth of the time.
+// detector workers that lack it, since those start several times as fast.
 var workerProgram string
 
 // executable returns a path to this program that outlasts an upgrade of its file.

@@ -60,8 +60,8 @@ func TestALargeFileRoundTripsWithoutBeingHeldInTheDaemon(t *testing.T) {
 
 		h.expect(h.local(h.ada, "head -c 20000000 big | ssh hearth sh 'cat >/dev/null'"), 0) // so that what is needed once is in the base
 		base := workspacetest.Status(h.PID(), "VmHWM")
-		// The daemon has two paths for a file: the SFTP subsystem, and a command's streams. Each client sends and fetches
-		// where the server is the usual one. Elsewhere the file goes up by each path once, and comes down by the other.
+		// The daemon has two paths for a file: the SFTP subsystem, and a command's streams. The file goes up by each
+		// and comes down by the other. On one kind of server, the other clients that use those paths move it too.
 		lines := []string{
 			"scp -c $cipher big hearth:main/; scp -c $cipher -O hearth:main/big back",
 			"scp -c $cipher -O big hearth:main/; scp -c $cipher hearth:main/big back",
