@@ -18,9 +18,12 @@ import (
 //go:embed schema.sql
 var schema string
 
+//go:embed schema2.sql
+var schema2 string
+
 // migrations[i] takes a database from format i to format i+1. The format
 // covers the events' JSON too. A released entry is never edited.
-var migrations = []string{schema}
+var migrations = []string{schema, schema2}
 
 const (
 	readers = 4

@@ -1,0 +1,33 @@
+-- Format 2. A fork refers to the events that it inherits, where format 1 copied
+-- them. Those copies stay as they are: they are their forks' own events.
+
+-- One row for each event that any fork inherits, however many do. It outlives
+-- the session that stored the event, and goes with the last fork that needs it.
+CREATE TABLE shared_events (
+	origin TEXT NOT NULL,    -- the session that stored the event
+	n      INTEGER NOT NULL, -- counts the origin's shared events, so that a fork can name a range of them
+	seq    INTEGER NOT NULL, -- in the origin's log
+	type   TEXT NOT NULL,
+	data   TEXT,             -- NULL while the origin has the same
+	wire   BLOB,             -- likewise
+	PRIMARY KEY (origin, n),
+	UNIQUE (origin, seq)
+) STRICT;
+
+-- A stretch of a fork's log that consists of consecutive shared events.
+CREATE TABLE inherited_ranges (
+	session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+	seq     INTEGER NOT NULL, -- of the range's first event, in the fork's log
+	time    INTEGER NOT NULL,
+	origin  TEXT NOT NULL,
+	first   INTEGER NOT NULL, -- the n of its first event
+	last    INTEGER NOT NULL, -- and of its last
+	PRIMARY KEY (session, seq)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX inherited_ranges_by_origin ON inherited_ranges (origin, first);
+
+-- When a session is removed, what its forks need of it moves to shared_events.
+-- It moves row by row, so each can take the space that the one before has left.
+CREATE TRIGGER event_deleted AFTER DELETE ON events BEGIN
+	UPDATE shared_events SET data = coalesce(data, old.data), wire = old.wire WHERE origin = old.session AND seq = old.seq;
+END;
