@@ -20,8 +20,9 @@ var ErrLost = errors.New("the worker stopped unexpectedly")
 const (
 	// callTimeout bounds an operation, beyond any time limit of its own.
 	callTimeout = 2 * time.Minute
-	// cancelGrace is how long a cancelled operation has to report what it did.
-	cancelGrace = 5 * time.Second
+	// cancelGrace is how long a cancelled operation has to report what it did. It covers the longest way to end a
+	// command: 2 seconds after SIGHUP, 3 after SIGTERM, and the time that SIGKILL takes.
+	cancelGrace = 8 * time.Second
 	// maxFailure bounds a worker's error message.
 	maxFailure = 16 << 10
 	// keptStreams is how many of a worker's streams may wait for another operation.

@@ -11,9 +11,6 @@ import (
 	"hearth/workspace/wire"
 )
 
-// killGrace is how long a job has between SIGTERM and SIGKILL.
-const killGrace = 3 * time.Second
-
 // A Run is one run of a job's command.
 type Run struct {
 	*proc.Process
@@ -94,7 +91,7 @@ func (t *Table) see(ctx context.Context, j *job, run Run, timeout time.Duration)
 	finish := run.Relay(j.log)
 	exited := run.Settle(ctx)
 	if !exited {
-		run.Terminate(killGrace)
+		run.Terminate()
 	}
 	finish()
 	j.log.Rest()

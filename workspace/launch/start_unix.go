@@ -48,7 +48,7 @@ func Start(spec Spec) (*Process, error) {
 	p := Watch(link, complaint, func() error {
 		err := cmd.Wait()
 		if err != nil && spec.Plan == nil { // a sandbox's processes end with its first
-			proc.KillMarked(mark)
+			proc.TerminateMarked(mark)
 		}
 		return err
 	}, func() { _ = cmd.Process.Kill() })

@@ -27,7 +27,7 @@ func (l Listener) Getenv(name string) string { return l.owner.getenv(name) }
 
 // Census looks at the family as it is now. Listeners come in the order of their addresses.
 func (f *Family) Census() Census {
-	all := descendants()
+	all := f.descendants()
 	c := Census{Processes: len(all)}
 	if len(all) == 0 {
 		return c
@@ -40,7 +40,7 @@ func (f *Family) Census() Census {
 	defer f.counting.Unlock()
 	// Finding an owner reads every descriptor of every process, so it is done only when something has changed.
 	if !f.ownersHold(sockets, all) {
-		f.owners = findOwners(sockets, descendants()) // listed anew, since an owner may be younger than all
+		f.owners = findOwners(sockets, f.descendants()) // listed anew, since an owner may be younger than all
 	}
 	for inode, owner := range f.owners {
 		if owner.pid == 0 {
@@ -81,15 +81,10 @@ func (e entry) within(dir string) bool { return strings.HasPrefix(e.dir()+"/", d
 // Within names the family's processes whose current folder is in dir.
 func (f *Family) Within(dir string) []string {
 	var names []string
-	for _, e := range descendants() {
+	for _, e := range f.descendants() {
 		if e.within(dir) {
 			names = append(names, e.name())
 		}
 	}
 	return names
-}
-
-// KillWithin kills the processes that [Family.Within] names, and their descendants.
-func (f *Family) KillWithin(dir string) {
-	sweep(func(e entry) bool { return e.marked(f.mark) && e.within(dir) })
 }

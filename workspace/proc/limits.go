@@ -24,7 +24,7 @@ func (f *Family) Limit(l Limits) error {
 	err := limitOwnFiles(l.FileSize)
 	f.mu.Unlock()
 	for range 2 { // the second pass finds those that were forked during the first
-		for _, e := range descendants() {
+		for _, e := range f.descendants() {
 			l.restrain(e.pid)
 		}
 	}

@@ -10,6 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// canList says whether list works on this system.
+const canList = true
+
 func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
 // pids lists the processes that can be seen, the lowest first.
@@ -49,7 +52,8 @@ func look(pid int) (e entry, alive bool) {
 		return e, false
 	}
 	number := func(i int) int { n, _ := strconv.Atoi(fields[i]); return n }
-	return entry{pid: pid, parent: number(1), session: number(3), resident: int64(number(21)) * int64(os.Getpagesize())}, true
+	resident := int64(number(21)) * int64(os.Getpagesize())
+	return entry{pid: pid, parent: number(1), session: number(3), started: number(19), resident: resident}, true
 }
 
 func (e entry) path(file string) string { return "/proc/" + strconv.Itoa(e.pid) + "/" + file }

@@ -10,6 +10,8 @@ import (
 // Without /proc and a subreaper, only process groups can be followed: a
 // process that leaves its group is not found.
 
+const canList = false
+
 func adoptOrphans() error { return nil }
 
 func list() []entry { return nil }

@@ -33,6 +33,8 @@ type Family struct {
 	closed  bool
 	orphan  chan struct{} // closed, and replaced, when an adopted process has ended
 
+	terminator terminator
+
 	counting sync.Mutex
 	owners   map[string]entry // of the listening sockets, by inode, at the last census
 }
@@ -43,6 +45,7 @@ type Process struct {
 	pid    int
 	mark   string
 	tag    uint64 // zero if it could not be given one
+	helper bool
 	done   chan struct{}
 	status int // valid once done is closed
 }
@@ -123,18 +126,7 @@ func (f *Family) reap() {
 	}
 }
 
-// KillAll kills every descendant, and lets no new process start.
-func (f *Family) KillAll() {
-	f.mu.Lock()
-	f.closed = true
-	for pid := range f.running {
-		_ = syscall.Kill(-pid, syscall.SIGKILL)
-	}
-	f.mu.Unlock()
-	sweep(isChild)
-}
-
-// Closed reports whether [Family.KillAll] has begun.
+// Closed reports whether [Family.TerminateAll] has begun.
 func (f *Family) Closed() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -142,8 +134,6 @@ func (f *Family) Closed() bool {
 }
 
 func isChild(e entry) bool { return e.parent == os.Getpid() }
-
-func descendants() []entry { return withDescendants(list(), isChild) }
 
 // Close stops collecting exit statuses.
 func (f *Family) Close() {

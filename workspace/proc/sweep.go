@@ -12,18 +12,26 @@ import (
 type entry struct {
 	pid, parent, session int
 	resident             int64
+	started              int // in clock ticks since the machine booted
+}
+
+// An identity tells a process from a later one that has the same number.
+type identity struct{ pid, started int }
+
+func (e entry) identity() identity { return identity{e.pid, e.started} }
+
+func identities(entries []entry) map[identity]bool {
+	set := map[identity]bool{}
+	for _, e := range entries {
+		set[e.identity()] = true
+	}
+	return set
 }
 
 func (e entry) marked(mark string) bool { return strings.HasPrefix(e.getenv(MarkVariable), mark) }
 
 // NewMark returns a value for [MarkVariable] that no other process has.
 func NewMark() string { return rand.Text() + "." }
-
-// KillMarked kills what a worker with this mark left behind, for when the
-// worker was killed before it could do so itself.
-func KillMarked(mark string) {
-	sweep(func(e entry) bool { return e.marked(mark) })
-}
 
 // sweepLimit bounds the wait for a process that is stuck in the kernel.
 const sweepLimit = 3 * time.Second

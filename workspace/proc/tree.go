@@ -2,7 +2,6 @@ package proc
 
 import (
 	"context"
-	"syscall"
 	"time"
 )
 
@@ -63,34 +62,4 @@ func (f *Family) nextOrphan() <-chan struct{} {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.orphan
-}
-
-// Terminate asks the command and all that it started to end, and kills what is left after grace.
-func (p *Process) Terminate(grace time.Duration) {
-	// Each is asked only once, since many programs take a second request to mean "now".
-	var targets []int
-	for _, e := range p.tree() {
-		targets = append(targets, e.pid)
-	}
-	if targets == nil && p.named() {
-		targets = []int{-p.pid}
-	}
-	for _, pid := range targets {
-		_ = syscall.Kill(pid, syscall.SIGTERM)
-		_ = syscall.Kill(pid, syscall.SIGCONT)
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), grace)
-	defer cancel()
-	if !p.Settle(ctx) {
-		p.Kill()
-	}
-}
-
-// Kill kills the command and everything that it started.
-func (p *Process) Kill() {
-	// The sweep comes first: it finds descendants through parents still alive.
-	sweep(p.owns)
-	if p.named() {
-		_ = syscall.Kill(-p.pid, syscall.SIGKILL)
-	}
 }

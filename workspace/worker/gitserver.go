@@ -27,7 +27,8 @@ func serveGit(ctx context.Context, c *call, args wire.GitArgs) error {
 	if err != nil {
 		return err
 	}
-	return c.converse(ctx, c.service(args.Service, filepath.Join(dir, below)), nil, c.family.Start, unchanged)
+	cmd := c.service(args.Service, filepath.Join(dir, below))
+	return c.converse(ctx, cmd, conversation{start: c.family.Start, stop: hangUp})
 }
 
 func (c *call) service(service wire.GitService, dir string) *exec.Cmd {
@@ -63,7 +64,7 @@ func (c *call) receive(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	return c.converse(ctx, c.service(wire.ReceivePack, dir), nil, c.family.Start, func(status int, stderr io.Writer) int {
+	finish := func(stderr io.Writer) {
 		after, err := c.refs(ctx, dir)
 		switch {
 		case err != nil:
@@ -77,8 +78,9 @@ func (c *call) receive(ctx context.Context, name string) error {
 		if err != nil {
 			fmt.Fprintf(stderr, "hearth: the push is stored, but: %v\n", err)
 		}
-		return status
-	})
+	}
+	cmd := c.service(wire.ReceivePack, dir)
+	return c.converse(ctx, cmd, conversation{start: c.family.Start, stop: hangUp, exited: finish})
 }
 
 func (c *call) unused(ctx context.Context, dir string) bool {

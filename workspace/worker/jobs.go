@@ -102,7 +102,7 @@ func (l launched) asJob() jobs.Run {
 	}}
 }
 
-// adopt makes a job of what a command has left running. If it cannot, it kills
+// adopt makes a job of what a command has left running. If it cannot, it ends
 // that, or it would run on where nobody can see it.
 func (c *call) adopt(command string, l launched, output printout.Text, outcome *wire.Outcome) {
 	outcome.Left = nameSome(l.Names())
@@ -112,7 +112,7 @@ func (c *call) adopt(command string, l launched, output printout.Text, outcome *
 	}
 	if err != nil {
 		outcome.Unkept = err.Error()
-		l.Kill()
+		l.Terminate()
 		go discard(l.output)
 	}
 }

@@ -155,7 +155,7 @@ func launch(cmd *exec.Cmd, start starter) (launched, error) {
 	return launched{p, r}, nil
 }
 
-// await waits for the command to exit. If the time runs out or ctx ends, it kills the whole tree.
+// await waits for the command to exit. If the time runs out or ctx ends, it terminates the whole tree.
 func (l launched) await(ctx context.Context, timeout time.Duration) (outcome wire.Outcome) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -164,7 +164,7 @@ func (l launched) await(ctx context.Context, timeout time.Duration) (outcome wir
 	case <-ctx.Done():
 		outcome.TimedOut = errors.Is(ctx.Err(), context.DeadlineExceeded)
 		outcome.Cancelled = !outcome.TimedOut
-		l.Kill()
+		l.Terminate()
 	}
 	outcome.Status = l.Wait()
 	return outcome

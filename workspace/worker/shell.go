@@ -14,6 +14,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
+	"hearth/workspace/proc"
 	"hearth/workspace/wire"
 )
 
@@ -37,20 +38,37 @@ func shell(ctx context.Context, c *call, args wire.ShellArgs) error {
 	if args.Command != "" {
 		cmd = c.command("-c", args.Command)
 	}
-	return c.converse(ctx, cmd, args.Terminal, c.family.Start, unchanged)
+	return c.converse(ctx, cmd, conversation{terminal: args.Terminal, start: c.family.Start, stop: hangUp})
 }
 
-func unchanged(status int, _ io.Writer) int { return status }
+// hangUp ends a person's command as a closed terminal does, so that what they started with nohup goes on.
+func hangUp(p *proc.Process) {
+	p.Hangup()
+	select {
+	case <-p.Done():
+	case <-time.After(hangupGrace):
+		p.Terminate()
+	}
+}
 
-// converse joins a command to the person at the stream's other end. When it has
-// exited, last may still write to their standard error, and gives the status.
-func (c *call) converse(ctx context.Context, cmd *exec.Cmd, t *wire.Terminal, start starter, last func(status int, stderr io.Writer) int) error {
-	s, err := connect(cmd, t)
+// A conversation says how converse runs a command.
+type conversation struct {
+	terminal *wire.Terminal // nil for pipes
+	start    starter
+	// stop ends the command if the caller leaves first.
+	stop func(*proc.Process)
+	// exited, if set, runs after the command, and may still write to the caller's standard error.
+	exited func(stderr io.Writer)
+}
+
+// converse joins a command to the caller at the stream's other end.
+func (c *call) converse(ctx context.Context, cmd *exec.Cmd, how conversation) error {
+	s, err := connect(cmd, how.terminal)
 	if err != nil {
 		return fmt.Errorf("connect the shell: %w", err)
 	}
 	defer s.close()
-	p, err := start(cmd)
+	p, err := how.start(cmd)
 	closeAll(s.child)
 	if err != nil {
 		return explainStart(err)
@@ -72,18 +90,16 @@ func (c *call) converse(ctx context.Context, cmd *exec.Cmd, t *wire.Terminal, st
 	select {
 	case <-p.Done():
 	case <-ctx.Done():
-		p.Hangup()
-		select {
-		case <-p.Done():
-		case <-time.After(hangupGrace):
-			p.Kill()
-		}
+		how.stop(p)
 	}
 	status := p.Wait()
 	for _, finish := range finishers {
 		finish()
 	}
-	return wire.WriteJSON(frames, wire.Result, wire.Exit{Status: last(status, output{frames, wire.Stderr})})
+	if how.exited != nil {
+		how.exited(output{frames, wire.Stderr})
+	}
+	return wire.WriteJSON(frames, wire.Result, wire.Exit{Status: status})
 }
 
 func connect(cmd *exec.Cmd, t *wire.Terminal) (*streams, error) {

@@ -21,12 +21,14 @@ func spawn(ctx context.Context, c *call, args wire.SpawnArgs) error {
 	}
 	cmd.Env = append(cmd.Env, unattended...)
 	var started *proc.Process
-	err := c.converse(ctx, cmd, nil, func(cmd *exec.Cmd) (_ *proc.Process, err error) {
+	start := func(cmd *exec.Cmd) (_ *proc.Process, err error) {
 		started, err = c.startGuarded(cmd)
 		return started, err
-	}, unchanged)
-	if started != nil && len(args.Argv) > 0 { // a hook may leave something running on purpose; a server that is started again may not
-		started.Kill()
+	}
+	err := c.converse(ctx, cmd, conversation{start: start, stop: (*proc.Process).Terminate})
+	// A hook that exits may leave something running on purpose. A server, which is started again, may not.
+	if started != nil && len(args.Argv) > 0 {
+		started.Terminate()
 	}
 	return err
 }

@@ -1,6 +1,6 @@
 // Package worker is the process that touches a user's files and runs their
 // commands, so that the daemon never does. It serves package wire's protocol
-// on its standard input and output, and when that link closes it kills all
+// on its standard input and output, and when that link closes it ends all
 // that it started and exits.
 package worker
 
@@ -112,7 +112,7 @@ func Main(dir string) error {
 		w.tasks.Go(func() { w.serve(ctx, stream) })
 	}
 	cancel()
-	w.family.KillAll()
+	w.family.TerminateAll()
 	w.tasks.Wait()
 	return nil
 }

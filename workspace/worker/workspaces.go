@@ -95,35 +95,12 @@ func vacant(dir string) bool {
 	return errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0
 }
 
-func appraise(ctx context.Context, c *call, args wire.NameArgs) (a wire.Appraisal, err error) {
-	dir, err := c.workspace(args.Name)
-	if err != nil {
-		return a, err
-	}
-	if running := c.family.Within(dir); len(running) > 0 {
-		a.Reasons = append(a.Reasons, fmt.Sprintf("%s in it, such as %q", count(len(running), "process running", "processes running"), running[0]))
-	}
-	if repository, _ := checkedOut(dir); repository {
-		a.Reasons = append(a.Reasons, c.unpushed(ctx, dir)...)
-	} else if !vacant(dir) {
-		a.Reasons = append(a.Reasons, "files that are in no git repository")
-	}
-	return a, nil
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprintf("%d %s", n, many)
-}
-
 func remove(ctx context.Context, c *call, args wire.NameArgs) (none wire.None, err error) {
 	if _, err := c.workspace(args.Name); err != nil {
 		return none, err
 	}
 	dir := filepath.Join(c.work, args.Name) // if it is a link, only that goes
-	c.family.KillWithin(dir)
+	c.family.TerminateWithin(dir)
 	shared := c.sharedGitFolder(dir)
 	if err = disk.RemoveAll(dir); err == nil && shared != "" {
 		_, err = c.git(ctx, filepath.Dir(shared), "worktree", "prune") // its branch stays
