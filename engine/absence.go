@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"hearth/engine/event"
+	"hearth/engine/history"
 )
 
 // An Absence is what a session has done since a user last had it open.
@@ -14,7 +15,7 @@ type Absence struct {
 	// Spent has the requests and their cost. The other figures are zero.
 	Spent event.Totals
 	// Files are those that it has changed, as far as the user may know.
-	Files FileChanges
+	Files history.Diff
 }
 
 // Away reports on the user's absence from a session. They must not have left it again since they came back.
@@ -40,9 +41,8 @@ func (c Client) Away(ctx context.Context, id string) (a Absence, _ error) {
 	for len(spans) > 0 && spans[0].end != 0 && spans[0].end <= mark.Seq {
 		spans = spans[1:]
 	}
-	patch, sink := io.Pipe()
-	defer patch.Close()
-	go func() { sink.CloseWithError(c.engine.patch(ctx, s, spans, sink)) }() // closing patch ends it
-	a.Files, _, err = readPatch(patch)
+	a.Files, err = readDiff(history.Limits{Files: maxPatchFiles}, func(to io.Writer) error {
+		return c.engine.patch(ctx, s, spans, to)
+	})
 	return a, err
 }

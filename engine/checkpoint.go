@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/engine/state"
 	"hearth/workspace"
 	"hearth/workspace/wire"
@@ -68,8 +69,8 @@ type span struct {
 	problem   string
 }
 
-// A history is the outline of a log: its turns, checkpoints and rewinds.
-type history struct {
+// A timeline is the outline of a log: its turns, checkpoints and rewinds.
+type timeline struct {
 	turns   []event.Event // the TurnStart of each turn in the conversation
 	spans   []span        // all of them, since files do not go back with the conversation
 	rewinds []event.Event
@@ -77,7 +78,7 @@ type history struct {
 	torn *span
 }
 
-func (e *Engine) history(ctx context.Context, id string) (h history, _ error) {
+func (e *Engine) history(ctx context.Context, id string) (h timeline, _ error) {
 	for ev, err := range e.opts.Store.Some(ctx, id, event.TurnStart{}, event.Checkpoint{}, event.Rewound{}, event.Forked{}) {
 		if err != nil {
 			return h, err
@@ -98,7 +99,7 @@ func (e *Engine) history(ctx context.Context, id string) (h history, _ error) {
 	return h, nil
 }
 
-func (h *history) add(seq int64, c event.Checkpoint) {
+func (h *timeline) add(seq int64, c event.Checkpoint) {
 	if n := len(h.spans); n > 0 && h.spans[n-1].After == "" {
 		h.spans[n-1].After, h.spans[n-1].end = c.Tree, seq
 	}
@@ -118,7 +119,7 @@ func (h *history) add(seq int64, c event.Checkpoint) {
 }
 
 // start returns the event that started a turn.
-func (h history) start(turn int) (event.Event, error) {
+func (h timeline) start(turn int) (event.Event, error) {
 	if turn < 1 || turn > len(h.turns) {
 		return event.Event{}, fmt.Errorf("there is no turn %d: they count from 1, and the session has %d", turn, len(h.turns))
 	}
@@ -126,7 +127,7 @@ func (h history) start(turn int) (event.Event, error) {
 }
 
 // since returns the spans that opened after an event.
-func (h history) since(seq int64) []span {
+func (h timeline) since(seq int64) []span {
 	return slices.DeleteFunc(slices.Clone(h.spans), func(s span) bool { return s.seq <= seq })
 }
 
@@ -196,4 +197,11 @@ func (e *Engine) patch(ctx context.Context, s state.Summary, spans []span, to io
 		}
 	}
 	return w.Patch(ctx, wire.PatchArgs{Spans: closed(spans, now.Tree)}, to)
+}
+
+func readDiff(limits history.Limits, write func(io.Writer) error) (history.Diff, error) {
+	patch, sink := io.Pipe()
+	defer patch.Close()
+	go func() { sink.CloseWithError(write(sink)) }() // closing patch ends it
+	return history.ReadDiff(patch, limits)
 }

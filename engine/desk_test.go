@@ -59,7 +59,7 @@ func TestAnAbsenceCountsFromWhenAViewerThatAttendsLeft(t *testing.T) {
 	for c, want := range map[engine.Client]string{h.Client: "2 unseen +1 -0", bob: "2 "} {
 		a, err := c.Away(h.ctx, id)
 		h.must(err)
-		equal(h, c.User()+"'s absence", fmt.Sprint(a.Spent.Requests, " ", a.Files), want)
+		equal(h, c.User()+"'s absence", fmt.Sprint(a.Spent.Requests, " ", a.Files.Stat()), want)
 	}
 }
 

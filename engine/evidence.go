@@ -9,6 +9,7 @@ import (
 
 	"hearth/engine/event"
 	"hearth/engine/goal"
+	"hearth/engine/history"
 	"hearth/engine/prompt"
 	"hearth/engine/state"
 	"hearth/engine/tool"
@@ -126,11 +127,9 @@ func (t *turn) evidence(ctx context.Context, st state.State, r record) (goal.Evi
 		e.Files = "The host could not record what changed."
 		return e, nil
 	}
-	patch, sink := io.Pipe()
-	defer patch.Close()
-	w := t.workspace
-	go func() { sink.CloseWithError(w.Patch(ctx, wire.PatchArgs{Spans: closed(r.spans, r.tree)}, sink)) }() // closing patch ends it
-	files, start, err := readPatch(patch)
-	e.Files, e.Patch = cmp.Or(files.String(), e.Files), t.conceal.Replace(start)
+	diff, err := readDiff(history.Limits{Files: maxPatchFiles, Bytes: maxPatchBytes}, func(to io.Writer) error {
+		return t.workspace.Patch(ctx, wire.PatchArgs{Spans: closed(r.spans, r.tree)}, to)
+	})
+	e.Files, e.Patch = cmp.Or(diff.Stat(), e.Files), t.conceal.Replace(diff.Text())
 	return e, err
 }

@@ -77,7 +77,7 @@ func busy(s state.Summary) string {
 	return "being rewritten"
 }
 
-func (h history) waypoint(r Rewind) (waypoint, error) {
+func (h timeline) waypoint(r Rewind) (waypoint, error) {
 	if r.Turn == 0 {
 		return h.beforeLastRewind()
 	}
@@ -99,7 +99,7 @@ func (h history) waypoint(r Rewind) (waypoint, error) {
 	return to, nil
 }
 
-func (h history) beforeLastRewind() (waypoint, error) {
+func (h timeline) beforeLastRewind() (waypoint, error) {
 	switch {
 	case h.torn != nil:
 		return waypoint{tree: h.torn.Before, spans: h.since(h.torn.seq - 1)}, nil

@@ -11,6 +11,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"hearth/engine/history"
 	"hearth/tui/chart"
 	"hearth/tui/diff"
 	"hearth/tui/format"
@@ -124,17 +125,20 @@ func (a *app) diff(argument string) error {
 	a.undertake(a.ctx, "/diff", func(ctx context.Context, _ *errand) func() {
 		var patch limited
 		err := a.Client.Diff(ctx, id, turn, &patch)
+		text := patch.text.String()
+		changes := history.ParseDiff(text)
+		draw := func(width int) []string { return diff.Files(changes, width) }
 		return func() {
-			switch text := plain.Text(patch.text.String()); {
+			switch {
 			case err != nil:
 				a.report(err)
 			case text == "":
 				a.say(theme.Dim, "No file has changed.")
 			case strings.Count(text, "\n") < 2*a.height:
-				a.display("Changes", false, func(width int) []string { return diff.Patch(text, width)[1:] })
+				a.display("Changes", false, draw)
 			default: // which is rendered off the program's goroutine
-				a.page(&viewer{Pager: pager.Pager{Title: "Changes"}, source: patch.text.String(),
-					render: func(_ context.Context, width int) ([]string, error) { return diff.Patch(text, width)[1:], nil }})
+				a.page(&viewer{Pager: pager.Pager{Title: "Changes"}, source: text,
+					render: func(_ context.Context, width int) ([]string, error) { return draw(width), nil }})
 			}
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	schema "github.com/coder/acp-go-sdk"
 
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/engine/provider"
 	"hearth/tui/format"
 	"hearth/tui/plain"
@@ -140,33 +141,19 @@ func (m *mirror) diff(path, hunks string) (content []schema.ToolCallContent, fir
 	if path = m.folder.toEditor(path); path == "" || !strings.HasPrefix(hunks, "@@ ") {
 		return []schema.ToolCallContent{verbatim(hunks)}, 0
 	}
-	_, added, _ := strings.Cut(hunks, "+")
-	_, _ = fmt.Sscanf(added, "%d", &firstLine) // without it, the location has no line
-	for hunk := range strings.SplitSeq(hunks, "\n@@ ") {
-		header, body, _ := strings.Cut(hunk, "\n")
-		var before, after, notes strings.Builder
-		for line := range strings.Lines(body) {
-			text := strings.TrimSuffix(line[1:], "\n") + "\n"
-			switch line[0] {
-			case ' ':
-				before.WriteString(text)
-				after.WriteString(text)
-			case '-':
-				before.WriteString(text)
-			case '+':
-				after.WriteString(text)
-			default: // such as that the diff is cut short
-				notes.WriteString(line)
+	parsed := history.ParseHunks(hunks)
+	for _, hunk := range parsed {
+		before, after := hunk.Sides()
+		if hunk.Old == (history.Range{}) {
+			content = append(content, schema.ToolDiffContent(path, after))
+		} else {
+			content = append(content, schema.ToolDiffContent(path, after, before))
+		}
+		for _, line := range hunk.Lines {
+			if line.Kind == history.Remark {
+				content = append(content, verbatim(line.Text))
 			}
 		}
-		if strings.HasPrefix(header, "@@ -0,0 ") {
-			content = append(content, schema.ToolDiffContent(path, after.String()))
-		} else {
-			content = append(content, schema.ToolDiffContent(path, after.String(), before.String()))
-		}
-		if notes.Len() > 0 {
-			content = append(content, verbatim(strings.TrimSpace(notes.String())))
-		}
 	}
-	return content, firstLine
+	return content, parsed[0].New.Start
 }

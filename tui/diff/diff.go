@@ -1,98 +1,95 @@
-// Package diff draws unified diffs, numbered and coloured. Their text must be safe to show.
+// Package diff draws diffs, numbered and coloured.
 package diff
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"charm.land/lipgloss/v2"
 
+	"hearth/engine/history"
+	"hearth/tui/plain"
 	"hearth/tui/theme"
 )
 
-type row struct {
-	number int // zero for a line that is no part of a file
-	style  lipgloss.Style
-	text   string
-}
-
-func parse(hunks string) (rows []row) {
-	var before, after int
-	for line := range strings.Lines(hunks) {
-		r := row{after, theme.Dim, theme.Untab(strings.TrimSuffix(line, "\n"))}
-		switch line[0] {
-		case '@':
-			_, added, _ := strings.Cut(line, "+")
-			_, _ = fmt.Sscanf(line, "@@ -%d", &before)
-			_, _ = fmt.Sscanf(added, "%d", &after)
-			if r.number, r.text = 0, "⋮"; len(rows) == 0 {
-				continue
-			}
-		case '-':
-			r.number, r.style, before = before, theme.Removed, before+1
-		case '+':
-			r.style, after = theme.Added, after+1
-		case ' ':
-			before, after = before+1, after+1
-		default:
-			r.number = 0
-		}
-		rows = append(rows, r)
-	}
-	return rows
-}
+// hunkBreak stands between two hunks.
+var hunkBreak = history.Line{Kind: history.Remark, Text: "⋮"}
 
 // Hunks draws those of one file. No part is cut.
-func Hunks(hunks string, width int) (lines []string) {
-	rows, digits, widest := parse(hunks), 2, 0
-	for _, r := range rows {
-		digits, widest = max(digits, len(strconv.Itoa(r.number))), max(widest, theme.Width(r.text))
+func Hunks(hunks []history.Hunk, width int) (lines []string) {
+	var rows []history.Line
+	digits, widest := 2, 0
+	for i, h := range hunks {
+		if i > 0 {
+			rows = append(rows, hunkBreak)
+		}
+		for _, l := range h.Lines {
+			// Tabs stop as they would in a printed patch, where the sign takes a column.
+			signed := theme.Untab(string(l.Kind) + plain.Text(strings.TrimSuffix(l.Text, "\r")))
+			l.Text = signed[len(l.Kind):]
+			rows = append(rows, l)
+			digits = max(digits, len(strconv.Itoa(number(l))))
+			widest = max(widest, theme.Width(signed))
+		}
 	}
 	room := max(min(width-digits-4, widest+1), 2)
-	for _, r := range rows {
-		gutter := fmt.Sprintf("  %*d ", digits, r.number)
-		if r.number == 0 {
-			lines = append(lines, theme.Wrap(strings.Repeat(" ", digits+1), theme.Dim, r.text, width)...)
+	for _, l := range rows {
+		if l.Kind == history.Remark {
+			lines = append(lines, theme.Wrap(strings.Repeat(" ", digits+1), theme.Dim, l.Text, width)...)
 			continue
 		}
-		sign := r.text[:1]
-		for _, piece := range theme.Fold("", theme.Plain, r.text[1:], room) {
-			if r.text[0] != ' ' {
+		gutter, sign := fmt.Sprintf("  %*d ", digits, number(l)), string(l.Kind)
+		for _, piece := range theme.Fold("", theme.Plain, l.Text, room) {
+			if l.Kind != history.Context {
 				piece = theme.Pad(piece, room) // so that its tint makes a block
 			}
-			lines = append(lines, theme.Dim.Render(gutter)+r.style.Render(sign+piece))
+			lines = append(lines, theme.Dim.Render(gutter)+style(l.Kind).Render(sign+piece))
 			gutter, sign = strings.Repeat(" ", len(gutter)), " "
 		}
 	}
 	return lines
 }
 
-// Patch draws all the files in one of git's.
-func Patch(patch string, width int) (lines []string) {
-	for file := range strings.SplitSeq("\n"+patch, "\ndiff --git ") {
-		header, hunks, _ := strings.Cut(file, "\n@@")
-		if header == "" {
-			continue
+func number(l history.Line) int { return cmp.Or(l.New, l.Old) }
+
+func style(kind history.LineKind) lipgloss.Style {
+	switch kind {
+	case history.Added:
+		return theme.Added
+	case history.Removed:
+		return theme.Removed
+	default:
+		return theme.Dim
+	}
+}
+
+// Files draws a whole diff.
+func Files(d history.Diff, width int) (lines []string) {
+	for _, note := range d.Notes {
+		lines = append(lines, theme.Wrap("", theme.Dim, plain.Line(note), width)...)
+	}
+	for _, f := range d.Files {
+		if len(lines) > 0 {
+			lines = append(lines, "")
 		}
-		names, _, _ := strings.Cut(header, "\n")
-		name, note := strings.Replace(strings.TrimSpace(names[len(names)/2:]), "b/", "", 1), ""
-		if _, to, moved := strings.Cut(header, "\nrename to "); moved {
-			name, _, _ = strings.Cut(to, "\n")
-		}
-		if unquoted, err := strconv.Unquote(name); err == nil && strconv.Quote(unquoted) == `"`+unquoted+`"` {
-			name = unquoted
-		}
-		for _, kind := range [][2]string{{"\nnew file", "new, "}, {"\ndeleted file", "deleted, "}, {"\nrename to", "moved, "}, {"\nGIT binary", "binary, "}} {
-			if strings.Contains(header, kind[0]) {
-				note += kind[1]
-			}
-		}
-		counts := fmt.Sprintf(" · %s+%d −%d", note, strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-"))
-		lines = append(lines, "", theme.Fit(theme.Accent.Render("● ")+theme.Bold.Render(name), width-theme.Width(counts))+theme.Dim.Render(counts))
-		if hunks != "" {
-			lines = append(lines, Hunks("@@"+hunks, width)...)
-		}
+		lines = append(lines, heading(f, width))
+		lines = append(lines, Hunks(f.Hunks, width)...)
 	}
 	return lines
+}
+
+func heading(f history.File, width int) string {
+	var facts []string
+	if f.Status != history.Modified {
+		facts = append(facts, string(f.Status))
+	}
+	if f.Binary {
+		facts = append(facts, "binary")
+	}
+	facts = append(facts, fmt.Sprintf("+%d −%d", f.Added, f.Removed))
+	counts := " · " + strings.Join(facts, ", ")
+	name := theme.Accent.Render("● ") + theme.Bold.Render(plain.Line(f.Path))
+	return theme.Fit(name, width-theme.Width(counts)) + theme.Dim.Render(counts)
 }

@@ -5,13 +5,15 @@ import (
 	"testing"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"hearth/engine/history"
 )
 
 func TestAPatchIsNumberedAndLosesNoPartOfALine(t *testing.T) {
 	patch := "diff --git a/a b.go b/a b.go\nindex 1..2\n--- a/a b.go\n+++ b/a b.go\n@@ -7,2 +7,2 @@\n same\n--- old\n+中文中文中文中文中文中文中文中文\n@@ -120 +121 @@\n-a\n+b\n\\ No newline\n" +
 		"diff --git \"a/\\344\\270\\255\" \"b/\\344\\270\\255\"\nnew file mode 100644\nGIT binary patch\nliteral 1\n"
-	var got string
-	for _, line := range Patch(patch, 30) {
+	got := "\n"
+	for _, line := range Files(history.ParseDiff(patch), 30) {
 		got += strings.TrimRight(ansi.Strip(line), " ") + "\n"
 	}
 	const want = `

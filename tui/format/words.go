@@ -77,10 +77,10 @@ func Absence(a engine.Absence, now time.Time) string {
 	var names []string
 	added, removed := 0, 0
 	for _, f := range a.Files.Files {
-		names, added, removed = append(names, plain.Line(f.Name)), added+f.Added, removed+f.Removed
+		names, added, removed = append(names, plain.Line(f.Path)), added+f.Added, removed+f.Removed
 	}
 	const named = 3
-	if all := len(names) + a.Files.More; all > named {
+	if all := len(names) + a.Files.MoreFiles; all > named {
 		names = append(names[:named], fmt.Sprint(all-named, " more"))
 	}
 	if len(names) > 0 {

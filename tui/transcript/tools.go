@@ -7,6 +7,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/engine/tool"
 	"hearth/engine/words"
 	"hearth/tui/diff"
@@ -48,7 +49,7 @@ func (t *Transcript) outcome(r event.ToolResult, width int) []string {
 	}
 	switch text := strings.TrimSpace(r.Text); {
 	case r.Diff != "":
-		return append(lines, t.head(diff.Hunks(plain.Text(r.Diff), width), diffLines, detail, width)...)
+		return append(lines, t.head(diff.Hunks(history.ParseHunks(r.Diff), width), diffLines, detail, width)...)
 	case r.Todos != nil:
 		return append(lines, Todos(*r.Todos, width)...)
 	case r.Outcome == event.NotRun && r.Brief != event.Errored && !t.Whole:
@@ -122,5 +123,5 @@ func (t *Transcript) request(a event.Approval, width int) []string {
 		return append(lines, theme.Wrap(detail, theme.Plain, plain.Text(strings.TrimSpace(text)), width)...)
 	}
 	lines = append(lines, theme.Fold(detail, theme.Accent, plain.Escaped(a.Call.Subject), width)...)
-	return append(lines, diff.Hunks(plain.Escaped(a.Diff), width)...)
+	return append(lines, diff.Hunks(history.ParseHunks(plain.Escaped(a.Diff)), width)...)
 }

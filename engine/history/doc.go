@@ -1,0 +1,2 @@
+// Package history knows what a session has done to its files.
+package history

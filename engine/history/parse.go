@@ -1,0 +1,182 @@
+package history
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Limits bound what is kept of a patch. The rest is still counted.
+type Limits struct {
+	Files int
+	Bytes int // of the lines of all hunks
+}
+
+const (
+	// maxHeader bounds a line outside a hunk. It has room for a path that is quoted byte by byte, twice.
+	maxHeader = 64 << 10
+	maxNotes  = 100
+)
+
+// ReadDiff parses a patch of any size as it arrives, within limits.
+func ReadDiff(patch io.Reader, limits Limits) (Diff, error) {
+	p := parser{limits: limits}
+	lines := bufio.NewReader(patch)
+	for {
+		line, err := readLine(lines, max(p.limits.Bytes, maxHeader))
+		if errors.Is(err, io.EOF) {
+			return p.diff, nil
+		}
+		if err != nil {
+			return Diff{}, err
+		}
+		p.add(line)
+	}
+}
+
+// ParseDiff parses the whole of a patch in git's form.
+func ParseDiff(patch string) Diff {
+	p := parser{limits: Limits{Files: math.MaxInt, Bytes: math.MaxInt}}
+	for line := range strings.Lines(patch) {
+		p.add(strings.TrimSuffix(line, "\n"))
+	}
+	return p.diff
+}
+
+// ParseHunks parses the diff of a tool's call, which has one file's hunks and no header.
+func ParseHunks(hunks string) []Hunk {
+	p := parser{limits: Limits{Bytes: math.MaxInt}, file: &File{}}
+	if hunks != "" && !strings.HasPrefix(hunks, "@@ ") {
+		p.startHunk("") // so that no text is dropped
+	}
+	for line := range strings.Lines(hunks) {
+		p.addToHunks(strings.TrimSuffix(line, "\n"))
+	}
+	return p.file.Hunks
+}
+
+// readLine returns the next line without its newline, cut one byte past limit.
+func readLine(r *bufio.Reader, limit int) (string, error) {
+	var line []byte
+	for {
+		part, err := r.ReadSlice('\n')
+		if len(line) <= limit {
+			line = append(line, part...)
+		}
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		}
+		if errors.Is(err, io.EOF) && len(line) > 0 {
+			err = nil
+		}
+		return strings.TrimSuffix(string(line), "\n"), err
+	}
+}
+
+type parser struct {
+	limits Limits // Bytes is what is left of it
+	diff   Diff
+	file   *File // nil before the first
+	// nextOld and nextNew number the next line of the hunk.
+	nextOld, nextNew int
+	inHunks          bool
+}
+
+func (p *parser) add(line string) {
+	names, startsFile := strings.CutPrefix(line, "diff --git ")
+	switch {
+	case startsFile:
+		p.startFile(names)
+	case p.file == nil:
+		if note, ok := strings.CutPrefix(line, "# "); ok && len(p.diff.Notes) < maxNotes {
+			p.diff.Notes = append(p.diff.Notes, note)
+		}
+	case p.inHunks || strings.HasPrefix(line, "@@ "):
+		p.addToHunks(line)
+	case strings.HasPrefix(line, "new file mode "):
+		p.file.Status = Created
+	case strings.HasPrefix(line, "deleted file mode "):
+		p.file.Status = Deleted
+	case line == "GIT binary patch":
+		p.file.Binary = true
+	}
+}
+
+func (p *parser) startFile(names string) {
+	p.inHunks = false
+	if len(p.diff.Files) == p.limits.Files {
+		p.diff.MoreFiles++
+		p.file = &File{Cut: true} // which is thrown away
+		return
+	}
+	// Both names are of one path, so the second starts in the middle.
+	name := strings.TrimPrefix(names[len(names)/2:], " ")
+	if unquoted, err := strconv.Unquote(name); err == nil {
+		name = unquoted
+	}
+	p.diff.Files = append(p.diff.Files, File{Path: strings.TrimPrefix(name, "b/"), Status: Modified})
+	p.file = &p.diff.Files[len(p.diff.Files)-1]
+}
+
+func (p *parser) addToHunks(text string) {
+	if strings.HasPrefix(text, "@@ ") {
+		p.startHunk(text)
+		return
+	}
+	line := Line{Kind: LineKind(text[:min(len(text), 1)])}
+	switch line.Kind {
+	case Context:
+		line.Old, line.New = p.nextOld, p.nextNew
+		p.nextOld++
+		p.nextNew++
+	case Removed:
+		line.Old = p.nextOld
+		p.nextOld++
+		p.file.Removed++
+	case Added:
+		line.New = p.nextNew
+		p.nextNew++
+		p.file.Added++
+	default:
+		line.Kind = Remark
+	}
+	line.Text = text[len(line.Kind):]
+	if p.keep(text) {
+		hunk := &p.file.Hunks[len(p.file.Hunks)-1]
+		hunk.Lines = append(hunk.Lines, line)
+	}
+}
+
+func (p *parser) startHunk(header string) {
+	before, after, _ := strings.Cut(strings.TrimPrefix(header, "@@ -"), " +")
+	after, _, _ = strings.Cut(after, " ")
+	hunk := Hunk{Old: parseRange(before), New: parseRange(after)}
+	p.inHunks, p.nextOld, p.nextNew = true, hunk.Old.Start, hunk.New.Start
+	if p.keep(header) {
+		p.file.Hunks = append(p.file.Hunks, hunk)
+	}
+}
+
+// keep reports whether there is room for a line of the current file, and takes that room.
+func (p *parser) keep(line string) bool {
+	if p.file.Cut || len(line) >= p.limits.Bytes {
+		p.file.Cut = true
+		return false
+	}
+	p.limits.Bytes -= len(line) + 1
+	return true
+}
+
+// parseRange reads "START,LINES", or "START" for one line.
+func parseRange(text string) Range {
+	start, lines, counted := strings.Cut(text, ",")
+	r := Range{Lines: 1}
+	r.Start, _ = strconv.Atoi(start)
+	if counted {
+		r.Lines, _ = strconv.Atoi(lines)
+	}
+	return r
+}
