@@ -142,6 +142,12 @@ func (a *author) converse() {
 	a.must(err)
 	a.keep("forked", a.turn(fork, "fail once"))
 
+	id = a.turn("", "Remember this.")
+	fork, err = a.Fork(a.ctx, id, 0)
+	a.must(err)
+	a.must(a.Remove(a.ctx, id, false))
+	a.keep("fork of a removed session", a.turn(fork, "Thanks."))
+
 	id = a.turn("", "$ seq 4000")
 	a.turn(id, "$ seq 4001 8000")
 	a.turn(id, "Thanks.")

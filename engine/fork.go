@@ -68,6 +68,7 @@ func (e *Engine) offshoot(ctx context.Context, parent state.State, created event
 }
 
 // copyThread returns created, a session's conversation up to one of its events, and forked, filled in.
+// The conversation's events have a Source, so the store refers to them and keeps no copy.
 func (e *Engine) copyThread(ctx context.Context, from state.State, upTo int64, created event.Created, forked event.Forked) ([]event.Event, error) {
 	events := []event.Event{{Data: created}}
 	forked.From, forked.Model, forked.Effort, forked.Used = from.ID, from.NextModel(), from.Effort, from.Used
@@ -82,6 +83,9 @@ func (e *Engine) copyThread(ctx context.Context, from state.State, upTo int64, c
 			}
 		case event.Forked:
 			forked.Measured = d.Measured
+		}
+		if ev.Source.Session == "" {
+			ev.Source = event.Source{Session: from.ID, Seq: ev.Seq}
 		}
 		if ev.Data = inherited(ev.Data); ev.Data != nil {
 			events = append(events, ev)

@@ -16,7 +16,10 @@ func (h *harness) sessionRows() (rows int) {
 	db, err := sql.Open("sqlite", filepath.Join(h.dir, "hearth.db")+"?_pragma=busy_timeout(10000)")
 	h.must(err)
 	defer db.Close()
-	for _, table := range []string{"sessions", "events", "shares", "submissions", "search_marks", "search_entries", "search_trigrams"} {
+	for _, table := range []string{
+		"sessions", "events", "shared_events", "inherited_ranges", "shares", "submissions",
+		"search_marks", "search_entries", "search_trigrams",
+	} {
 		var n int
 		h.must(db.QueryRowContext(h.ctx, "SELECT count(*) FROM "+table).Scan(&n))
 		rows += n

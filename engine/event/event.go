@@ -20,6 +20,14 @@ type Event struct {
 	// Wire holds the messages that the event adds to the conversation, encoded
 	// as they are sent. Viewers' events come without it.
 	Wire []string
+	// Source is set if a fork has inherited the event.
+	Source Source
+}
+
+// A Source names an inherited event in the log that first had it. That session may since have been removed.
+type Source struct {
+	Session string
+	Seq     int64
 }
 
 // Data is what happened: one of this package's types.

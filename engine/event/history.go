@@ -61,7 +61,7 @@ type Thread struct {
 	Reply   *provider.Reply `json:"reply,omitempty"`
 }
 
-// Forked follows the events that a new session has copied from another.
+// Forked follows the events that a new session has inherited from another.
 type Forked struct {
 	From string `json:"from"`
 	// Model is the one that the other session goes on with, if it has chosen.

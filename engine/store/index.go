@@ -3,7 +3,9 @@ package store
 import (
 	"context"
 	"crypto/sha256"
+	"database/sql"
 	"encoding/binary"
+	"errors"
 	"fmt"
 
 	"hearth/engine/event"
@@ -24,7 +26,8 @@ type mark struct {
 // An entry is an event's place in the index.
 type entry struct {
 	mark
-	text string
+	text   string
+	source event.Source // set if the event is inherited
 }
 
 // label returns a trigram of private-use characters that stands for a session.
@@ -39,6 +42,9 @@ func label(session string) string {
 	}
 	return string(runes[:])
 }
+
+// sharedLabel is the label of the events that forks inherit from a session.
+func sharedLabel(origin string) string { return label("shared " + origin) }
 
 // catchUp indexes sessions as far as their summaries go. What it has done is kept if ctx ends.
 func (s *Store) catchUp(ctx context.Context, sessions []state.Summary) error {
@@ -101,8 +107,7 @@ func (s *Store) indexBatch(ctx context.Context, session state.Summary) (done boo
 
 func (s *Store) readBatch(ctx context.Context, session state.Summary, at mark) (entries []entry, to mark, err error) {
 	size := 0
-	for e, err := range s.scan(ctx, session.ID, `SELECT seq, time, type, data, NULL FROM events
-		WHERE session = ? AND seq > ? AND seq <= ? AND type IN (SELECT value FROM json_each(?)) ORDER BY seq`, session.ID, at.seq, session.Seq, typeList(textual)) {
+	for e, err := range s.scan(ctx, session.ID, selection{after: at.seq, upTo: session.Seq, types: typeList(textual)}) {
 		if err != nil {
 			return nil, at, err
 		}
@@ -111,7 +116,7 @@ func (s *Store) readBatch(ctx context.Context, session state.Summary, at mark) (
 			at.turn = start.Turn
 		}
 		if _, text := searchable(e.Data); text != "" {
-			entries, size = append(entries, entry{at, words.Fold(text)}), size+len(text)
+			entries, size = append(entries, entry{at, words.Fold(text), e.Source}), size+len(text)
 		}
 		if size >= batchBytes || len(entries) == batchEntries {
 			return entries, at, nil
@@ -125,14 +130,37 @@ func insertEntries(ctx context.Context, tx *writer, session string, entries []en
 	// be rolled back by itself would make FTS5 write out a segment for each.
 	ids := make([]int64, len(entries))
 	for i, e := range entries {
-		if err := tx.QueryRowContext(ctx, `INSERT INTO search_entries VALUES (NULL, ?, ?, ?) RETURNING id`, session, e.seq, e.turn).Scan(&ids[i]); err != nil {
+		var err error
+		if ids[i], err = insertEntry(ctx, tx, session, e); err != nil {
 			return err
 		}
 	}
 	for i, e := range entries {
-		if _, err := tx.exec(ctx, `INSERT INTO search_trigrams (rowid, text) VALUES (?, ?)`, ids[i], label(session)+" "+e.text); err != nil {
+		if ids[i] == 0 {
+			continue
+		}
+		text := label(session) + " " + e.text
+		if e.source.Session != "" {
+			text = sharedLabel(e.source.Session) + " " + e.text
+		}
+		if _, err := tx.exec(ctx, `INSERT INTO search_trigrams (rowid, text) VALUES (?, ?)`, ids[i], text); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// insertEntry returns the new entry's ID, or zero if the event is inherited and another fork has had it indexed.
+func insertEntry(ctx context.Context, tx *writer, session string, e entry) (id int64, err error) {
+	if e.source.Session == "" {
+		const own = `INSERT INTO search_entries (session, seq, turn) VALUES (?, ?, ?) RETURNING id`
+		err = tx.QueryRowContext(ctx, own, session, e.seq, e.turn).Scan(&id)
+		return id, err
+	}
+	const shared = `INSERT OR IGNORE INTO search_entries (origin, seq, turn) VALUES (?, ?, ?) RETURNING id`
+	err = tx.QueryRowContext(ctx, shared, e.source.Session, e.source.Seq, e.turn).Scan(&id)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, nil
+	}
+	return id, err
 }

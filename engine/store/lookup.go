@@ -61,9 +61,10 @@ func (s *Store) Dormant(ctx context.Context, cutoff time.Time) (families [][]sta
 	return families, err
 }
 
-// Exists reports whether any user has a session with this ID.
+// Exists reports whether an ID is taken: by any user's session, or by a removed one that forks still inherit from.
 func (s *Store) Exists(ctx context.Context, id string) (exists bool, err error) {
-	err = s.read.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM sessions WHERE id = ?)`, id).Scan(&exists)
+	err = s.read.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM sessions WHERE id = ?1)
+		OR EXISTS (SELECT 1 FROM shared_events WHERE origin = ?1)`, id).Scan(&exists)
 	return exists, err
 }
 

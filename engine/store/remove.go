@@ -10,11 +10,23 @@ import (
 const scrubPages = 16
 
 // Delete removes a session with its events, index entries, shares and request
-// keys. What it cost stays in the ledger. [Store.Scrub] clears its traces.
+// keys. What it cost stays in the ledger, and the events that its forks inherit
+// stay until the last of those is removed. [Store.Scrub] clears its traces.
 func (s *Store) Delete(ctx context.Context, id string) error {
 	return s.transact(ctx, true, func(ctx context.Context, tx *writer) error {
-		_, err := tx.exec(ctx, `DELETE FROM sessions WHERE id = ?`, id)
-		return err
+		origins, err := originsOf(ctx, tx, jsonList([]string{id}))
+		if err != nil {
+			return err
+		}
+		if _, err := tx.exec(ctx, `DELETE FROM sessions WHERE id = ?`, id); err != nil {
+			return err
+		}
+		for _, origin := range origins {
+			if err := deleteUninherited(ctx, tx, origin); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

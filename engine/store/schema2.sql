@@ -31,3 +31,21 @@ CREATE INDEX inherited_ranges_by_origin ON inherited_ranges (origin, first);
 CREATE TRIGGER event_deleted AFTER DELETE ON events BEGIN
 	UPDATE shared_events SET data = coalesce(data, old.data), wire = old.wire WHERE origin = old.session AND seq = old.seq;
 END;
+
+-- A shared event is indexed once for all its forks, so its entry has an origin and no session.
+ALTER TABLE search_entries RENAME TO old_search_entries;
+CREATE TABLE search_entries (
+	id      INTEGER PRIMARY KEY AUTOINCREMENT,
+	session TEXT REFERENCES sessions ON DELETE CASCADE,
+	origin  TEXT,
+	seq     INTEGER NOT NULL,
+	turn    INTEGER NOT NULL,
+	UNIQUE (origin, seq),
+	FOREIGN KEY (origin, seq) REFERENCES shared_events (origin, seq) ON DELETE CASCADE
+) STRICT;
+INSERT INTO search_entries SELECT id, session, NULL, seq, turn FROM old_search_entries;
+DROP TABLE old_search_entries;
+CREATE INDEX search_entries_by_session ON search_entries (session);
+CREATE TRIGGER search_entry_deleted AFTER DELETE ON search_entries BEGIN
+	DELETE FROM search_trigrams WHERE rowid = old.id;
+END;

@@ -90,11 +90,15 @@ func (s *Store) Search(ctx context.Context, q Query) (r Results, err error) {
 
 // expression returns the FTS5 query for the entries that may match. A term
 // under three characters adds nothing to it, and is left to confirm.
-func expression(sessions []state.Summary, wanted words.Query) string {
+// The origins are those that the sessions inherit from.
+func expression(sessions []state.Summary, origins []string, wanted words.Query) string {
 	quote := func(trigram string) string { return `"` + strings.ReplaceAll(trigram, `"`, `""`) + `"` }
 	var labels []string
 	for _, session := range sessions {
 		labels = append(labels, quote(label(session.ID)))
+	}
+	for _, origin := range origins {
+		labels = append(labels, quote(sharedLabel(origin)))
 	}
 	parts := []string{"(" + strings.Join(labels, " OR ") + ")"}
 	for _, term := range wanted {
@@ -109,9 +113,19 @@ func expression(sessions []state.Summary, wanted words.Query) string {
 func (s *Store) candidates(ctx context.Context, sessions []state.Summary, wanted words.Query) (bySession map[string][]mark, partial bool, err error) {
 	s.indexing.Lock()
 	defer s.indexing.Unlock()
+	origins, err := originsOf(ctx, s.read, idList(sessions))
+	if err != nil {
+		return nil, false, err
+	}
 	// CROSS JOIN keeps the tables in this order, so that the index is asked once.
-	rows, err := s.read.QueryContext(ctx, `SELECT session, seq, turn FROM search_trigrams(?) AS t CROSS JOIN search_entries ON id = t.rowid
-		WHERE +session IN (SELECT value FROM json_each(?)) ORDER BY seq DESC LIMIT ?`, expression(sessions, wanted), idList(sessions), MaxCandidates)
+	// The entry of a shared event gives a row for each fork that inherits it.
+	rows, err := s.read.QueryContext(ctx, `
+		SELECT coalesce(e.session, r.session) AS found, coalesce(r.seq + s.n - r.first, e.seq) AS position, turn
+		FROM search_trigrams(?) AS t CROSS JOIN search_entries AS e ON e.id = t.rowid
+		LEFT JOIN shared_events AS s ON s.origin = e.origin AND s.seq = e.seq
+		LEFT JOIN inherited_ranges AS r ON r.origin = s.origin AND s.n BETWEEN r.first AND r.last
+		WHERE found IN (SELECT value FROM json_each(?)) ORDER BY position DESC LIMIT ?`,
+		expression(sessions, origins, wanted), idList(sessions), MaxCandidates)
 	if err != nil {
 		return nil, false, err
 	}
@@ -137,8 +151,8 @@ func (s *Store) confirm(ctx context.Context, session state.Summary, candidates [
 		for _, m := range some {
 			seqs, turns[m.seq] = append(seqs, m.seq), m.turn
 		}
-		for e, err := range s.scan(ctx, session.ID, `SELECT seq, time, type, data, NULL FROM events
-			WHERE session = ? AND seq IN (SELECT value FROM json_each(?)) ORDER BY seq DESC`, session.ID, jsonList(seqs)) {
+		these := selection{after: slices.Min(seqs) - 1, upTo: slices.Max(seqs), seqs: jsonList(seqs), latestFirst: true}
+		for e, err := range s.scan(ctx, session.ID, these) {
 			if err != nil {
 				return found, err
 			}
