@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -110,35 +109,4 @@ func (c *call) sharedGitFolder(dir string) string {
 		return ""
 	}
 	return shared
-}
-
-// unpushed describes the work that exists only in the checkout at dir.
-func (c *call) unpushed(ctx context.Context, dir string) (reasons []string) {
-	ask := func(args ...string) []string {
-		lines, err := c.git(ctx, dir, args...)
-		if err != nil {
-			reasons, lines = append(reasons, "work that cannot be checked ("+err.Error()+")"), nil
-		}
-		return lines
-	}
-	if len(ask("status", "--porcelain", "--untracked-files=normal")) > 0 {
-		reasons = append(reasons, "changes that are not committed")
-	}
-	// A worktree's branches, tags and stashes stay, in the workspace that it was made from.
-	own := []string{"HEAD", "--not", "--branches", "--tags"}
-	if c.sharedGitFolder(dir) == "" {
-		own = []string{"HEAD", "--branches", "--tags", "--not"}
-		if n := len(ask("stash", "list")); n > 0 {
-			reasons = append(reasons, count(n, "stash", "stashes"))
-		}
-	}
-	for _, line := range ask(slices.Concat([]string{"rev-list", "--count", "--ignore-missing"}, own, []string{"--remotes", "--glob=" + received + "*"})...) {
-		if n, _ := strconv.Atoi(line); n > 0 {
-			reasons = append(reasons, count(n, "commit that is not pushed", "commits that are not pushed"))
-		}
-	}
-	if worktrees, _ := os.ReadDir(filepath.Join(dir, ".git", "worktrees")); len(worktrees) > 0 {
-		reasons = append(reasons, count(len(worktrees), "worktree that depends on it", "worktrees that depend on it"))
-	}
-	return reasons
 }

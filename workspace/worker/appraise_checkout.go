@@ -1,0 +1,129 @@
+package worker
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hearth/workspace/search"
+)
+
+// checkCheckout looks for files that differ from what is committed.
+func (a *appraiser) checkCheckout(ctx context.Context, dir string) {
+	gitFolder := search.GitFolder(dir)
+	// The walk comes to each submodule by itself, so here it only matters which commit one is at.
+	if len(a.ask(ctx, dir, gitFolder, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")) > 0 {
+		a.note(dir, "changes that are not committed")
+	}
+	// These hold what was stashed automatically, and the commits that are yet to be applied.
+	for _, name := range []string{"rebase-merge", "rebase-apply", "MERGE_HEAD", "sequencer"} {
+		if exists(filepath.Join(gitFolder, name)) {
+			a.note(dir, "a rebase, merge or cherry-pick that is not finished")
+			break
+		}
+	}
+	a.checkOverlooked(ctx, dir, gitFolder)
+
+	// A worktree's branches, tags and stashes stay in the repository that it was made from. Its detached HEAD and
+	// the history of its submodules are kept there too, but go with the worktree.
+	if !a.contains(gitFolder) && exists(filepath.Join(gitFolder, "commondir")) {
+		tips := append([]string{"HEAD"}, abandonedCommits(gitFolder)...)
+		a.checkCommits(ctx, dir, gitFolder, tips, []string{"--branches", "--tags", "--remotes", "--glob=" + received + "*"})
+		a.walk(ctx, filepath.Join(gitFolder, "modules"), true)
+	}
+}
+
+// checkOverlooked looks at the paths that git status passes over: files that are marked skip-worktree or
+// assume-unchanged, and the folders of submodules that are not checked out.
+func (a *appraiser) checkOverlooked(ctx context.Context, dir, gitFolder string) {
+	index := &overlookedEntries{dir: dir}
+	cmd := a.gitCommand(dir, pinnedGitArgs(gitFolder, []string{"ls-files", "-v", "--stage", "-z"})...)
+	outcome, err := captureTo(ctx, index, cmd, a.startGuarded, gitTimeout)
+	if err == nil && outcome.Status != 0 {
+		err = fmt.Errorf("git ls-files: %.2000s", bytes.TrimSpace(index.partial))
+	}
+	if err != nil {
+		a.noteFailure(dir, err)
+		return
+	}
+	var changed []string
+	var files []indexEntry
+	for _, e := range index.found {
+		path := filepath.Join(dir, e.path)
+		info, err := os.Lstat(path)
+		switch {
+		case err != nil: // it has gone since
+		case e.mode == submoduleMode && info.IsDir():
+			if !isCheckout(path) && !vacant(path) {
+				a.note(path, "files that are in no git repository")
+			}
+		case info.Mode().IsRegular():
+			files = append(files, e)
+		default:
+			target, err := os.Readlink(path)
+			if err != nil || !slices.Equal(a.ask(ctx, dir, gitFolder, "cat-file", "blob", e.object), []string{target}) {
+				changed = append(changed, e.path)
+			}
+		}
+	}
+	changed = append(changed, a.differing(ctx, dir, gitFolder, files)...)
+	if len(changed) > 0 {
+		a.note(dir, "%s marked skip-worktree or assume-unchanged, such as %.200q",
+			count(len(changed), "changed file that is", "changed files that are"), changed[0])
+	}
+}
+
+// differing returns the paths of the files whose content, after git's filters, is not what the index has.
+func (a *appraiser) differing(ctx context.Context, dir, gitFolder string, files []indexEntry) (paths []string) {
+	const batchSize = 200 // which keeps a command line short enough, even with the longest paths
+	for batch := range slices.Chunk(files, batchSize) {
+		args := []string{"hash-object", "--"}
+		for _, e := range batch {
+			args = append(args, e.path)
+		}
+		objects := slices.DeleteFunc(a.ask(ctx, dir, gitFolder, args...), func(line string) bool { return !isObjectID(line) })
+		for i, e := range batch {
+			if len(objects) == len(batch) && objects[i] != e.object {
+				paths = append(paths, e.path)
+			}
+		}
+	}
+	return paths
+}
+
+const submoduleMode = "160000"
+
+type indexEntry struct{ mode, object, path string }
+
+// overlookedEntries reads the output of `git ls-files -v --stage -z`, which can be too long to keep. It keeps the
+// submodules, and the marked files that exist: a sparse checkout marks all those that it leaves out.
+type overlookedEntries struct {
+	dir     string
+	partial []byte // what has come since the last whole entry
+	found   []indexEntry
+}
+
+func (o *overlookedEntries) Write(p []byte) (int, error) {
+	o.partial = append(o.partial, p...)
+	for {
+		record, rest, whole := bytes.Cut(o.partial, []byte{0})
+		if !whole {
+			return len(p), nil
+		}
+		o.partial = rest
+		head, path, _ := strings.Cut(string(record), "\t")
+		fields := strings.Fields(head)
+		if len(fields) < 4 {
+			continue
+		}
+		fields = fields[len(fields)-4:] // a warning may come before the tag, the mode, the object and the stage
+		marked := fields[0] != "H" && fields[0] != "M"
+		if fields[1] == submoduleMode || marked && exists(filepath.Join(o.dir, path)) {
+			o.found = append(o.found, indexEntry{mode: fields[1], object: fields[2], path: path})
+		}
+	}
+}

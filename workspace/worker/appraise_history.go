@@ -1,0 +1,104 @@
+package worker
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxListedCommits bounds the commits that are taken from one of git's files and put on a command line.
+const maxListedCommits = 1000
+
+var isObjectID = regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`).MatchString
+
+// checkGitFolder looks for history that is nowhere else. The folder may be a checkout's, a submodule's or a bare one.
+func (a *appraiser) checkGitFolder(ctx context.Context, dir string) {
+	if len(a.ask(ctx, dir, dir, "for-each-ref", "refs/stash")) > 0 {
+		stashes := a.countCommits(ctx, dir, dir, "--walk-reflogs", "refs/stash")
+		a.note(dir, "%s", count(max(stashes, 1), "stash", "stashes"))
+	}
+	// Every ref counts, notes and those of other tools too, and so does the HEAD of each worktree.
+	tips := append([]string{"--exclude=refs/stash", "--exclude=refs/prefetch/*", "--all"}, abandonedCommits(dir)...)
+	a.checkCommits(ctx, dir, dir, tips, a.knownElsewhere(ctx, dir))
+
+	worktrees, _ := os.ReadDir(filepath.Join(dir, "worktrees"))
+	outside := 0
+	for _, e := range worktrees {
+		own := filepath.Join(dir, "worktrees", e.Name())
+		if place := readGitFile(own, "gitdir"); len(place) == 0 || !a.contains(resolveFrom(own, place[0])) {
+			outside++
+		}
+	}
+	if outside > 0 {
+		a.note(dir, "%s", count(outside, "worktree that depends on it", "worktrees that depend on it"))
+	}
+}
+
+// checkCommits notes the commits that tips reach and safe do not. Both hold arguments of git rev-list.
+func (a *appraiser) checkCommits(ctx context.Context, dir, gitFolder string, tips, safe []string) {
+	revisions := slices.Concat([]string{"--ignore-missing"}, tips, []string{"--not"}, safe, []string{"--"})
+	n := a.countCommits(ctx, dir, gitFolder, revisions...)
+	if n == 0 {
+		return
+	}
+	reason := count(n, "commit that is not pushed", "commits that are not pushed")
+	// The ref, or else the commit, from which the latest of them is reached tells the user where to look.
+	source := a.ask(ctx, dir, gitFolder, append([]string{"log", "-1", "--no-show-signature", "--format=%S"}, revisions...)...)
+	if len(source) > 0 {
+		reason += " (see " + strings.TrimPrefix(source[len(source)-1], "refs/heads/") + ")"
+	}
+	a.note(dir, "%s", reason)
+}
+
+func (a *appraiser) countCommits(ctx context.Context, dir, gitFolder string, revisions ...string) (n int) {
+	for _, line := range a.ask(ctx, dir, gitFolder, append([]string{"rev-list", "--count"}, revisions...)...) {
+		n, _ = strconv.Atoi(line) // any warning comes before the number
+	}
+	return n
+}
+
+// knownElsewhere returns the arguments of git rev-list for the commits that another repository has too.
+func (a *appraiser) knownElsewhere(ctx context.Context, dir string) []string {
+	var gone []string
+	for _, line := range a.ask(ctx, dir, dir, "remote", "--verbose") {
+		name, url, _ := strings.Cut(line, "\t")
+		url, isFetchURL := strings.CutSuffix(url, " (fetch)")
+		path := strings.TrimPrefix(url, "file://")
+		if isFetchURL && filepath.IsAbs(path) && !exists(path) && !exists(path+".git") {
+			gone = append(gone, "--exclude="+name+"/*")
+		}
+	}
+	if len(gone) > 0 { // this was cloned from a folder that has been deleted, so it may now be the only copy
+		return append(gone, "--remotes")
+	}
+	// A shallow clone of a tag, and a submodule that is fetched by its commit, have no remote branch that holds them.
+	fetched := readGitFile(dir, "shallow")
+	for _, line := range readGitFile(dir, "FETCH_HEAD") {
+		if object, _, _ := strings.Cut(line, "\t"); strings.Contains(line, " of ") && !strings.HasSuffix(line, " of .") {
+			fetched = append(fetched, object)
+		}
+	}
+	fetched = slices.DeleteFunc(fetched, func(object string) bool { return !isObjectID(object) })
+	return append([]string{"--remotes", "--glob=" + received + "*"}, fetched[:min(len(fetched), maxListedCommits)]...)
+}
+
+// abandonedCommits returns those that were made on a detached HEAD and then left by a checkout, as when
+// `git submodule update` moves a submodule back. Only the reflog has them. Unlike the commits that an amend or a reset
+// drops, nobody chose to lose them.
+func abandonedCommits(gitFolder string) (commits []string) {
+	justCommitted := false
+	for _, line := range readGitFile(gitFolder, "logs/HEAD") {
+		change, message, _ := strings.Cut(line, "\t")
+		from, rest, _ := strings.Cut(change, " ")
+		left := strings.HasPrefix(message, "checkout: moving from "+from+" ") && !strings.HasPrefix(rest, from)
+		if justCommitted && left && isObjectID(from) {
+			commits = append(commits, from)
+		}
+		justCommitted = strings.HasPrefix(message, "commit")
+	}
+	return commits[max(len(commits)-maxListedCommits, 0):]
+}
