@@ -98,9 +98,26 @@ func (s *Store) Active(name string) bool {
 	return err == nil && !account.Disabled
 }
 
+// IsAdmin reports whether a user exists, is not disabled, and is an admin. It reads one small file.
+func (s *Store) IsAdmin(name string) bool {
+	account, err := s.account(name)
+	return err == nil && !account.Disabled && account.Admin
+}
+
 // SetDisabled shuts a user out, or lets them back in. Their keys and secrets
 // are kept, but the invites for and by a disabled user are gone for good.
 func (s *Store) SetDisabled(name string, disabled bool) error {
+	return s.changeAccount(name, disabled, func(a *Account) { a.Disabled = disabled })
+}
+
+// SetAdmin makes a user an admin, or an ordinary user. A demotion revokes the
+// invites for and by them, since one of those could give the rights back.
+func (s *Store) SetAdmin(name string, admin bool) error {
+	return s.changeAccount(name, !admin, func(a *Account) { a.Admin = admin })
+}
+
+// changeAccount stores a change to an account. With revoke, it first deletes the invites for and by its user.
+func (s *Store) changeAccount(name string, revoke bool, change func(*Account)) error {
 	return s.locked(func() error {
 		account, err := s.account(name)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -109,12 +126,12 @@ func (s *Store) SetDisabled(name string, disabled bool) error {
 		if err != nil {
 			return err
 		}
-		if disabled {
+		if revoke {
 			if err := s.revokeInvites(involving(name)); err != nil {
 				return err
 			}
 		}
-		account.Disabled = disabled
+		change(&account)
 		return s.saveAccount(name, account)
 	})
 }

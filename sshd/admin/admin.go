@@ -1,6 +1,7 @@
 // Package admin carries out what changes who has access. Each act touches
 // several parts of the server, in an order that makes it safe to repeat after a
-// crash, and is recorded in the audit log. Who may ask is for the caller to judge.
+// crash, and is recorded in the audit log. An act that needs an admin checks
+// that its caller still is one; the limits of their key are for the caller to judge.
 package admin
 
 import (
@@ -58,7 +59,7 @@ func (d *Desk) inTurn(ctx context.Context, target string, do func() error) error
 
 // act does something to an existing user. It is not left half done because its caller has gone.
 func (d *Desk) act(ctx context.Context, by, verb, target string, do func(context.Context) error) error {
-	return d.inTurn(ctx, target, func() error {
+	return d.asAdmin(ctx, by, target, func() error {
 		if _, err := d.Keys.User(target); errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("there is no user %q; list them with: user ls", target)
 		}
@@ -87,6 +88,9 @@ func (d *Desk) Add(ctx context.Context, by, name string, admin bool, added []key
 		fingerprints = append(fingerprints, k.Fingerprint())
 	}
 	return d.inTurn(ctx, name, func() error {
+		if (admin || by != name) && !d.IsAdmin(by) {
+			return errNotAdmin
+		}
 		if err := d.Admit(name); err != nil {
 			return err
 		}
@@ -97,6 +101,9 @@ func (d *Desk) Add(ctx context.Context, by, name string, admin bool, added []key
 // RemoveKey takes a key from a user, and ends its connections.
 func (d *Desk) RemoveKey(ctx context.Context, by, name, fingerprint string) (removed keys.Key, err error) {
 	err = d.inTurn(ctx, name, func() (err error) {
+		if by != name && !d.IsAdmin(by) {
+			return errNotAdmin
+		}
 		if removed, err = d.Keys.RemoveKey(name, fingerprint); err != nil {
 			return err
 		}
@@ -108,7 +115,7 @@ func (d *Desk) RemoveKey(ctx context.Context, by, name, fingerprint string) (rem
 
 // Invite returns the login name that redeems a new invite.
 func (d *Desk) Invite(ctx context.Context, i keys.Invite) (login string, err error) {
-	err = d.inTurn(ctx, i.User, func() error {
+	err = d.asAdmin(ctx, i.By, i.User, func() error {
 		if err := d.Admit(i.User); err != nil {
 			return err
 		}
@@ -121,7 +128,7 @@ func (d *Desk) Invite(ctx context.Context, i keys.Invite) (login string, err err
 
 // RevokeInvites voids the invites for a user, who need not exist yet.
 func (d *Desk) RevokeInvites(ctx context.Context, by, name string) error {
-	return d.inTurn(ctx, name, func() error {
+	return d.asAdmin(ctx, by, name, func() error {
 		revoked, err := d.Keys.RevokeInvites(name)
 		if revoked == 0 && err == nil {
 			return fmt.Errorf("there is no invite for %s; user ls shows those that are pending", name)

@@ -33,11 +33,12 @@ func adminCommands(data *dataDir) []*cobra.Command {
 	remove := relay("rm NAME", "End a user's access and work, and archive their files", name)
 	remove.Flags().Bool("purge", false, "delete their files and sessions instead")
 	user := &cobra.Command{
-		Use: "user add|ls|stop|disable|enable|rm", Short: "Manage users, with the server up or down", Args: cobra.NoArgs,
+		Use: "user add|ls|admin|stop|disable|enable|rm", Short: "Manage users, with the server up or down", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	user.AddCommand(add, remove,
 		withJSON(relay("ls", "List the users, with their spend and resource use", cobra.NoArgs)),
+		relay("admin NAME on|off", "Make a user an admin, or take those rights away at once", cobra.ExactArgs(2)),
 		relay("stop NAME", "Stop a user's turns and processes", name),
 		relay("disable NAME", "Shut a user out and stop their work, but keep all that is theirs", name),
 		relay("enable NAME", "Let a disabled user back in", name))

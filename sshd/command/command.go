@@ -122,6 +122,7 @@ func usagef(format string, args ...any) error { return usageError(fmt.Sprintf(fo
 func Run(ctx context.Context, env Env, line string) int {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	env.User.Admin = env.Desk.IsAdmin(env.User.Name) // a terminal runs commands for days under the grant of its login
 	c := &call{Env: env, ctx: ctx, cancel: cancel}
 	name, rest := nextWord(line)
 	cmd, known := find(name)

@@ -30,7 +30,7 @@ func (c *call) terminal(id string) error {
 	}
 	if c.User.Admin {
 		opts.ChooseForServer = func(ctx context.Context, choice engine.ModelChoice) error {
-			if now, err := c.Desk.Keys.User(c.User.Name); err != nil || !now.Admin { // a terminal may stay open for days
+			if !c.Desk.IsAdmin(c.User.Name) { // a terminal may stay open for days
 				return errors.New("only an admin can choose for the server")
 			}
 			return c.Desk.Engine.ChooseModel(ctx, c.User.Name, choice)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -15,8 +16,9 @@ import (
 
 func userCommands() []command {
 	return []command{{
-		name: "user", arguments: "add NAME [--admin] [--key - | KEY] | ls [--json] | stop NAME | disable NAME | enable NAME | rm NAME [--purge]",
-		summary: "manage the users", verbs: []string{"add", "ls", "stop", "disable", "enable", "rm"},
+		name: "user", arguments: "add NAME [--admin] [--key - | KEY] | ls [--json] | admin NAME on|off | " +
+			"stop NAME | disable NAME | enable NAME | rm NAME [--purge]",
+		summary: "manage the users", verbs: []string{"add", "ls", "admin", "stop", "disable", "enable", "rm"},
 		words: 2, text: true, ownsInput: true, admin: true, define: defineUser,
 	}}
 }
@@ -36,13 +38,15 @@ func defineUser(flags *pflag.FlagSet) func(*call) error {
 			return usagef("the server cannot read your files; write: user add %s --key - < %s", name, *keyFile)
 		case verb == "add" && name != "":
 			return c.addUser(name, *makeAdmin, *keyFile != "")
+		case verb == "admin":
+			return c.setAdmin(name, strings.TrimSpace(c.text))
 		case name == "" || c.text != "":
 		case verb == "stop":
 			return c.stopUser(name)
 		case verb == "disable" || verb == "enable" || verb == "rm":
 			return c.changeAccess(verb, name, *purge)
 		}
-		return usagef("user takes ls, or one of add, stop, disable, enable and rm with a name")
+		return usagef("user takes ls, or one of add, admin, stop, disable, enable and rm with a name")
 	}
 }
 
@@ -56,6 +60,24 @@ func (c *call) addUser(name string, admin, fromStdin bool) error {
 	}
 	if absent == nil {
 		c.notef("warning: %s existed already, so this has added to that account", name)
+	}
+	return nil
+}
+
+func (c *call) setAdmin(name, setting string) error {
+	if name == "" || setting != "on" && setting != "off" {
+		return usagef("user admin takes a name, and then on or off")
+	}
+	if c.Restricted() {
+		return errRestricted
+	}
+	if err := c.Desk.SetAdmin(c.ctx, c.User.Name, name, setting == "on"); err != nil {
+		return err
+	}
+	if setting == "on" {
+		c.printf("%s is an admin", name)
+	} else {
+		c.printf("%s is not an admin, and the invites for and by them are revoked", name)
 	}
 	return nil
 }

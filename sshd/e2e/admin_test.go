@@ -57,7 +57,7 @@ func TestAdminCommandsWorkOnTheHostAndOverSSHForAdminsOnly(t *testing.T) {
 	h.expect(h.Hearth("user", "add", "ada"), 0, "ada is disabled", "existed already")
 	h.expect(h.Hearth("user", "enable", "ada"), 0)
 
-	for _, line := range []string{"user ls", "user add ada --admin", "user stop boss", "user disable boss", "user enable boss", "user rm boss", "invite bob", "audit"} {
+	for _, line := range []string{"user ls", "user add ada --admin", "user admin ada on", "user stop boss", "user disable boss", "user enable boss", "user rm boss", "invite bob", "audit"} {
 		h.expect(h.ada.Run(line), 1, "only an admin")
 	}
 	h.lacks(h.ssh("help"), "audit")
