@@ -17,7 +17,11 @@ func FuzzOnlyACleanExitBeforeACallCanAllowOrChangeIt(f *testing.F) {
 	f.Fuzz(func(t *testing.T, status int, printed string) {
 		for name, point := range points {
 			r := Hook{Event: name, File: "f"}.Rule(intercept.Subject{Point: point, Tool: "edit_file", Arguments: `{"path":"a"}`}, status, printed, printed)
-			if (r.Allow || r.Ask || r.Replace != nil) && (status != 0 || point != intercept.BeforeTool || r.Block != "") {
+			if point == intercept.AfterTool && status == 0 {
+				r.Replace = nil // it is the result's text there
+			}
+			beforeCall := point == intercept.BeforeTool || point == intercept.Permission && r.Replace == nil
+			if (r.Allow || r.Ask || r.Replace != nil) && (status != 0 || !beforeCall || r.Block != "") {
 				t.Errorf("%s rules %+v", name, r)
 			}
 			if status == 2 && point != intercept.Start && r.Block == "" {

@@ -1,14 +1,12 @@
-// Package hook speaks Claude Code's hook format: which commands an event runs,
-// what they read, and what their output means. The engine runs them.
+// Package hook speaks the hook formats of Claude Code and Reasonix: which commands
+// an event runs, what they read, and what their output means. The engine runs them.
 package hook
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,50 +14,107 @@ import (
 
 	"hearth/engine/intercept"
 	"hearth/engine/permit"
-	"hearth/engine/tool"
+	"hearth/workspace/wire"
 )
 
 const defaultTimeout, maxTimeout = time.Minute, 10 * time.Minute
 
+// expansion is the event of a prompt that starts with /NAME.
+const expansion = "UserPromptExpansion"
+
 var points = map[string]intercept.Point{
-	"SessionStart": intercept.Start, "UserPromptSubmit": intercept.Input, "PreToolUse": intercept.BeforeTool,
-	"PostToolUse": intercept.AfterTool, "PreCompact": intercept.Compact, "Stop": intercept.Stop,
+	"SessionStart": intercept.Start, "UserPromptSubmit": intercept.Input, expansion: intercept.Input,
+	"PreToolUse": intercept.BeforeTool, "PermissionRequest": intercept.Permission, "PostToolUse": intercept.AfterTool,
+	"PreCompact": intercept.Compact, "Stop": intercept.Stop,
+}
+
+// Events lists those that Hearth has.
+func Events() []string { return slices.Sorted(maps.Keys(points)) }
+
+// EventNamed returns the event that a name stands for, whatever its letter case, or else the name.
+func EventNamed(name string) string {
+	folded := strings.NewReplacer("_", "", "-", "", " ", "").Replace(name)
+	for event := range points {
+		if strings.EqualFold(event, folded) {
+			return event
+		}
+	}
+	return name
+}
+
+// Guards reports whether a hook at an event can keep a prompt from being sent, or a call from running.
+func Guards(event string) bool {
+	point := points[event]
+	return point == intercept.Input || point == intercept.BeforeTool || point == intercept.Permission
 }
 
 // A Hook is a command to run at an event.
 type Hook struct {
 	Event, Matcher, Command string
-	Timeout                 time.Duration
-	File                    string // that it is written in
-	Root                    string // the folder of its package, if it has one
+	// Args, unless nil, make Command a program, which no shell reads.
+	Args    []string
+	Timeout time.Duration
+	File    string   // that it is written in
+	Root    string   // the folder of its package, if it has one
+	Dir     string   // to run in, if not the workspace's
+	Env     []string // further variables, as NAME=value
+	// BlockOnFailure makes a run that fails count as an objection.
+	BlockOnFailure bool
 
 	// If, unless empty, has the permission rule that a call must also match.
 	If []permit.Rule
 
-	matcher *regexp.Regexp // nil for all
+	reasonix bool
+	matcher  *regexp.Regexp // nil for all
 }
 
-// New checks a hook as it was written.
-func New(event, matcher, command string, timeout time.Duration) (h Hook, err error) {
-	h = Hook{Event: event, Matcher: matcher, Command: command, Timeout: min(cmp.Or(max(timeout, 0), defaultTimeout), maxTimeout)}
-	switch {
-	case points[event] == "":
-		return h, fmt.Errorf("Hearth has no event %.40q; it has %s", event, strings.Join(slices.Sorted(maps.Keys(points)), ", ")) //nolint:staticcheck // it is a name
-	case strings.TrimSpace(command) == "" || strings.ContainsRune(command, 0):
-		return h, errors.New("it has no usable command")
+// New checks a hook as it is written for Claude Code.
+func New(event, matcher, command string, timeout time.Duration) (Hook, error) {
+	h := Hook{Event: event, Matcher: matcher, Command: command, Timeout: timeout}
+	if names := h.PlainNames(); len(names) > 0 { // they match whole, so that Edit is not NotebookEdit
+		return h.check("^(" + strings.Join(names, "|") + ")$")
+	}
+	return h.check(strings.TrimSpace(matcher))
+}
+
+// NewReasonix checks a hook as it is written for Reasonix, where any matcher must match a whole name.
+func NewReasonix(event, matcher, command string, timeout time.Duration) (Hook, error) {
+	h := Hook{Event: event, Matcher: matcher, Command: command, Timeout: timeout, reasonix: true}
+	if names := h.PlainNames(); len(names) > 0 {
+		matcher = strings.Join(names, "|")
+	}
+	return h.check("^(?:" + matcher + ")$")
+}
+
+func (h Hook) check(expression string) (Hook, error) {
+	h.Timeout = min(cmp.Or(max(h.Timeout, 0), defaultTimeout), maxTimeout)
+	switch matcher := strings.TrimSpace(h.Matcher); {
+	case points[h.Event] == "":
+		return h, fmt.Errorf("there is no event %.40q in Hearth, which has %s", h.Event, strings.Join(Events(), ", "))
+	case strings.TrimSpace(h.Command) == "" || strings.ContainsRune(h.Command, 0):
+		return h, errors.New(`it has no usable command; give it one, as in "command": "./check.sh"`)
 	case matcher == "" || matcher == "*":
 		return h, nil
-	case plainNames.MatchString(matcher):
-		matcher = "^(" + matcher + ")$"
 	}
-	if h.matcher, err = regexp.Compile(matcher); err != nil {
-		err = fmt.Errorf("its matcher %.60q is not an RE2 expression", h.Matcher)
+	var err error
+	if h.matcher, err = regexp.Compile("(?i)" + expression); err != nil {
+		return h, fmt.Errorf(`its matcher %.60q is not an RE2 expression; list the tools, as in "Edit|Write"`, h.Matcher)
 	}
-	return h, err
+	return h, nil
 }
 
-// plainNames match whole, so that Edit is not NotebookEdit. Any other matcher is searched for.
-var plainNames = regexp.MustCompile(`^[\w|-]+$`)
+var plainNames = regexp.MustCompile(`^[\w|, -]+$`)
+
+// PlainNames returns the names that the matcher lists, or nil if it is an expression.
+func (h Hook) PlainNames() []string {
+	if !plainNames.MatchString(h.Matcher) {
+		return nil
+	}
+	return strings.FieldsFunc(h.Matcher, func(r rune) bool { return strings.ContainsRune("|, ", r) })
+}
+
+// Point returns when the hook runs.
+func (h Hook) Point() intercept.Point { return points[h.Event] }
 
 func (h Hook) String() string {
 	if h.Matcher == "" {
@@ -68,62 +123,28 @@ func (h Hook) String() string {
 	return h.Event + "(" + h.Matcher + ")"
 }
 
-// Matches reports whether the hook is to run for a subject.
-func (h Hook) Matches(s intercept.Subject) bool {
-	var names []string
-	switch s.Point {
-	case intercept.BeforeTool, intercept.AfterTool:
-		names = []string{s.Tool, claudeName(s.Tool)}
-		if strings.HasPrefix(s.Tool, "delete_") || s.Tool == "multi_edit" { // a hook that guards edits must see these too
-			names = append(names, "Edit")
+// Shown returns all that decides what the hook runs, for a person who is to trust it.
+func (h Hook) Shown() string {
+	shown := strings.Join(slices.Concat(h.Env, []string{h.Command}, h.Args), " ")
+	if h.Dir != "" {
+		shown += " (in " + h.Dir + ")"
+	}
+	return shown
+}
+
+// Spawn returns how the hook is started in a workspace's folder, and the variables that it gets.
+func (h Hook) Spawn(workspace string) (wire.SpawnArgs, []string) {
+	env := append([]string{"CLAUDE_PROJECT_DIR=" + workspace, "CLAUDE_PLUGIN_ROOT=" + h.Root, "HEARTH_PLUGIN_ROOT=" + h.Root}, h.Env...)
+	if h.Args != nil {
+		folders := strings.NewReplacer("${CLAUDE_PROJECT_DIR}", workspace, "${CLAUDE_PLUGIN_ROOT}", h.Root, "${HEARTH_PLUGIN_ROOT}", h.Root)
+		argv := []string{folders.Replace(h.Command)}
+		for _, arg := range h.Args {
+			argv = append(argv, folders.Replace(arg))
 		}
-	case intercept.Start, intercept.Compact:
-		names = []string{cause(s)}
-	default:
-		h.matcher = nil
+		return wire.SpawnArgs{Argv: argv}, env
 	}
-	return points[h.Event] == s.Point && (h.matcher == nil || slices.ContainsFunc(names, h.matcher.MatchString)) && h.concerns(s)
-}
-
-func (h Hook) concerns(s intercept.Subject) bool {
-	if len(h.If) == 0 {
-		return true
+	if h.Dir != "" {
+		return wire.SpawnArgs{Command: `cd -- "$HEARTH_HOOK_DIR" || exit 1` + "\n" + h.Command}, append(env, "HEARTH_HOOK_DIR="+h.Dir)
 	}
-	var args struct{ Command, Path, URL string }
-	_ = json.Unmarshal([]byte(s.Arguments), &args) // what is missing matches no pattern
-	a := permit.Access{Kind: permit.Inert, Tool: s.Tool, Command: args.Command}
-	switch name := claudeName(s.Tool); {
-	case name == "Bash":
-		a.Kind = permit.Bash
-	case tool.IsRemote(name):
-		a.Kind = permit.External
-	case name == "WebFetch":
-		if page, err := url.Parse(args.URL); err == nil {
-			a.Kind, a.Host = permit.WebFetch, page.Hostname()
-		}
-	case args.Path != "":
-		file, inside := strings.CutPrefix(absolute(s, args.Path), s.Dir+"/")
-		a.Kind, a.Path, a.Written, a.Outside = permit.Edit, file, file, !inside
-		if named, _ := tool.Find(s.Tool); named.ReadOnly {
-			a.Kind = permit.Read
-		}
-	}
-	return permit.Rules{Deny: h.If}.Within(s.Dir, s.Home).Decide(permit.ModeAuto, a).Verdict == permit.Deny
+	return wire.SpawnArgs{Command: h.Command}, env
 }
-
-func cause(s intercept.Subject) string {
-	switch {
-	case s.Point == intercept.Start:
-		return "startup"
-	case s.Trigger == "asked":
-		return "manual"
-	}
-	return "auto"
-}
-
-var claudeNames = map[string]string{
-	"bash": "Bash", "read_file": "Read", "write_file": "Write", "edit_file": "Edit", "multi_edit": "MultiEdit", "notebook_edit": "NotebookEdit",
-	"ls": "LS", "glob": "Glob", "grep": "Grep", "web_fetch": "WebFetch", "todo_write": "TodoWrite", "task": "Task", "skill": "Skill", "ask": "AskUserQuestion",
-}
-
-func claudeName(tool string) string { return cmp.Or(claudeNames[tool], tool) }

@@ -27,15 +27,19 @@ type Subject struct {
 	Text string
 	// Tool and Arguments are the call's. One through use_tool shows as the tool that it reaches.
 	Tool, Arguments string
-	Failed          bool   // the call did
-	Trigger         string // of a compaction
-	Again           bool   // a Stop has been blocked before, in this turn
+	// PathArgument names the argument that a hook gets as the call's file, if that is not "path".
+	PathArgument string
+	Failed       bool   // the call did
+	Trigger      string // of a compaction
+	Again        bool   // a Stop has been blocked before, in this turn
 }
 
 // A Ruling is what is to be done about a subject. The zero value lets it go on.
 type Ruling struct {
 	// Block, if set, says who refuses and why. After a call or at a Stop, it is for the model to act on.
 	Block string
+	// Halt, if set, says who wants the whole turn to stop, and why.
+	Halt string
 	// Replace, if set, stands in for the Text; before a call, for its Arguments; at a Compact, for the summary.
 	Replace *string
 	// Allow spares a call the question that its mode would ask, and Ask demands one. Neither overrides a rule.
@@ -51,7 +55,10 @@ func (r Ruling) Then(next Ruling) Ruling {
 	if next.Replace != nil {
 		r.Replace = next.Replace
 	}
-	return Ruling{join(r.Block, next.Block), r.Replace, r.Allow || next.Allow, r.Ask || next.Ask, join(r.Context, next.Context), append(r.Notices, next.Notices...)}
+	r.Block, r.Halt, r.Context = join(r.Block, next.Block), join(r.Halt, next.Halt), join(r.Context, next.Context)
+	r.Allow, r.Ask = r.Allow || next.Allow, r.Ask || next.Ask
+	r.Notices = append(r.Notices, next.Notices...)
+	return r
 }
 
 // After returns the subject as a ruling leaves it, for whoever is asked next.

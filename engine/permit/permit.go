@@ -33,6 +33,30 @@ func ParseMode(name string) (Mode, error) {
 // Freer reports whether m permits more than other.
 func (m Mode) Freer(other Mode) bool { return slices.Index(Modes(), m) > slices.Index(Modes(), other) }
 
+// AtMost returns m, or the ceiling if that is stricter. An empty mode sets no limit.
+func (m Mode) AtMost(ceiling Mode) Mode {
+	if m == "" || ceiling != "" && m.Freer(ceiling) {
+		return ceiling
+	}
+	return m
+}
+
+// claudeModes has Claude Code's modes, in lower case. Where dontAsk refuses a call, a person is asked about it.
+var claudeModes = map[string]Mode{
+	"default": ModeAsk, "manual": ModeAsk, "dontask": ModeAsk, "acceptedits": ModeEdit, "bypasspermissions": ModeAuto,
+}
+
+// ParseClaudeMode reads the name of one of Claude Code's modes, or of Hearth's.
+func ParseClaudeMode(name string) (Mode, error) {
+	if m, ok := claudeModes[strings.ToLower(strings.TrimSpace(name))]; ok {
+		return m, nil
+	}
+	if m, err := ParseMode(name); err == nil {
+		return m, nil
+	}
+	return "", fmt.Errorf("%.40q is not a mode; use plan, default, dontAsk, acceptEdits, auto or bypassPermissions", name)
+}
+
 // A Kind is a class of tools that rules name together.
 type Kind string
 
@@ -59,6 +83,8 @@ type Access struct {
 	Tool    string
 	Command string
 	Host    string // of a WebFetch, as its URL has it
+	// Arguments are the call's, as JSON, for a rule such as Bash(run_in_background:true).
+	Arguments string
 	// Path has its links resolved, and Written is as the model gave it. Both
 	// are relative to the workspace, or absolute if Outside it.
 	Path, Written string
@@ -92,8 +118,11 @@ func (r Rules) Within(workspace, home string) Rules {
 	place := func(rules []Rule) []Rule {
 		rules = slices.Clone(rules)
 		for i, rule := range rules {
-			if rest, ok := strings.CutPrefix(rule.pattern, "~/"); ok && rule.command == nil {
+			if rest, ok := strings.CutPrefix(rule.pattern, "~/"); ok && rule.hasPath() {
 				rules[i].pattern = escape(home, pathSpecials) + "/" + rest
+			}
+			if strings.HasPrefix(rule.pattern, "../") && rule.hasPath() {
+				rules[i].pattern = escape(workspace, pathSpecials) + "/" + rule.pattern
 			}
 			rules[i].workspace = workspace
 		}
@@ -179,6 +208,12 @@ func firstTouching(rules []Rule, a Access, l line) (Rule, bool) {
 }
 
 func (r Rule) touches(a Access, l line) bool {
+	if r.parameter.matches(a.Arguments) {
+		return true
+	}
+	if a.Saved { // Hearth has put it outside the workspace
+		r.outside = ""
+	}
 	switch a.Kind {
 	case Bash:
 		return r.matchesCommand(a.Command) || slices.ContainsFunc(l.readings, func(w word) bool { return r.matchesCommand(w.text) })

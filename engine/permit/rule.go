@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,14 +15,21 @@ import (
 	"hearth/workspace/glob"
 )
 
-// A Rule is Tool, Tool(glob), Bash(prefix:*) or WebFetch(domain:name).
+// A Rule is Tool, Tool(glob), Tool=exact text, Bash(prefix:*), WebFetch(domain:name) or Agent(profile).
 // All the tools of a server are mcp__SERVER or mcp__SERVER__*, and those of an extension ext__NAME.
 type Rule struct {
 	text      string
-	tool      string // in lower case
+	tool      string // in lower case; it may have a *
 	pattern   string // empty for every call of the tool
+	exact     bool   // it was written as Tool=text
 	command   *regexp.Regexp
 	workspace string // see [Rules.Within]
+
+	// The rest are further readings of the pattern. See [Dialect.ParseGuard].
+	also      []string
+	outside   string // matches only files that are outside the workspace
+	wildcard  *regexp.Regexp
+	parameter *parameter
 }
 
 // Characters that a pattern must escape to mean themselves.
@@ -30,27 +38,42 @@ const (
 	pathSpecials    = `\*?[]{}`
 )
 
-var ruleSyntax = regexp.MustCompile(`(?s)^([\w-]+?)(?:__\*)?\s*(?:\((.*)\))?$`)
+// longestToolName is where the name of a server's tool is cut, and hashedTail how much of it is then a hash.
+const longestToolName, hashedTail = 64, 9
+
+var (
+	ruleSyntax  = regexp.MustCompile(`(?s)^([\w*-]+)\s*(?:\((.*)\)|=(.*))?$`)
+	wholeServer = regexp.MustCompile(`^((?:mcp|ext)__[\w-]+)__\*$`)
+	// namePrefix matches the argument that Claude Code's rules may put before the name of a skill or a profile.
+	namePrefix = regexp.MustCompile(`^(skill|subagent_type|profile)\s*:`)
+)
 
 // aliases are the names that other agents give to tools.
 var aliases = map[string]string{
-	"write": "edit", "multiedit": "edit", "notebookedit": "notebook_edit", "shell": "bash", "web_fetch": "webfetch",
-	"todowrite": "todo_write", "askuserquestion": "ask", "agent": "task",
+	"write": "edit", "multiedit": "edit", "file_mutation": "edit", "notebookedit": "notebook_edit", "notebookread": "read",
+	"readfile": "read_file", "writefile": "write_file", "editfile": "edit_file", "shell": "bash", "web_fetch": "webfetch",
+	"todowrite": "todo_write", "askuserquestion": "ask", "agent": "task", "run_skill": "skill", "slashcommand": "skill",
 }
 
-// ParseRule reads a rule.
-func ParseRule(text string) (Rule, error) {
+// ParseRule reads an allow rule in Hearth's own dialect.
+func ParseRule(text string) (Rule, error) { return Dialect{}.ParseAllow(text) }
+
+// parse reads what all dialects have in common.
+func parse(text string) (Rule, error) {
 	text = strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD"))
 	m := ruleSyntax.FindStringSubmatch(text)
-	if m == nil || strings.HasSuffix(text, ")") && strings.TrimSpace(m[2]) == "" {
-		return Rule{}, fmt.Errorf(`%q is not a rule; write one like "Bash(make test:*)", "Edit(src/**)" or "Read"`, text)
+	if m == nil || strings.HasSuffix(text, ")") && strings.TrimSpace(m[2]+m[3]) == "" {
+		return Rule{}, fmt.Errorf(`%.200q is not a rule; write one like "Bash(make test:*)", "Edit(src/**)" or "Read"`, text)
 	}
-	r := Rule{text: text, tool: strings.ToLower(m[1]), pattern: strings.TrimSpace(m[2])}
+	r := Rule{text: text, tool: wholeServer.ReplaceAllString(strings.ToLower(m[1]), "$1"), pattern: strings.TrimSpace(m[2])}
 	if alias, ok := aliases[r.tool]; ok {
 		r.tool = alias
 	}
 	if r.pattern == "*" {
 		r.pattern = ""
+	}
+	if exact := strings.TrimSpace(m[3]); exact != "" {
+		r.pattern, r.exact = r.literal(exact), true
 	}
 	if r.tool == "bash" {
 		var err error
@@ -69,7 +92,69 @@ func ParseRule(text string) (Rule, error) {
 	if err := glob.Check(r.pattern); err != nil {
 		return Rule{}, fmt.Errorf("%.200q %w", text, err)
 	}
+	if r.hasName() && r.pattern != "" {
+		names := r.splitNames()
+		r.pattern, r.also = names[0], names[1:]
+	}
 	return r, nil
+}
+
+// literal returns the pattern that matches just this text, for the rule's tool.
+func (r Rule) literal(text string) string {
+	switch {
+	case r.tool == "bash":
+		return escape(text, commandSpecials)
+	case r.tool == "webfetch":
+		return "domain:" + text
+	case !r.hasName() && !strings.Contains(text, "/"):
+		text = "./" + text
+	}
+	return escape(text, pathSpecials)
+}
+
+// hasName reports whether the rule's pattern is for the name of a profile, a skill or a fact.
+func (r Rule) hasName() bool {
+	return slices.Contains([]string{"task", "skill", "memory", "remember"}, r.tool)
+}
+
+// hasPath reports whether the rule has a pattern for a file's path.
+func (r Rule) hasPath() bool {
+	return r.pattern != "" && r.tool != "bash" && r.tool != "webfetch" && !r.hasName()
+}
+
+// splitNames returns the names in a pattern, spelt as the library spells them. There is at least one.
+func (r Rule) splitNames() (names []string) {
+	list := []string{namePrefix.ReplaceAllString(strings.ToLower(r.pattern), "")}
+	if !strings.Contains(r.pattern, "{") {
+		list = strings.Split(list[0], ",")
+	}
+	for _, written := range list {
+		words := strings.Fields(strings.TrimPrefix(strings.TrimSpace(written), "/"))
+		if len(words) == 0 {
+			continue
+		}
+		name := strings.Join(words, "-")
+		if r.tool == "skill" { // the rest are its arguments
+			name = words[0]
+		}
+		names = append(names, name)
+		if bare, ok := strings.CutSuffix(name, ":*"); ok {
+			names = append(names, bare)
+		}
+	}
+	if len(names) == 0 {
+		return []string{r.pattern}
+	}
+	return names
+}
+
+// HasPattern reports whether the rule is for only some of its tool's calls.
+func (r Rule) HasPattern() bool { return r.pattern != "" }
+
+// Touches reports whether the rule matches any part of an access.
+func (r Rule) Touches(a Access) bool {
+	_, ok := firstTouching([]Rule{r}, a, parseLine(a.Command))
+	return ok
 }
 
 func (r Rule) String() string { return r.text }
@@ -111,18 +196,55 @@ func escape(text, specials string) string {
 	return out.String()
 }
 
+// names reports whether the rule is about the tool that makes an access.
 func (r Rule) names(a Access) bool {
+	name, kind := strings.ToLower(a.Tool), strings.ToLower(string(a.Kind))
 	if a.Kind == External || a.Kind == Lookup { // by its own name, or its server's
-		name := strings.ToLower(a.Tool)
-		return r.tool == name || r.tool == "use_tool" || strings.Count(r.tool, "__") == 1 && strings.HasPrefix(name, r.tool+"__")
+		const kept = longestToolName - hashedTail
+		wasCut := len(r.tool) > longestToolName && len(name) == longestToolName && r.tool[:kept] == name[:kept]
+		ofServer := strings.Count(r.tool, "__") == 1 && strings.HasPrefix(name, r.tool+"__")
+		return r.matchesTool(name) || r.tool == "use_tool" || wasCut || ofServer
 	}
-	return r.tool == strings.ToLower(string(a.Kind)) || r.tool == a.Tool
+	if r.matchesTool(name) || r.matchesTool(kind) {
+		return true
+	}
+	if strings.Contains(r.tool, "*") {
+		for alias, own := range aliases {
+			if (own == name || own == kind) && r.matchesTool(alias) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
-// matchesPath follows .gitignore: a pattern without a slash matches a name at
-// any depth, and a match on a folder covers what is in it.
+func (r Rule) matchesTool(name string) bool {
+	matched, _ := path.Match(r.tool, name) // ruleSyntax lets no special character in but *
+	return matched
+}
+
+// matchesPath reports whether any reading of the pattern matches a file, which is absolute if it is outside the workspace.
 func (r Rule) matchesPath(file string) bool {
-	pattern := strings.TrimSuffix(r.pattern, "/")
+	matches := func(pattern string) bool { return r.globMatches(pattern, file) }
+	return matches(r.pattern) || slices.ContainsFunc(r.also, matches) ||
+		r.outside != "" && path.IsAbs(file) && matches(r.outside) ||
+		r.wildcard != nil && r.wildcardMatches(file)
+}
+
+func (r Rule) wildcardMatches(file string) bool {
+	if path.IsAbs(r.pattern) && !path.IsAbs(file) {
+		file = path.Join(r.workspace, file)
+	}
+	return r.wildcard.MatchString(file) || r.wildcard.MatchString("./"+file)
+}
+
+// globMatches follows .gitignore: a pattern without a slash matches a name at
+// any depth, and a match on a folder covers what is in it.
+func (r Rule) globMatches(pattern, file string) bool {
+	if strings.Trim(pattern, "./") == "" && strings.HasSuffix(pattern, "/") { // the root, or the workspace
+		pattern += "**"
+	}
+	pattern = strings.TrimSuffix(pattern, "/")
 	if !strings.Contains(pattern, "/") {
 		pattern = "**/" + pattern
 	}
@@ -136,7 +258,7 @@ func (r Rule) matchesPath(file string) bool {
 }
 
 func (r Rule) matchesCommand(command string) bool {
-	return r.command != nil && r.command.MatchString(command)
+	return r.command != nil && (r.command.MatchString(command) || r.wildcard != nil && r.wildcard.MatchString(command))
 }
 
 // mayExpandToMatch reports whether a reading agrees with the rule up to an

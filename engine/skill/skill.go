@@ -75,6 +75,9 @@ func (l Library) Profile(ctx context.Context, w workspace.Workspace, name string
 	return wire.Document{}, fmt.Errorf("there is no profile %.80q; the nearest are:\n%s", name, Search(l.Profiles, name))
 }
 
+// AllProfiles returns those that a task can name: the library's, and Claude Code's own.
+func (l Library) AllProfiles() wire.Entries { return slices.Concat(l.Profiles, foreign) }
+
 // A search describes so many entries, and names others in so many bytes.
 const maxDescribed, maxNamedBytes = 20, 16 << 10
 

@@ -38,7 +38,7 @@ func useSkill(ctx context.Context, env tool.Env, args skillArgs) (tool.Action, e
 		return a, fmt.Errorf("only the user can start %s, with /%[1]s; suggest that to them", e.Name)
 	}
 	// The name is what a rule such as Skill(deploy) matches.
-	a.Subject, a.Access.Path = words.Line(e.Name+" "+string(args.Arguments)), e.Name
+	a.Subject, a.Access.Path, a.Access.Written = words.Line(e.Name+" "+string(args.Arguments)), e.Name, e.Alias
 	d, err := skill.Load(ctx, env.Workspace, e)
 	if err != nil {
 		return a, err
@@ -51,6 +51,13 @@ func useSkill(ctx context.Context, env tool.Env, args skillArgs) (tool.Action, e
 	profile, err := findProfile(ctx, env, d.Agent)
 	t := taskFor(profile, d.Entry)
 	t.Prompt, a.Task = text, &t
+	// A rule against a subagent holds however it is started. A skill with no profile is one of its own.
+	if d.Agent == "" {
+		profile.Entry = e
+	}
+	if started := subagentAccess(profile.Entry); env.Guarded != nil && env.Guarded(started) {
+		a.Also = append(a.Also, started)
+	}
 	return a, err
 }
 

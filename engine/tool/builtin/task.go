@@ -40,7 +40,14 @@ func task(ctx context.Context, env tool.Env, args taskArgs) (tool.Action, error)
 	}
 	t := taskFor(profile, wire.Entry{})
 	t.Prompt, t.Fork, t.Background = prompt, args.Fork, args.Background
-	return tool.Action{Subject: strings.TrimPrefix(t.Name+": "+words.Line(prompt), ": "), Access: permit.Access{Kind: permit.Inert}, Task: &t}, nil
+	subject := strings.TrimPrefix(t.Name+": "+words.Line(prompt), ": ")
+	return tool.Action{Subject: subject, Access: subagentAccess(profile.Entry), Task: &t}, nil
+}
+
+// subagentAccess returns that of starting a subagent, with the name that a rule such as Agent(explore) matches.
+func subagentAccess(profile wire.Entry) permit.Access {
+	name := cmp.Or(profile.Name, tool.GeneralProfile)
+	return permit.Access{Kind: permit.Inert, Tool: "task", Path: name, Written: cmp.Or(profile.Alias, name)}
 }
 
 // findProfile returns the zero Document for no name.

@@ -1,0 +1,156 @@
+package hook
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/url"
+	"slices"
+	"strings"
+
+	"hearth/engine/intercept"
+	"hearth/engine/permit"
+	"hearth/engine/tool"
+	"hearth/workspace/wire"
+)
+
+var claudeNames = map[string]string{
+	"bash": "Bash", "read_file": "Read", "write_file": "Write", "edit_file": "Edit", "multi_edit": "MultiEdit",
+	"notebook_edit": "NotebookEdit", "ls": "LS", "glob": "Glob", "grep": "Grep", "web_fetch": "WebFetch",
+	"todo_write": "TodoWrite", "task": "Agent", "skill": "Skill", "ask": "AskUserQuestion",
+}
+
+// standIns are the tools of other agents that do what one of Hearth's does, so that a hook for them must see it too.
+var standIns = map[string][]string{
+	"multi_edit": {"Edit"}, "delete_range": {"Edit"}, "delete_symbol": {"Edit"}, "move_file": {"Edit", "Write"},
+	"task": {"Task"}, "skill": {"run_skill"},
+}
+
+func claudeName(tool string) string { return cmp.Or(claudeNames[tool], tool) }
+
+// ToolNames returns the names by which a matcher can pick one of Hearth's tools.
+func ToolNames(tool string) []string {
+	return append([]string{claudeName(tool), tool, strings.ReplaceAll(tool, "_", "")}, standIns[tool]...)
+}
+
+// nameFor returns the name under which the hook knows a tool, or "" if its matcher does not pick it.
+func (h Hook) nameFor(tool string) string {
+	if h.matcher == nil {
+		return claudeName(tool)
+	}
+	names := ToolNames(tool)
+	switch i := slices.IndexFunc(names, h.matcher.MatchString); {
+	case i < 0:
+		return ""
+	case slices.Contains(standIns[tool], names[i]):
+		return names[i]
+	}
+	return claudeName(tool)
+}
+
+// PicksTool reports whether the matcher picks a tool.
+func (h Hook) PicksTool(tool string) bool { return h.nameFor(tool) != "" }
+
+// Matches reports whether the hook is to run for a subject.
+func (h Hook) Matches(s intercept.Subject) bool { return len(h.Runs(s)) > 0 }
+
+// Runs returns the subject once for each time that the hook is to run for it.
+// A hook that guards files sees a move twice, once for each end.
+func (h Hook) Runs(s intercept.Subject) []intercept.Subject {
+	if h.Point() != s.Point || !h.picks(s) {
+		return nil
+	}
+	runs := []intercept.Subject{s}
+	if s.Tool == "move_file" && (h.nameFor(s.Tool) != s.Tool || len(h.If) > 0) {
+		source, destination := s, s
+		source.PathArgument, destination.PathArgument = "source_path", "destination_path"
+		runs = []intercept.Subject{source, destination}
+		if s.Point == intercept.AfterTool { // the source is gone
+			runs = runs[1:]
+		}
+	}
+	return slices.DeleteFunc(runs, func(run intercept.Subject) bool { return !h.concerns(run) })
+}
+
+func (h Hook) picks(s intercept.Subject) bool {
+	matches := func(name string) bool { return h.matcher == nil || h.matcher.MatchString(name) }
+	switch {
+	case s.Tool != "":
+		return h.PicksTool(s.Tool)
+	case h.Event == expansion:
+		name, _ := slashCommand(s.Text)
+		return name != "" && matches(name)
+	case s.Point == intercept.Start || s.Point == intercept.Compact:
+		return matches(cause(s))
+	}
+	return true
+}
+
+// slashCommand parts a prompt of the form "/NAME ARGUMENTS". For any other, name is empty.
+func slashCommand(prompt string) (name, arguments string) {
+	words := strings.Fields(prompt)
+	if !strings.HasPrefix(prompt, "/") || strings.Contains(words[0][1:], "/") {
+		return "", ""
+	}
+	return words[0][1:], strings.TrimSpace(prompt[len(words[0]):])
+}
+
+// concerns reports whether a call may be one that the hook's If is about.
+func (h Hook) concerns(s intercept.Subject) bool {
+	if len(h.If) == 0 {
+		return true
+	}
+	args := argumentsOf(s)
+	a := permit.Access{Kind: permit.Inert, Tool: s.Tool, Command: args.text("command"), Arguments: s.Arguments}
+	switch file := args.text(pathArgument(s)); {
+	case s.Tool == "bash":
+		a.Kind = permit.Bash
+	case tool.IsRemote(s.Tool):
+		a.Kind = permit.External
+	case s.Tool == "web_fetch":
+		address := args.text("url")
+		if !strings.Contains(address, "://") { // the tool takes a bare host too
+			address = "//" + address
+		}
+		if page, err := url.Parse(address); err == nil {
+			a.Kind, a.Host = permit.WebFetch, page.Hostname()
+		}
+	case s.Tool == "task":
+		a.Path = cmp.Or(wire.EntryName(args.text("profile")), tool.GeneralProfile)
+	case s.Tool == "skill":
+		a.Path = wire.EntryName(args.text("name"))
+	case file != "":
+		relative, inside := strings.CutPrefix(absolute(s, file), s.Dir+"/")
+		a.Kind, a.Path, a.Written, a.Outside = permit.Edit, relative, relative, !inside
+		if named, _ := tool.Find(s.Tool); named.ReadOnly {
+			a.Kind = permit.Read
+		}
+	}
+	return permit.Rules{Deny: h.If}.Within(s.Dir, s.Home).Guards(a)
+}
+
+func cause(s intercept.Subject) string {
+	switch {
+	case s.Point == intercept.Start:
+		return "startup"
+	case s.Trigger == "asked":
+		return "manual"
+	}
+	return "auto"
+}
+
+// arguments are those of a call.
+type arguments map[string]json.RawMessage
+
+func argumentsOf(s intercept.Subject) arguments {
+	args := arguments{}
+	_ = json.Unmarshal([]byte(s.Arguments), &args) // what is missing matches no pattern
+	return args
+}
+
+// text returns an argument that is a string, or "".
+func (a arguments) text(name string) (text string) {
+	_ = json.Unmarshal(a[name], &text)
+	return text
+}
+
+func pathArgument(s intercept.Subject) string { return cmp.Or(s.PathArgument, "path") }
