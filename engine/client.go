@@ -88,13 +88,17 @@ func (c Client) Submit(ctx context.Context, sub Submission) (r Receipt, err erro
 	case len(sub.Key) > maxKeyBytes:
 		return r, fmt.Errorf("the request ID is over the limit of %d bytes", maxKeyBytes)
 	}
+	// This comes before anything that needs the user's host, or waits behind their other submissions.
+	if first, err := c.Receipt(ctx, sub.Key); first.Session != "" || err != nil {
+		return first, err
+	}
 	var created *event.Created
 	if r.Session, created, err = c.destination(ctx, sub); err != nil {
 		return r, err
 	}
 	if sub.Key != "" {
 		defer c.engine.keyed.lock(c.user)()
-		if first, err := c.receipt(ctx, sub.Key); first.Session != "" || err != nil {
+		if first, err := c.Receipt(ctx, sub.Key); first.Session != "" || err != nil {
 			return first, err
 		}
 	}
@@ -190,8 +194,11 @@ func (c Client) create(id string, fill func(*session) error) error {
 	})
 }
 
-// receipt returns what the user first submitted under key, if anything.
-func (c Client) receipt(ctx context.Context, key string) (r Receipt, err error) {
+// Receipt returns what the user first submitted under key, or else the zero Receipt. It reads only the database.
+func (c Client) Receipt(ctx context.Context, key string) (r Receipt, err error) {
+	if key == "" {
+		return r, nil
+	}
 	if r.Session, r.Prompt, err = c.engine.opts.Store.Submission(ctx, c.user, key); r.Session == "" {
 		return r, err
 	}

@@ -108,23 +108,37 @@ func defineSubmission(flags *pflag.FlagSet, sub *engine.Submission) func(*call) 
 		if sub.Text, err = c.prompt(*stdin); err != nil {
 			return err
 		}
-		if sub.Workspace, err = c.destination(sub.Session, *workspace); err != nil {
-			return err
-		}
-		c.stateCost(sub.Session, engine.Change{Model: sub.Model, Effort: sub.Effort})
-		receipt, err := c.Client.Submit(c.ctx, *sub)
+		receipt, repeated, err := c.submit(*sub, *workspace)
 		if err != nil {
 			return err
 		}
 		if *detach {
-			return c.detached(receipt, *sub, *asJSON)
+			if !repeated {
+				c.describeDetached(receipt, *sub)
+			}
+			return c.printReceipt(receipt, *asJSON)
 		}
 		c.heedInterrupt()
-		if c.notef("session %s", receipt.Session); sub.Goal != nil {
+		c.notef("session %s", receipt.Session)
+		if sub.Goal != nil && !repeated {
 			c.warnOfStops(receipt, sub.Options)
 		}
 		return c.follow(receipt.Session, receipt.Prompt-1, &pursuit{prompt: receipt.Prompt}, *asJSON)
 	}
+}
+
+// submit stores a prompt, unless its request ID has been used before. A repeat
+// is answered from the log alone, since the user's host may be down by now.
+func (c *call) submit(sub engine.Submission, workspace string) (r engine.Receipt, repeated bool, err error) {
+	if r, err = c.Client.Receipt(c.ctx, sub.Key); r.Session != "" || err != nil {
+		return r, true, err
+	}
+	if sub.Workspace, err = c.destination(sub.Session, workspace); err != nil {
+		return r, false, err
+	}
+	c.stateCost(sub.Session, engine.Change{Model: sub.Model, Effort: sub.Effort})
+	r, err = c.Client.Submit(c.ctx, sub)
+	return r, false, err
 }
 
 func (c *call) prompt(fromStdin bool) (string, error) {
@@ -176,11 +190,16 @@ func (c *call) warnOfStops(r engine.Receipt, o event.Options) {
 	}
 }
 
-func (c *call) detached(r engine.Receipt, sub engine.Submission, asJSON bool) error {
+// describeDetached says what a person who will not watch the turn should know of it.
+func (c *call) describeDetached(r engine.Receipt, sub engine.Submission) {
 	if g := sub.Goal; g != nil && g.Check != "" {
 		c.notef("the goal's check is: %s", plain.Escaped(g.Check))
 	}
-	if c.warnOfStops(r, sub.Options); asJSON {
+	c.warnOfStops(r, sub.Options)
+}
+
+func (c *call) printReceipt(r engine.Receipt, asJSON bool) error {
+	if asJSON {
 		return printJSON(c, public.Line{Seq: r.Prompt, Type: "prompt", SessionID: r.Session})
 	}
 	c.printf("%s", r.Session)
