@@ -80,6 +80,15 @@ func (t *turn) permit(ctx context.Context, c state.Call, action tool.Action) (lo
 			return refusal(call, event.Errored, "Not run, because "+block), err
 		}
 	}
+	if d.Verdict != permit.Deny {
+		switch changed, err := t.changedSinceApproval(ctx, c, action); {
+		case err != nil:
+			return loop.Step{}, err
+		case changed:
+			d.Verdict, approved = permit.Ask, false
+			d.Rule = c.Asked.Because
+		}
+	}
 	switch {
 	case d.Verdict == permit.Deny && d.Rule != "":
 		return refusal(call, "refused by "+d.Rule, "Refused by the permission rule "+d.Rule+". Do without it, or tell the user."), nil
@@ -129,6 +138,10 @@ func (t *turn) prepare(ctx context.Context, c state.Call) (tool.Action, error) {
 		Seen: func(path string) string {
 			return inspect(t, func(s *session) string { return s.conversation.Stamp(path) })
 		},
+		Encoding: func(path string) string {
+			return inspect(t, func(s *session) string { return s.conversation.Encoding(path) })
+		},
+		Approved: approvedDigest(c),
 	})
 	named, builtin := tool.Find(c.Name)
 	switch {
@@ -154,12 +167,12 @@ func (t *turn) prepare(ctx context.Context, c state.Call) (tool.Action, error) {
 
 // ask stores an approval. A change that could not be made fails now, without troubling anyone.
 func (t *turn) ask(ctx context.Context, a event.Approval, action tool.Action) (loop.Step, error) {
-	if action.Preview != nil {
-		var err error
-		if a.Diff, err = action.Preview(ctx); err != nil {
-			return unprepared(ctx, a.Call, errors.New(t.conceal.Replace(err.Error())))
-		}
-		a.Diff = t.conceal.Replace(a.Diff)
+	a, err := t.preview(ctx, a, action)
+	if workspace.Outage(err) != nil {
+		return loop.Step{}, err
+	}
+	if err != nil {
+		return unprepared(ctx, a.Call, errors.New(t.conceal.Replace(err.Error())))
 	}
 	// If a rule demands the question no allow rule can overrule it, and one rule covers one access.
 	if a.Because == "" && len(action.Also) == 0 {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // These match only at the start of a line: the same words in a comment are harmless.
@@ -37,29 +38,12 @@ type keyFile []string
 // splitLines undoes what editors do to a file: UTF-16, byte order marks and CRLF.
 func splitLines(raw string) keyFile {
 	var list keyFile
-	for line := range strings.Lines(fromUTF16(raw)) {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), raw) // it replaces what it cannot decode
+	for line := range strings.Lines(text) {
 		// Files that were joined have a mark at the start of each.
 		list = append(list, strings.TrimPrefix(strings.TrimRight(line, "\r\n"), "\uFEFF"))
 	}
 	return list
-}
-
-// fromUTF16 returns raw as it is unless it is UTF-16, which shows in its mark
-// or, since a line starts with ASCII, in a zero among the first two bytes.
-func fromUTF16(raw string) string {
-	var order unicode.Endianness
-	switch {
-	case len(raw) < 2:
-		return raw
-	case raw[:2] == "\xff\xfe", raw[1] == 0:
-		order = unicode.LittleEndian
-	case raw[:2] == "\xfe\xff", raw[0] == 0:
-		order = unicode.BigEndian
-	default:
-		return raw
-	}
-	text, _ := unicode.UTF16(order, unicode.IgnoreBOM).NewDecoder().String(raw) // it replaces what it cannot decode
-	return text
 }
 
 // String returns the file as UTF-8, each line ending in "\n".

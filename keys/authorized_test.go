@@ -88,12 +88,10 @@ func TestRefusedLinesAreListedAndOpenNothing(t *testing.T) {
 
 func TestHandEditedFileWorksLikeACleanOne(t *testing.T) {
 	for name, codec := range map[string]encoding.Encoding{
-		"UTF-8":                unicode.UTF8,
-		"UTF-8 with BOM":       unicode.UTF8BOM,
-		"UTF-16LE":             unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		"UTF-16BE":             unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-		"UTF-16LE without BOM": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"UTF-16BE without BOM": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+		"UTF-8":          unicode.UTF8,
+		"UTF-8 with BOM": unicode.UTF8BOM,
+		"UTF-16LE":       unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"UTF-16BE":       unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

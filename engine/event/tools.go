@@ -27,6 +27,8 @@ type Approval struct {
 	Options []string `json:"options,omitempty"`
 	Call    Call     `json:"call"`
 	Diff    string   `json:"diff,omitempty"`
+	// Digest identifies the whole change, whatever Diff has cut or masked. The call makes that change, or asks again.
+	Digest string `json:"digest,omitempty"`
 	// Because is the rule that demands the question, if the mode does not.
 	Because string `json:"because,omitempty"`
 	// Always is the rule that would stop it from being asked again, if one would.

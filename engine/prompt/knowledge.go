@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"slices"
+	"strings"
 
 	"hearth/engine/event"
 	"hearth/engine/provider"
@@ -12,14 +13,15 @@ import (
 
 // Knowledge is what the model has been told of the world outside its conversation.
 type Knowledge struct {
-	told    event.Told
-	stamps  map[string]string    // of files, as last read or written
-	reads   map[string][]reading // those of each file that are still in the conversation, whole
-	visited []string             // folders worked in since the last request
-	images  []provider.Image     // that results have brought since the last message
-	shown   []int                // the ref of each image that is still in the conversation
-	replied int                  // the ref of the last reply
-	refs    int                  // the last one given out
+	told      event.Told
+	stamps    map[string]string    // of files, as last read or written
+	encodings map[string]string    // of files, as last named in a call
+	reads     map[string][]reading // those of each file that are still in the conversation, whole
+	visited   []string             // folders worked in since the last request
+	images    []provider.Image     // that results have brought since the last message
+	shown     []int                // the ref of each image that is still in the conversation
+	replied   int                  // the ref of the last reply
+	refs      int                  // the last one given out
 }
 
 // A reading is a result that showed some lines of a file.
@@ -40,6 +42,7 @@ func (k *Knowledge) learn(data event.Data) {
 	switch d := data.(type) {
 	case event.Prefix:
 		k.told, k.stamps, k.reads = d.Told, map[string]string{}, map[string][]reading{}
+		k.encodings = map[string]string{}
 	case event.Rewrite:
 		if k.lose(d.Cut); d.Prefix != nil {
 			k.told = d.Prefix.Told
@@ -62,6 +65,12 @@ func (k *Knowledge) result(r event.ToolResult) {
 	if r.Stamp != "" {
 		k.stamps[r.Path] = r.Stamp
 	}
+	if r.Encoding != "" {
+		k.encodings[r.Path] = r.Encoding
+	}
+	if r.MovedFrom != "" {
+		k.moveEncodings(r.MovedFrom, r.Path)
+	}
 	if r.Lines != nil {
 		earlier := k.reads[r.Path]
 		k.reads[r.Path] = append(earlier[max(len(earlier)+1-maxReadings, 0):], reading{k.refs, r.Stamp, *r.Lines, sha256.Sum256([]byte(r.Text))})
@@ -70,6 +79,21 @@ func (k *Knowledge) result(r event.ToolResult) {
 	if r.Dir != "" {
 		k.visited = append(k.visited, r.Dir)
 	}
+}
+
+// moveEncodings follows a file, or all the files of a folder, to a new name.
+func (k *Knowledge) moveEncodings(from, to string) {
+	within := func(path, top string) bool { return path == top || strings.HasPrefix(path, top+"/") }
+	moved := map[string]string{}
+	for path, encoding := range k.encodings {
+		switch {
+		case within(path, from):
+			moved[to+path[len(from):]] = encoding
+		case !within(path, to): // what was named there is gone, since a move replaces nothing
+			moved[path] = encoding
+		}
+	}
+	k.encodings = moved
 }
 
 func (k *Knowledge) lose(cut event.Cut) {
@@ -103,6 +127,9 @@ func (k *Knowledge) Listed() []event.Listed { return slices.Clone(k.told.Listed)
 
 // Stamp identifies a file's content as the model last saw it. It is empty if it never has.
 func (k *Knowledge) Stamp(path string) string { return k.stamps[path] }
+
+// Encoding returns the one that the model last named for a file, or "".
+func (k *Knowledge) Encoding(path string) string { return k.encodings[path] }
 
 // Shown returns the ref of a result in the conversation that already shows all
 // the lines of r, as they are now, or zero.

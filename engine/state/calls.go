@@ -21,7 +21,7 @@ func (s *State) asking(e event.Event) {
 			break
 		}
 		s.Phase, s.Pending, s.asked = Waiting, &d, e.Time
-		s.call(d.Call.ID, func(c *Call) { c.Subject = d.Call.Subject })
+		s.call(d.Call.ID, func(c *Call) { c.Subject, c.Asked, c.Decision = d.Call.Subject, &d, nil })
 	case event.Restored:
 		if s.Pending != nil {
 			s.Pending = new(*s.Pending)

@@ -98,6 +98,7 @@ type Call struct {
 	provider.Call
 	Subject  string // once it has started or asked
 	Started  bool
+	Asked    *event.Approval // the latest, which Decision answers
 	Decision *event.Decision
 	Screened *event.Screened
 	// Delegated is set once a subagent has its task, and End once that has ended.

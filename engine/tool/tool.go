@@ -32,6 +32,11 @@ type Env struct {
 	Workspace workspace.Workspace
 	// Seen returns the stamp of a file as the model last saw it, or "".
 	Seen func(path string) string
+	// Encoding returns the encoding that the model last named for a file, or "". It is nil outside a session.
+	Encoding func(path string) string
+	// Approved is the Digest of the [Preview] that a person has approved for this call, if any.
+	// Run then makes that change or none.
+	Approved string
 	// Hidden reports whether the permission rules keep a file out of searches.
 	Hidden func(path string) bool
 	// Guarded reports whether a rule would refuse an access, or ask about it. It
@@ -93,10 +98,18 @@ type Action struct {
 	Task *Task
 	// Dir is the folder of the workspace that the call works in, if it has one.
 	Dir string
-	// Preview, if not nil, returns the diff that Run would make.
-	Preview func(context.Context) (string, error)
+	// Preview, if not nil, returns the change that Run would make.
+	Preview func(context.Context) (Preview, error)
 	// Run's error, like Prepare's, is for the model: it says what to try next.
 	Run func(context.Context) (Result, error)
+}
+
+// A Preview is a change that has not been made yet.
+type Preview struct {
+	// Diff is what a person is shown. It may be cut, and a move has none.
+	Diff string
+	// Digest identifies the whole change.
+	Digest string
 }
 
 // A Result is what a call produced.
@@ -108,6 +121,10 @@ type Result struct {
 	// Stamp identifies the content of the file Path, which the model has now seen.
 	Path  string `json:"path,omitempty"`
 	Stamp string `json:"stamp,omitempty"`
+	// Encoding is the one that the call named for that file. It holds for later calls.
+	Encoding string `json:"encoding,omitempty"`
+	// MovedFrom is the name that Path had, if the call moved it.
+	MovedFrom string `json:"moved_from,omitempty"`
 	// Lines are those of that file which Text shows, if it is a reading.
 	Lines *Lines `json:"lines,omitempty"`
 

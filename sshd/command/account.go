@@ -57,6 +57,9 @@ func (c *call) setSecret(name string) (err error) {
 	} else {
 		var raw []byte
 		raw, err = c.readInput(keys.MaxSecretBytes)
+		if err == nil && (charset.Binary(raw) || charset.StrayLine(raw) > 0) {
+			return errors.New("the value is not UTF-8 text; convert it with iconv, or encode it with base64")
+		}
 		value = charset.Text(raw)
 	}
 	if err := cmp.Or(err, context.Cause(c.ctx)); err != nil { // access may have ended meanwhile

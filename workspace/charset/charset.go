@@ -1,176 +1,157 @@
-// Package charset reads text as people save it: UTF-8 with or without a byte
-// order mark, UTF-16, GB18030 and Windows-1252.
+// Package charset turns a file's bytes into text and back. It guesses nothing:
+// bytes are UTF-8 unless a byte order mark or the caller says otherwise.
 //
-// Decoding is lossless. An encoding is chosen only if encoding the text again
-// gives back the same bytes, so a caller can change part of the text and be
-// sure that the rest of the file stays as it was.
+// Decoding is lossless. A byte that the encoding does not explain, a stray, stays
+// in the text as invalid UTF-8, where no valid text can match it. [Encoding.Encode]
+// writes it back as it was, and [Show] turns it into an escape such as \x93.
 package charset
 
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/simplifiedchinese"
-	"golang.org/x/text/encoding/unicode"
 )
 
 // An Encoding says how a file's text is stored. The zero value is plain UTF-8.
 type Encoding struct {
 	name  string
 	bom   string
-	codec encoding.Encoding // nil when the bytes are the text
+	codec encoding.Encoding // nil for UTF-8
+	// spellings holds the bytes that one file has for each of its characters. It
+	// is set only if the codec would not write that file back as it is.
+	spellings map[rune]string
 }
-
-var (
-	utf16LE = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	utf16BE = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-
-	marked = []Encoding{
-		{"UTF-8 with BOM", "\xef\xbb\xbf", nil},
-		{"UTF-16LE", "\xff\xfe", utf16LE},
-		{"UTF-16BE", "\xfe\xff", utf16BE},
-	}
-)
 
 // sniffLength is how much of a file decides whether it is text.
 const sniffLength = 8000
 
 func (e Encoding) String() string {
-	if e.name == "" {
+	if e.codec == nil {
 		return "UTF-8"
 	}
 	return e.name
 }
 
-// Encode returns text as a file in this encoding holds it.
+// IsUTF8 reports whether the encoding is UTF-8, with or without a byte order mark.
+func (e Encoding) IsUTF8() bool { return e.codec == nil }
+
+// HasBOM reports whether a file in this encoding starts with a byte order mark.
+func (e Encoding) HasBOM() bool { return e.bom != "" }
+
+// For returns the encoding of a file that starts with head: that of its byte
+// order mark, or else e without one. An empty file may be given e's mark.
+func (e Encoding) For(head []byte) Encoding {
+	for _, m := range marked {
+		if bytes.HasPrefix(head, []byte(m.bom)) {
+			return m
+		}
+	}
+	if len(head) > 0 {
+		e.bom = ""
+	}
+	return e
+}
+
+// Decode returns the text in raw, and the encoding that stores it as the same bytes again.
+func (e Encoding) Decode(raw []byte) (string, Encoding, error) {
+	e = e.For(raw)
+	body := bytes.TrimPrefix(raw, []byte(e.bom))
+	if e.codec == nil {
+		return string(body), e, nil
+	}
+	if text, err := e.codec.NewDecoder().Bytes(body); err == nil {
+		if back, err := e.codec.NewEncoder().Bytes(text); err == nil && bytes.Equal(back, body) {
+			return string(text), e, nil
+		}
+	}
+	if hasShiftStates(e.codec) {
+		return "", e, fmt.Errorf("it is not in the standard form of %s; name another encoding, or convert it with iconv", e)
+	}
+	var text string
+	text, e.spellings = decodeEach(e.codec, body)
+	return text, e, nil
+}
+
+// A MissingError reports a character that an encoding has no bytes for.
+type MissingError struct {
+	Encoding  string
+	Character rune
+}
+
+func (e MissingError) Error() string {
+	return fmt.Sprintf("%s cannot hold %q (%U)", e.Encoding, e.Character, e.Character)
+}
+
+// Encode returns text as a file in this encoding holds it. Its error is a [MissingError].
 func (e Encoding) Encode(text string) ([]byte, error) {
-	if e.codec != nil {
-		var err error
-		if text, err = e.codec.NewEncoder().String(text); err != nil {
-			return nil, fmt.Errorf("the text has a character that %s cannot hold", e)
+	if e.codec == nil {
+		return []byte(e.bom + text), nil
+	}
+	if e.spellings == nil {
+		if body, err := e.codec.NewEncoder().String(text); err == nil {
+			return []byte(e.bom + body), nil
 		}
 	}
-	return []byte(e.bom + text), nil
+	return e.encodeEach(text)
 }
 
-// Decode returns the text in raw and its encoding. Bytes that no encoding
-// explains stay in the text as they are, so it may not be valid UTF-8.
-func Decode(raw []byte) (string, Encoding) {
-	for _, e := range candidates(raw) {
-		body := raw[len(e.bom):]
-		if e.codec == nil {
-			return string(body), e
-		}
-		text, err := e.codec.NewDecoder().Bytes(body)
-		if err != nil {
-			continue
-		}
-		if back, err := e.Encode(string(text)); err == nil && bytes.Equal(back, raw) {
-			return string(text), e
-		}
+// Reader decodes a file that is too large to load, and whose start is still to be read from r.
+func (e Encoding) Reader(r io.Reader) io.Reader {
+	_, _ = io.CopyN(io.Discard, r, int64(len(e.bom))) // the next read meets any error again
+	if e.codec == nil {
+		return r
 	}
-	return string(raw), Encoding{}
+	return e.codec.NewDecoder().Reader(r)
 }
 
-// Text returns raw as valid UTF-8 whose lines end in "\n". It is for files
-// that are only read.
-func Text(raw []byte) string {
-	text, _ := Decode(raw)
-	return lineEnds.Replace(strings.ToValidUTF8(text, "\uFFFD"))
-}
-
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// Binary reports whether a file that starts with head is not text.
-func Binary(head []byte) bool {
+// Binary reports whether a file that starts with head is not text in this encoding.
+func (e Encoding) Binary(head []byte) bool {
 	head = head[:min(len(head), sniffLength)]
 	if bytes.IndexByte(head, 0) < 0 {
 		return false
 	}
-	e, ok := wide(head)
-	if !ok {
+	if e = e.For(head); e.codec == nil {
 		return true
 	}
 	text, err := e.codec.NewDecoder().Bytes(head)
 	return err != nil || bytes.ContainsFunc(text, func(r rune) bool { return r < '\t' })
 }
 
-// candidates lists the encodings that raw may be in, the likeliest first.
-func candidates(raw []byte) []Encoding {
-	if e, ok := wide(raw[:min(len(raw), sniffLength)]); ok {
-		return []Encoding{e}
-	}
-	if bytes.HasPrefix(raw, []byte(marked[0].bom)) {
-		return marked[:1]
-	}
-	if utf8.Valid(raw) || mostlyUTF8(raw) {
-		return nil
-	}
-	western := Encoding{"Windows-1252", "", charmap.Windows1252}
-	if mostlyPairs(raw) {
-		return []Encoding{{"GB18030", "", simplifiedchinese.GB18030}, western}
-	}
-	return []Encoding{western}
+// Binary reports whether a file that starts with head, and whose encoding nobody has named, is not text.
+func Binary(head []byte) bool { return Encoding{}.Binary(head) }
+
+// Decode is [Encoding.Decode] for a file whose encoding nobody has named.
+func Decode(raw []byte) (string, Encoding) {
+	text, e, _ := Encoding{}.Decode(raw) // no encoding with a byte order mark has shift states
+	return text, e
 }
 
-// wide recognises UTF-16 by its mark, or by the zero in every other byte that
-// Latin text has.
-func wide(head []byte) (Encoding, bool) {
-	for _, e := range marked[1:] {
-		if bytes.HasPrefix(head, []byte(e.bom)) {
-			return e, true
-		}
-	}
-	if bytes.IndexByte(head, 0) < 0 {
-		return Encoding{}, false
-	}
-	var zeros [2]int
-	for i, b := range head {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch most := len(head) / 4; {
-	case zeros[1] > most && zeros[0]*10 < zeros[1]:
-		return Encoding{"UTF-16LE", "", utf16LE}, true
-	case zeros[0] > most && zeros[1]*10 < zeros[0]:
-		return Encoding{"UTF-16BE", "", utf16BE}, true
-	}
-	return Encoding{}, false
+// Text returns raw as valid UTF-8 whose lines end in "\n", with escapes for
+// strays. It is for files that are only read.
+func Text(raw []byte) string {
+	text, _ := Decode(raw)
+	return Readable(text)
 }
 
-// mostlyUTF8 tells UTF-8 with a few stray bytes from another encoding.
-func mostlyUTF8(raw []byte) bool {
-	var good, bad int
-	for len(raw) > 0 {
-		r, size := utf8.DecodeRune(raw)
-		switch {
-		case size > 1:
-			good += size
-		case r == utf8.RuneError:
-			bad++
-		}
-		raw = raw[size:]
-	}
-	return good > 2*bad
-}
+// Readable is [Text] for what is decoded already.
+func Readable(text string) string { return lineEnds.Replace(Show(text)) }
 
-// mostlyPairs tells Chinese text, whose high bytes come together, from
-// European text, where an accented letter stands among ASCII ones.
-func mostlyPairs(raw []byte) bool {
-	var alone, paired int
-	for i, b := range raw {
-		switch {
-		case b < utf8.RuneSelf:
-		case i > 0 && raw[i-1] >= utf8.RuneSelf, i+1 < len(raw) && raw[i+1] >= utf8.RuneSelf:
-			paired++
-		default:
-			alone++
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// StrayLine returns the number of the first line of raw that has a stray, or zero.
+// It is for input that would mean something else with an escape in it.
+func StrayLine(raw []byte) int {
+	text, _ := Decode(raw)
+	number := 0
+	for line := range strings.Lines(lineEnds.Replace(text)) {
+		number++
+		if !utf8.ValidString(line) {
+			return number
 		}
 	}
-	return paired > 3*alone
+	return 0
 }

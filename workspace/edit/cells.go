@@ -12,8 +12,8 @@ import (
 // Cell replaces, inserts or deletes a cell of a notebook. Its diff is of
 // the cell as it is shown, since that of the JSON would be mostly old images.
 func Cell(path string, args wire.EditCellArgs) (wire.Change, error) {
-	return revise(path, args.Target, func(text string, stale bool) (string, wire.Change, error) {
-		n, err := notebook.Parse(text)
+	return revise(path, args.Target, func(doc document, stale bool) (string, wire.Change, error) {
+		n, err := notebook.Parse(doc.text)
 		if err != nil {
 			return "", wire.Change{}, fmt.Errorf("this is not a notebook, as %w; change it with edit_file or write_file", err)
 		}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"hearth/workspace/charset"
 	"hearth/workspace/notebook"
 	"hearth/workspace/wire"
 )
@@ -13,13 +14,20 @@ import (
 // maxEdits bounds a MultiEdit, each of whose edits goes through the whole file.
 const maxEdits = 200
 
-// Write creates a file or replaces its text, keeping its encoding and line
-// ends. It refuses to replace content that the caller has not seen.
+// Write creates a file or replaces its text, keeping its line ends, and its encoding
+// unless another is named. It refuses to replace content that the caller has not seen.
 func Write(path string, args wire.WriteArgs) (wire.Change, error) {
-	doc, err := loadDocument(path, args.Path)
+	// The old content is taken as the caller saw it. An encoding that is named now is that of the new content.
+	target := wire.Target{
+		Path: args.Path, Seen: args.Seen, DryRun: args.DryRun, Approved: args.Approved,
+		Encoding: wire.EncodingChoice{Earlier: args.Encoding.Earlier},
+	}
+	doc, err := loadDocument(path, target)
 	created := errors.Is(err, fs.ErrNotExist)
+	if created {
+		doc, err = decodeDocument(path, target, nil)
+	}
 	switch {
-	case created:
 	case err != nil:
 		return wire.Change{}, err
 	case doc.text == "" || doc.stamp == args.Seen:
@@ -32,17 +40,32 @@ func Write(path string, args wire.WriteArgs) (wire.Change, error) {
 	if crlf := strings.Count(doc.text, "\r\n"); 2*crlf > strings.Count(doc.text, "\n") {
 		text = withLineEnd(text, "\r\n")
 	}
+	if err := checkEscapes(charset.Strays(doc.text), doc.text, text); err != nil {
+		return wire.Change{}, fmt.Errorf("%s: %w", args.Path, err)
+	}
+	if args.Encoding.Named != "" {
+		named, err := charset.Named(args.Encoding.Named)
+		if err != nil {
+			return wire.Change{}, err
+		}
+		if len(doc.raw) == 0 || !named.Agrees(doc.encoding) || named.HasBOM() && !doc.encoding.HasBOM() {
+			doc.encoding = named
+		}
+	} else if doc.doubt != "" && addsNonASCII("", text) {
+		return wire.Change{}, fmt.Errorf("%s: %w", args.Path, doc.onlyASCIIError())
+	}
 	change := compare(doc.text, text)
 	change.Created = created
-	change.Stamp, err = doc.commit(path, args.Path, text, args.DryRun)
-	return change, err
+	return doc.commit(path, target, text, change)
 }
 
 // Edit replaces text in a file, and changes no byte outside the match.
 func Edit(path string, args wire.EditArgs) (wire.Change, error) {
 	return MultiEdit(path, wire.MultiEditArgs{
-		Target: wire.Target{Path: args.Path, Seen: args.Seen, DryRun: args.DryRun},
-		Edits:  []wire.Replacement{{Old: args.Old, New: args.New, All: args.All}},
+		Target: wire.Target{
+			Path: args.Path, Seen: args.Seen, DryRun: args.DryRun, Approved: args.Approved, Encoding: args.Encoding,
+		},
+		Edits: []wire.Replacement{{Old: args.Old, New: args.New, All: args.All}},
 	})
 }
 
@@ -54,19 +77,26 @@ func MultiEdit(path string, args wire.MultiEditArgs) (wire.Change, error) {
 	case len(args.Edits) > maxEdits:
 		return wire.Change{}, fmt.Errorf("edits is over the limit of %d; split it into several calls", maxEdits)
 	}
-	replaced := 0
-	change, err := Transform(path, args.Target, func(text string) (string, error) {
+	return revise(path, args.Target, func(doc document, _ bool) (string, wire.Change, error) {
+		text, replaced := doc.text, 0
 		for i, e := range args.Edits {
-			next, n, err := replace(text, e.Old, e.New, e.All)
+			next, n, err := replace(text, e, doc.doubt != "" && doc.encoding.IsUTF8())
 			if err != nil {
-				return "", failedEdit(i, len(args.Edits), err)
+				return "", wire.Change{}, failedEdit(i, len(args.Edits), err)
 			}
 			text, replaced = next, replaced+n
 		}
-		return text, nil
+		if args.Encoding.Named != "" && args.Encoding.Earlier == "" && args.Seen != doc.stamp {
+			// The caller may have read the file without an encoding, and copied the escapes that it was shown then.
+			unnamed, _ := charset.Decode(doc.raw)
+			if err := checkEscapes(charset.Strays(unnamed), doc.text, text); err != nil {
+				return "", wire.Change{}, err
+			}
+		}
+		change := compare(doc.text, text)
+		change.Replaced = replaced
+		return text, change, nil
 	})
-	change.Replaced = replaced
-	return change, err
 }
 
 func failedEdit(i, total int, err error) error {
@@ -83,46 +113,38 @@ func failedEdit(i, total int, err error) error {
 // encoding. The text has its line ends as stored, and no byte order mark.
 // An error of f's is returned after the file's name.
 func Transform(path string, args wire.Target, f func(text string) (string, error)) (wire.Change, error) {
-	return revise(path, args, func(text string, _ bool) (string, wire.Change, error) {
-		after, err := f(text)
+	return revise(path, args, func(doc document, _ bool) (string, wire.Change, error) {
+		after, err := f(doc.text)
 		if err != nil {
 			return "", wire.Change{}, err
 		}
-		return after, compare(text, after), nil
+		return after, compare(doc.text, after), nil
 	})
 }
 
-// revise is Transform for an f that describes its own change, and is told
+// A reviser returns a document's new text, and describes the change. It is told
 // whether the file has changed since the caller read it.
-func revise(path string, args wire.Target, f func(text string, stale bool) (string, wire.Change, error)) (wire.Change, error) {
-	doc, err := loadDocument(path, args.Path)
+type reviser func(doc document, stale bool) (string, wire.Change, error)
+
+// revise loads a file, and saves what f makes of it.
+func revise(path string, args wire.Target, f reviser) (wire.Change, error) {
+	doc, err := loadDocument(path, args)
 	if err != nil {
 		return wire.Change{}, err
 	}
-	text, change, err := f(doc.text, args.Seen != "" && args.Seen != doc.stamp)
+	text, change, err := f(doc, args.Seen != "" && args.Seen != doc.stamp)
+	if err == nil {
+		err = doc.checkAdditions(text)
+	}
 	if err == nil && notebook.Named(path) {
 		err = keepsNotebook(doc.text, text)
 	}
 	if err != nil {
 		return wire.Change{}, fmt.Errorf("%s: %w", args.Path, err)
 	}
-	change.Stamp, err = doc.commit(path, args.Path, text, args.DryRun)
+	change, err = doc.commit(path, args, text, change)
 	if doc.stamp != args.Seen {
 		change.Stamp = ""
 	}
 	return change, err
-}
-
-// commit saves text in place of doc's, and returns its stamp.
-func (doc document) commit(path, name, text string, dryRun bool) (string, error) {
-	raw, err := doc.encoding.Encode(text)
-	switch {
-	case err != nil:
-		return "", fmt.Errorf("%s: %w; write it as an escape, or convert the file with iconv", name, err)
-	case doc.info != nil && doc.info.Mode()&0o222 == 0: // saving replaces the file, which its mode would not prevent
-		return "", fmt.Errorf("%s is read-only; if it is meant to change, make it writable with chmod first", name)
-	case !dryRun:
-		err = doc.save(path, name, raw)
-	}
-	return stamp(raw), err
 }

@@ -70,8 +70,7 @@ func TestEditKeepsEncodingAndLineEnds(t *testing.T) {
 		{"stray bytes", "你好世界\xff a\n", "a", "b", "你好世界\xff b\n"},
 		{"UTF-16LE", "\xff\xfea\x00\r\x00\n\x00", "a", "中\n", "\xff\xfe\x2d\x4e\r\x00\n\x00\r\x00\n\x00"},
 		{"UTF-16BE", "\xfe\xff\x00a\x00b", "b", "c", "\xfe\xff\x00a\x00c"},
-		{"GB18030", "\xc4\xe3\xba\xc3\xca\xc0\xbd\xe7\n", "世界", "你", "\xc4\xe3\xba\xc3\xc4\xe3\n"},
-		{"Windows-1252", "caf\xe9 au lait\n", "lait", "€", "caf\xe9 au \x80\n"},
+		{"ASCII in an unnamed encoding", "caf\xe9 au lait\n", "lait", "riz", "caf\xe9 au riz\n"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			path := file(t, c.before)
@@ -127,7 +126,7 @@ func TestRefusedEditSaysWhyAndChangesNothing(t *testing.T) {
 		{"overlapping matches", "x\r\n}\r\n}\r\n}\r\n", "}\n}\n", "overlap, at lines 2, 3;"},
 		{"no old text", code, "", "old_string is empty"},
 		{"no change", "中", "中", "are the same"},
-		{"a character that the encoding lacks", "caf\xe9 noir", "noir", "Windows-1252 cannot hold"},
+		{"more than ASCII in an unnamed encoding", "caf\xe9 noir", "noir", "only ASCII can be written"},
 		{"a binary file", "\x7fELF\x02\x01\x00\x00\x00\x00", "ELF", "binary"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

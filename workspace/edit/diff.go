@@ -1,11 +1,14 @@
 package edit
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"hearth/workspace/charset"
 	"hearth/workspace/wire"
 )
 
@@ -16,12 +19,16 @@ const (
 	maxPlaces = 10
 )
 
+var cutMark = fmt.Sprintf("more lines: the diff is over %d KB]\n", maxDiffBytes>>10)
+
+// IsCut reports whether a diff leaves out part of its change.
+func IsCut(diff string) bool { return strings.HasSuffix(diff, cutMark) }
+
 // Diff returns the hunks of a unified diff between two texts.
 func Diff(before, after string) string { return compare(before, after).Diff }
 
 // compare returns the part of a Change that two texts decide.
 func compare(before, after string) wire.Change {
-	readable := func(text string) string { return strings.ToValidUTF8(withLineEnd(text, "\n"), "\uFFFD") }
 	hunks := hunksOf(readable(before), readable(after))
 	c := tally(hunks)
 	if len(c.Places) > maxPlaces {
@@ -29,9 +36,25 @@ func compare(before, after string) wire.Change {
 	}
 	if c.Diff = hunks; len(hunks) > maxDiffBytes {
 		end := strings.LastIndexByte(hunks[:maxDiffBytes], '\n') + 1
-		c.Diff = fmt.Sprintf("%s[%d more lines: the diff is over %d KB]\n", hunks[:end], countLines(hunks[end:]), maxDiffBytes>>10)
+		c.Diff = fmt.Sprintf("%s[%d %s", hunks[:end], countLines(hunks[end:]), cutMark)
 	}
 	return c
+}
+
+func readable(text string) string { return charset.Show(withLineEnd(text, "\n")) }
+
+// digest identifies a change by all of its hunks, however long, and the encoding that it is saved in. It
+// leaves out their line numbers, so an unrelated change elsewhere in the file does not alter it.
+func digest(before, after, encoding string) string {
+	sum := sha256.New()
+	sum.Write([]byte(encoding + "\n"))
+	for line := range strings.Lines(hunksOf(before, after)) {
+		if line[0] == '@' {
+			line = "@\n"
+		}
+		sum.Write([]byte(line))
+	}
+	return hex.EncodeToString(sum.Sum(nil))
 }
 
 // hunksOf keeps from the differ, which hashes every line, the ends that two texts share.

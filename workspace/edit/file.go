@@ -5,16 +5,12 @@
 package edit
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"syscall"
-
-	"hearth/workspace/charset"
 )
 
 // MaxSize is the largest file that is loaded whole, and so can be edited.
@@ -78,41 +74,4 @@ func Explain(name string, err error) error {
 		return fmt.Errorf("%s: %w", name, errno)
 	}
 	return fmt.Errorf("%s: %w", name, err)
-}
-
-// A document is a text file, loaded whole.
-type document struct {
-	text     string
-	encoding charset.Encoding
-	stamp    string
-	raw      []byte
-	info     fs.FileInfo // from before it was read; nil if there is no file
-}
-
-func loadDocument(path, name string) (document, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return document{}, Explain(name, err)
-	}
-	raw, err := Load(path, name, MaxSize)
-	if errors.As(err, new(SizeError)) {
-		return document{}, fmt.Errorf("%w; change it with a command such as sed", err)
-	}
-	if err != nil {
-		return document{}, err
-	}
-	if charset.Binary(raw) {
-		return document{}, binaryFile(name)
-	}
-	text, encoding := charset.Decode(raw)
-	return document{text, encoding, stamp(raw), raw, info}, nil
-}
-
-func binaryFile(name string) error {
-	return fmt.Errorf("%s is a binary file; inspect it with a command such as file or xxd", name)
-}
-
-func stamp(raw []byte) string {
-	sum := sha256.Sum256(raw)
-	return hex.EncodeToString(sum[:12])
 }

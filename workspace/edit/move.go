@@ -4,6 +4,8 @@ package edit
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -45,11 +47,25 @@ func PlanMove(ctx context.Context, from, to string, args wire.MoveArgs) (content
 	return contents, err
 }
 
+// MoveDigest identifies what a move carries along: the kind of its source, and the names in it.
+func MoveDigest(from string, contents []string) string {
+	var kind fs.FileMode
+	if info, err := os.Lstat(from); err == nil {
+		kind = info.Mode().Type()
+	}
+	sum := sha256.Sum256([]byte(kind.String() + "\x00" + strings.Join(contents, "\x00")))
+	return hex.EncodeToString(sum[:])
+}
+
 // Move renames a file, a folder or a link, and makes the folders above its new
 // name. It replaces nothing, even what appears while it runs.
-func Move(from, to string, args wire.MoveArgs) error {
-	if err := checkMove(from, to, args); err != nil {
+func Move(ctx context.Context, from, to string, args wire.MoveArgs) error {
+	contents, err := PlanMove(ctx, from, to, args)
+	if err != nil {
 		return err
+	}
+	if args.Approved != "" && args.Approved != MoveDigest(from, contents) {
+		return notAsApproved(args.From)
 	}
 	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
 		return Explain(args.To, err)

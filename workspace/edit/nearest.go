@@ -3,6 +3,8 @@ package edit
 import (
 	"fmt"
 	"strings"
+
+	"hearth/workspace/charset"
 )
 
 // How much of old_string is searched for, and how much of the file is quoted back.
@@ -13,6 +15,9 @@ const (
 
 // notFound explains a failed match by the text that comes nearest to old, the argument of this name.
 func notFound(text, name, old string) error {
+	if err := checkEscapes(charset.Strays(text), "", old); err != nil {
+		return fmt.Errorf("%s was not found: %w", name, err)
+	}
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	wanted := strings.Split(strings.Trim(old, "\n"), "\n")
 	start, ok := nearest(lines, wanted[:min(len(wanted), nearestLines)])

@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/japanese"
+	"golang.org/x/text/encoding/korean"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 
@@ -16,27 +18,29 @@ import (
 	"hearth/workspace/workspacetest"
 )
 
-// A storage is a way to store text. Its opening is enough to recognise it by.
+// A storage is a way to store text. Unless it has a mark, its label must be named.
 type storage struct {
-	name, mark, opening string
-	codec               encoding.Encoding
-	letters             []string
+	name, mark, label string
+	codec             encoding.Encoding
+	letters           []string
 }
 
 var storages = func() []storage {
 	all := []string{"é", "世界", "😀", "\u0a0d"} // the last is CR and LF in UTF-16
-	latin := strings.Repeat("plain ", 30)
 	le, be := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	return []storage{
 		{"UTF-8", "", "", encoding.Nop, all},
 		{"UTF-8 with BOM", "\xef\xbb\xbf", "", encoding.Nop, append(all, "\xff")},
-		{"UTF-8 with stray bytes", "", strings.Repeat("世界", 20), encoding.Nop, append(all, "\xff")},
+		{"UTF-8 with stray bytes", "", "utf-8", encoding.Nop, append(all, "\xff")},
 		{"UTF-16LE", "\xff\xfe", "", le, all},
 		{"UTF-16BE", "\xfe\xff", "", be, all},
-		{"UTF-16LE without a mark", "", latin, le, all},
-		{"UTF-16BE without a mark", "", latin, be, all},
-		{"GB18030", "", strings.Repeat("你好世界", 20), simplifiedchinese.GB18030, all},
-		{"Windows-1252", "", "café ", charmap.Windows1252, []string{"é ", "€ ", "ÿ "}},
+		{"UTF-16LE without a mark", "", "utf-16le", le, all},
+		{"UTF-16BE without a mark", "", "utf-16be", be, all},
+		{"GB18030", "", "gb18030", simplifiedchinese.GB18030, all},
+		{"Shift-JIS", "", "shift_jis", japanese.ShiftJIS, []string{"表", "ア", "値"}},
+		{"EUC-KR", "", "euc-kr", korean.EUCKR, []string{"값", "똠"}},
+		{"ISO-2022-JP", "", "iso-2022-jp", japanese.ISO2022JP, []string{"表", "ア"}},
+		{"Windows-1252", "", "windows-1252", charmap.Windows1252, []string{"é ", "€ ", "ÿ "}},
 	}
 }()
 
@@ -64,9 +68,10 @@ func TestNoEditChangesAByteOutsideItsMatchInAnyEncoding(t *testing.T) {
 			sent := func(text string) string {
 				return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\n", end())
 			}
-			path, target := file(t, ""), wire.Target{Path: "f"}
+			named := wire.EncodingChoice{Named: s.label}
+			path, target := file(t, ""), wire.Target{Path: "f", Encoding: named}
 			for range 40 {
-				a, b, c := s.opening+around()+end(), around()+end(), around()
+				a, b, c := around()+end(), around()+end(), around()
 				first, second := "<1"+some("m", "\n", "\r\n", s.letters[0])+">", "<2"+some("m", s.letters[1])+">"
 				afterFirst, afterSecond, fresh := end(), end(), "["+some("r", s.letters[0])+"]"
 				before := s.encode(t, a+first+afterFirst+b+second+afterSecond+c)
@@ -79,7 +84,7 @@ func TestNoEditChangesAByteOutsideItsMatchInAnyEncoding(t *testing.T) {
 					}
 				}
 				check(a+fresh+afterFirst+b+second+afterSecond+c, func() (wire.Change, error) {
-					return edit.Edit(path, wire.EditArgs{Path: "f", Old: sent(first), New: fresh})
+					return edit.Edit(path, wire.EditArgs{Path: "f", Old: sent(first), New: fresh, Encoding: named})
 				})
 				check(a+fresh+afterFirst+b+"!"+afterSecond+c, func() (wire.Change, error) {
 					return edit.MultiEdit(path, wire.MultiEditArgs{Target: target, Edits: []wire.Replacement{{Old: second, New: "!"}, {Old: sent(first), New: fresh}}})

@@ -19,17 +19,17 @@ const (
 // DeleteRange removes the lines from one anchor to another. The caller does
 // not spell out what lies between, so a file that changed under it is refused.
 func DeleteRange(path string, args wire.DeleteRangeArgs) (wire.Change, error) {
-	return revise(path, args.Target, func(text string, stale bool) (string, wire.Change, error) {
+	return revise(path, args.Target, func(doc document, stale bool) (string, wire.Change, error) {
 		if stale {
 			return "", wire.Change{}, errors.New("it changed since you read it; read it again so that you delete nothing unseen")
 		}
-		lines := slices.Collect(strings.Lines(text))
+		lines := slices.Collect(strings.Lines(doc.text))
 		from, to, err := anchored(lines, args)
 		if err != nil {
 			return "", wire.Change{}, err
 		}
 		after := strings.Join(lines[:from], "") + strings.Join(lines[to:], "")
-		change := compare(text, after)
+		change := compare(doc.text, after)
 		// A diff may blame other lines that read the same.
 		change.Deleted, change.Quote = wire.Place{First: from + 1, Lines: to - from}, quoteEnds(lines, from, to)
 		return after, change, nil

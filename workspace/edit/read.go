@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"hearth/workspace/charset"
 	"hearth/workspace/notebook"
@@ -29,22 +30,34 @@ func Read(ctx context.Context, path string, args wire.ReadArgs) (wire.Excerpt, e
 	}
 	defer f.Close()
 	r := bufio.NewReaderSize(f, 64<<10)
-	switch head, _ := r.Peek(r.Size()); {
-	case charset.Binary(head) && picture.Is(head):
+	head, _ := r.Peek(r.Size())
+	if charset.Binary(head) && picture.Is(head) {
 		return readPicture(path, args)
-	case charset.Binary(head):
-		return wire.Excerpt{}, binaryFile(args.Path)
-	case info.Size() > MaxSize: // streamed, and taken as UTF-8
-		x, err := excerpt(ctx, r, args)
-		x.Encoding = charset.Encoding{}.String()
-		return x, err
 	}
-	doc, err := loadDocument(path, args.Path)
+	if info.Size() > MaxSize {
+		return readHuge(ctx, path, r, head, args)
+	}
+	doc, err := loadDocument(path, wire.Target{Path: args.Path, Encoding: args.Encoding})
 	if err != nil {
 		return wire.Excerpt{}, err
 	}
 	x, err := readText(ctx, doc.text, notebook.Named(path), args)
 	x.Encoding, x.Stamp = doc.encoding.String(), doc.stamp
+	x.Escapes, x.EncodingFault = !utf8.ValidString(doc.text), doc.declarationFault
+	return x, err
+}
+
+// readHuge streams a file that is too large to load. Its head is still to be read from r.
+func readHuge(ctx context.Context, path string, r io.Reader, head []byte, args wire.ReadArgs) (wire.Excerpt, error) {
+	encoding, fault, err := chooseEncoding(path, args.Encoding)
+	if err != nil {
+		return wire.Excerpt{}, err
+	}
+	if encoding = encoding.For(head); encoding.Binary(head) {
+		return wire.Excerpt{}, binaryFile(args.Path)
+	}
+	x, err := excerpt(ctx, bufio.NewReaderSize(encoding.Reader(r), 64<<10), args)
+	x.Encoding, x.EncodingFault = encoding.String(), fault
 	return x, err
 }
 
@@ -104,6 +117,8 @@ func excerpt(ctx context.Context, r *bufio.Reader, args wire.ReadArgs) (wire.Exc
 			return x, Explain(args.Path, err)
 		}
 		if number >= x.First {
+			x.Escapes = x.Escapes || !utf8.ValidString(wholeCharacters(line, maxLineBytes))
+			line = Clip(line, maxLineBytes)
 			x.Lines = append(x.Lines, line)
 			size += len(line)
 		}
@@ -115,7 +130,7 @@ func nextLine(ctx context.Context, r *bufio.Reader, keep bool) (string, error) {
 	chunk, err := r.ReadSlice('\n')
 	var line string
 	if keep {
-		line = Clip(strings.TrimRight(string(chunk), "\r\n"), maxLineBytes)
+		line = strings.TrimRight(string(chunk), "\r\n")
 	}
 	for errors.Is(err, bufio.ErrBufferFull) && ctx.Err() == nil {
 		_, err = r.ReadSlice('\n')
@@ -126,12 +141,26 @@ func nextLine(ctx context.Context, r *bufio.Reader, keep bool) (string, error) {
 	return line, err
 }
 
-// Clip returns line as valid UTF-8, cut to about limit bytes and marked if it was.
+// Clip returns line as valid UTF-8 with escapes for its strays, cut to about limit bytes and marked if it was.
 func Clip(line string, limit int) string {
-	if len(line) > limit {
-		return strings.TrimSuffix(strings.ToValidUTF8(line[:limit], "\uFFFD"), "\uFFFD") + "… [line cut]"
+	const margin = 2 * utf8.UTFMax // so that what this first cut breaks lies beyond the second
+	shown := charset.Show(line[:min(len(line), limit+margin)])
+	if len(shown) > limit {
+		return wholeCharacters(shown, limit) + "… [line cut]"
 	}
-	return strings.ToValidUTF8(line, "\uFFFD")
+	return shown
+}
+
+// wholeCharacters cuts text to at most limit bytes, and not inside a character.
+func wholeCharacters(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	end := limit
+	for end > max(limit-utf8.UTFMax, 0) && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end]
 }
 
 func countLines(text string) int {

@@ -25,7 +25,7 @@ func TestReadReturnsTheLinesAskedFor(t *testing.T) {
 		{name: "no last line end", content: "a\n\nb", want: []string{"a", "", "b"}, total: 3},
 		{name: "BOM and mixed ends", content: "\xef\xbb\xbfa\r\nb\n", want: []string{"a", "b"}, total: 2},
 		{name: "UTF-16", content: "\xff\xfe\x2d\x4e\r\x00\n\x00", want: []string{"中"}, total: 1},
-		{name: "a stray byte", content: "你好世界\xff", want: []string{"你好世界\uFFFD"}, total: 1},
+		{name: "a stray byte", content: "你好世界\xff", want: []string{`你好世界\xff`}, total: 1},
 		{name: "the middle", content: "a\nb\nc\n", offset: 2, limit: 1, want: []string{"b"}, more: true, total: 3},
 		{name: "just to the end", content: "a\nb\nc\n", offset: 2, limit: 2, want: []string{"b", "c"}, total: 3},
 		{name: "too many lines", content: strings.Repeat("a\n", 2001), limit: 5000, want: slices.Repeat([]string{"a"}, 2000), more: true, total: 2001},

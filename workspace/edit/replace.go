@@ -5,15 +5,18 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"hearth/workspace/wire"
 )
 
 // A span is the bytes text[start:end].
 type span struct{ start, end int }
 
-// replace swaps old for fresh in text, and counts the swaps. Line ends in old
-// match either kind; those in fresh take the kind of the line they land on.
-func replace(text, old, fresh string, all bool) (string, int, error) {
-	old, fresh = withLineEnd(old, "\n"), withLineEnd(fresh, "\n")
+// replace makes a replacement in text, and counts its places. Line ends in the old
+// text match either kind; those in the new take the kind of the line they land on.
+// An undecoded text is bytes in an encoding that nobody has named.
+func replace(text string, r wire.Replacement, undecoded bool) (string, int, error) {
+	old, fresh, all := withLineEnd(r.Old, "\n"), withLineEnd(r.New, "\n"), r.All
 	switch old {
 	case "":
 		return "", 0, errors.New("old_string is empty; to create or replace a file, use write_file")
@@ -35,6 +38,10 @@ func replace(text, old, fresh string, all bool) (string, int, error) {
 	var out strings.Builder
 	at, ends := 0, lineEndFinder{text: text, next: -1}
 	for _, s := range spans {
+		if undecoded && mayBeMidCharacter(text, s.start) {
+			return "", 0, fmt.Errorf("the match at line %s starts right after a byte that is not ASCII, so it may be "+
+				"part of that character; %s", lineNumbers(text, []span{s}), nameEncoding)
+		}
 		out.WriteString(text[at:s.start])
 		out.WriteString(withLineEnd(fresh, ends.near(s.start)))
 		if out.Len() > 2*MaxSize {

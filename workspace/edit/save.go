@@ -11,8 +11,8 @@ import (
 )
 
 // Save gives path its new content all at once, so that a full disk or a crash
-// leaves the old content whole. An existing file keeps its mode and, if this
-// process may give it away, its owner; a new one gets mode, less the umask.
+// leaves the old content whole. An existing file keeps its mode, its extended attributes
+// and, if this process may give it away, its owner; a new one gets mode, less the umask.
 func Save(path string, raw []byte, mode fs.FileMode) error {
 	return saveIf(path, raw, mode, func() error { return nil })
 }
@@ -48,6 +48,9 @@ func stage(path string, raw []byte, mode fs.FileMode) (string, error) {
 		return "", err
 	}
 	if _, err = f.Write(raw); err == nil && replacing {
+		err = copyAttributes(f, path)
+	}
+	if err == nil && replacing {
 		err = resemble(f, old) // after the write, which would clear a set-user-ID bit
 	}
 	if err == nil {

@@ -78,17 +78,19 @@ func textual(kind string) bool {
 	}, format)
 }
 
-// decode goes by a byte order mark, then the header, then a meta element, and then guesses.
+// decode goes by a byte order mark, then the header, then a meta element. With none of them the body is UTF-8.
 func decode(raw []byte, contentType string, isHTML bool) string {
 	encoding, name, declared := htmlcharset.DetermineEncoding(raw, contentType)
-	// Windows-1252 is also its guess for any page that starts in ASCII, and a guess from the whole page is better.
-	declared = declared || isHTML && name != "windows-1252" && !strings.HasPrefix(name, "utf-16")
-	var text string
-	if declared {
-		decoded, _ := encoding.NewDecoder().Bytes(raw) // what is malformed becomes U+FFFD
-		text = string(bytes.TrimPrefix(decoded, []byte("\uFEFF")))
-	} else {
-		text, _ = charset.Decode(raw)
+	if !declared && isHTML {
+		// Without a meta element the library guesses, but it always says UTF-8 of a text that is UTF-8 and not all ASCII.
+		head := "é " + strings.ToValidUTF8(string(raw[:min(len(raw), sniffBytes)]), "")
+		encoding, name, _ = htmlcharset.DetermineEncoding([]byte(head), contentType)
+		declared = !strings.HasPrefix(name, "utf-")
 	}
-	return strings.ToValidUTF8(text, "\uFFFD")
+	if !declared {
+		text, _ := charset.Decode(raw)
+		return charset.Show(text)
+	}
+	decoded, _ := encoding.NewDecoder().Bytes(raw) // what is malformed becomes U+FFFD
+	return charset.Show(strings.TrimPrefix(string(decoded), "\uFEFF"))
 }

@@ -76,6 +76,8 @@ func TestTextComesAsItIsInAnyCharset(t *testing.T) {
 		{"text/plain", "\xff\xfea\x00\xe9\x00", "aé"},
 		{"text/html", late, late},
 		{"text/plain; charset=utf-8", "a\xffb", "a\uFFFDb"},
+		{"text/plain", "\x93\xfa\x96{", `\x93\xfa\x96{`},
+		{"text/html", "<pre>caf\xe9</pre>", "```\ncaf\\xe9\n```"},
 		{"text/html", "", ""},
 	} {
 		if got := get(t, newClient(t), serve(t, content(c.contentType, c.body))).Text; got != c.want {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"hearth/workspace/charset"
+	"hearth/workspace/charset/declared"
 	"hearth/workspace/edit"
 	"hearth/workspace/wire"
 )
@@ -160,10 +161,12 @@ func Load(path, name string, limit int64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if charset.Binary(raw) {
+	var encodings declared.Finder
+	if encodings.Binary(path, raw) {
 		return "", fmt.Errorf("%s is not text; save it as UTF-8", name)
 	}
-	return strings.TrimSpace(charset.Text(raw)), nil
+	text := string(encodings.UTF8(path, raw))
+	return strings.TrimSpace(charset.Readable(text)), nil
 }
 
 func (g *gathering) locate(ref, dir string) string {

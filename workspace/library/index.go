@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"hearth/workspace/charset"
+	"hearth/workspace/charset/declared"
 	"hearth/workspace/edit"
 	"hearth/workspace/instruct"
 	"hearth/workspace/wire"
@@ -50,7 +50,7 @@ func (sh shelf) editIndex(p instruct.Places, change func(string) string) (err er
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	old, encoding := charset.Decode(raw)
+	old, encoding := new(declared.Finder).Decode(path, raw)
 	text := change(strings.ReplaceAll(old, "\r\n", "\n"))
 	if strings.Contains(old, "\r\n") {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
@@ -59,7 +59,7 @@ func (sh shelf) editIndex(p instruct.Places, change func(string) string) (err er
 		return nil
 	}
 	if raw, err = encoding.Encode(text); err != nil {
-		raw = []byte(text) // UTF-8 holds what the old encoding cannot
+		return fmt.Errorf("%s: %w; convert it to UTF-8, and declare that in .editorconfig", shown, err)
 	}
 	if err := edit.Save(path, raw, 0o666); err != nil {
 		return edit.Explain(shown, err)

@@ -172,7 +172,7 @@ func TestASkillIsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for _, text := range []string{
-		"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), wide, strings.ReplaceAll(clean, "é", "\xe9"), strings.TrimSpace(clean), strings.ReplaceAll(clean, `"`, ""),
+		"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), wide, strings.TrimSpace(clean), strings.ReplaceAll(clean, `"`, ""),
 		strings.NewReplacer("  -", "\t-", "name: ", "name:\t").Replace(clean), strings.NewReplacer("name: ship", "Name: Ship", "context: fork", "CONTEXT: Fork", "false", "No").Replace(clean),
 	} {
 		if got := load(".claude/Skills/Ship/skill.MD", text); !reflect.DeepEqual(got, want) {

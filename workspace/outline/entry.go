@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"hearth/workspace/charset"
+	"hearth/workspace/charset/declared"
 	"hearth/workspace/edit"
 	"hearth/workspace/outline/syntax"
 )
@@ -90,7 +91,8 @@ func (x *Index) refresh(ctx context.Context, path, needed string) *entry {
 	} else if err != nil {
 		e.settled = false // the cause may pass without the file changing
 	}
-	if err == nil && charset.Binary(raw) {
+	var encodings declared.Finder
+	if err == nil && encodings.Binary(path, raw) {
 		err = errBinary
 	}
 	if err != nil {
@@ -103,7 +105,7 @@ func (x *Index) refresh(ctx context.Context, path, needed string) *entry {
 		e.table, e.skipped = old.table, old.skipped
 		return e
 	}
-	text, _ := charset.Decode(raw)
+	text := charset.Show(string(encodings.UTF8(path, raw)))
 	if needed != "" && !strings.Contains(strings.ToLower(text), needed) {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hearth/workspace/charset"
+	"hearth/workspace/charset/declared"
 	"hearth/workspace/edit"
 	"hearth/workspace/outline/syntax"
 	"hearth/workspace/wire"
@@ -23,17 +24,18 @@ const (
 
 // load parses a file that was asked for by name. That is quick, so it is never cached.
 func load(ctx context.Context, path, name string) (*syntax.File, error) {
+	var encodings declared.Finder
 	raw, err := edit.Load(path, name, maxFileSize)
 	switch {
 	case errors.As(err, new(edit.SizeError)):
 		err = errHuge
 	case err != nil:
 		return nil, err
-	case charset.Binary(raw):
+	case encodings.Binary(path, raw):
 		err = errBinary
 	default:
 		var f *syntax.File
-		text, _ := charset.Decode(raw)
+		text := charset.Show(string(encodings.UTF8(path, raw)))
 		if f, err = parse(ctx, path, text); err == nil {
 			return f, nil
 		}

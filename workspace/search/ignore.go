@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hearth/workspace/edit"
+	"hearth/workspace/wildcard"
 )
 
 const maxIgnoreFile = 1 << 20
@@ -32,7 +33,7 @@ type ignoreFile struct {
 
 // An ignoreRule is one line of an ignoreFile.
 type ignoreRule struct {
-	pattern  wildcard
+	pattern  wildcard.Pattern
 	anchored bool // it matches the path below base, not the bare name
 	dirOnly  bool
 	negated  bool
@@ -82,7 +83,7 @@ func (ig Ignores) Ignored(path string, isDir bool) bool {
 			if rule.anchored {
 				subject = below
 			}
-			if (isDir || !rule.dirOnly) && rule.pattern.match(subject) {
+			if (isDir || !rule.dirOnly) && rule.pattern.Match(subject) {
 				return !rule.negated
 			}
 		}
@@ -121,6 +122,6 @@ func parseIgnoreRule(line string) (rule ignoreRule, ok bool) {
 	line, rule.negated = strings.CutPrefix(line, "!")
 	line, rule.dirOnly = strings.CutSuffix(line, "/")
 	rule.anchored = strings.Contains(line, "/")
-	rule.pattern, ok = parseWildcard(strings.TrimPrefix(line, "/"))
+	rule.pattern, ok = wildcard.Parse(strings.TrimPrefix(line, "/"))
 	return rule, ok
 }

@@ -11,9 +11,8 @@ import (
 	"regexp/syntax"
 	"slices"
 	"syscall"
-	"unicode/utf8"
 
-	"hearth/workspace/charset"
+	"hearth/workspace/charset/declared"
 	"hearth/workspace/edit"
 	"hearth/workspace/wire"
 )
@@ -35,6 +34,8 @@ type query struct {
 	program *syntax.Prog
 	needles []needle
 	around  int
+	// encodings is shared by all the scanners of one search.
+	encodings declared.Finder
 }
 
 func compile(args wire.GrepArgs) (*query, error) {
@@ -98,13 +99,13 @@ func (s *scanner) load(file string) (text []byte, tooLarge bool) {
 	}
 	text = fill(fd, s.buffer[:0], min(size, blockSize))
 	switch {
-	case len(text) == 0 || charset.Binary(text):
+	case len(text) == 0 || s.encodings.Binary(file, text):
 		return nil, false
 	case info.Size > edit.MaxSize:
 		return nil, true
 	}
 	s.buffer = fill(fd, slices.Grow(text, size+1-len(text)), size)
-	return endLine(decode(s.buffer)), false
+	return endLine(s.encodings.UTF8(file, s.buffer)), false
 }
 
 // fill reads until text has this size, for which it must have room, or the file ends.
@@ -126,15 +127,6 @@ func retried(call func() (int, error)) (int, error) {
 			return n, err
 		}
 	}
-}
-
-// decode is [charset.Decode], but makes no copy of plain UTF-8.
-func decode(raw []byte) []byte {
-	if bytes.IndexByte(raw[:min(len(raw), blockSize)], 0) < 0 && !bytes.HasPrefix(raw, []byte("\uFEFF")) && utf8.Valid(raw) {
-		return raw
-	}
-	text, _ := charset.Decode(raw)
-	return []byte(text)
 }
 
 func endLine(text []byte) []byte {
@@ -211,7 +203,7 @@ func (s *scanner) search(ctx context.Context, text []byte) []wire.Line {
 	)
 	take := func(match bool) {
 		line := lineAt(text, at)
-		line = line[:min(len(line), maxLineBytes+1)]
+		line = line[:min(len(line), 2*maxLineBytes)]
 		lines = append(lines, wire.Line{Number: number, Text: edit.Clip(string(line), maxLineBytes), Match: match})
 		at, number = nextLine(text, at), number+1
 	}

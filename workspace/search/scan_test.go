@@ -81,7 +81,8 @@ func TestFastPathsFindWhatPlainRegexpFinds(t *testing.T) {
 	c := chooser{rand.New(rand.NewPCG(3, 4))}
 	words := []string{"a", "b", "Q", "q", "z", "Z", "k", "K", "\u212a", "s", "ſ", "Qz", "zQa", "QZ\u212a", "aſk", "é", "É", "世界", "zz世", "\uFFFD", " ", "_", "1", "\n", "\n", "\n", "\r\n", "\r"}
 	files := map[string]string{
-		"empty": "", "blank": "\n", "mark": "\uFEFF", "marked": "\uFEFFQz\nzQa", "western": "Qz\xe9\n\xc9z", "wide": "\xff\xfeQ\x00z\x00\n\x00a\x00",
+		"empty": "", "blank": "\n", "mark": "\uFEFF", "marked": "\uFEFFQz\nzQa", "western": "Qz\xe9\n\xc9z", "accents": "Qzé\nÉz",
+		"wide":  "\xff\xfeQ\x00z\x00\n\x00a\x00",
 		"stray": "世界世界z\xffQ\n世界\xe4\xb8\né\xc3", "long": strings.Repeat("b", 500) + "Qz\n",
 	}
 	for i := range 12 {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"hearth/workspace/wildcard"
 )
 
 // slowly matches names against a pattern's parts by trying every way.
@@ -33,15 +35,15 @@ func FuzzAnIgnoreRuleMatchesAsTheSlowWayDoes(f *testing.F) {
 		f.Add(seed[0], seed[1])
 	}
 	f.Fuzz(func(t *testing.T, pattern, file string) {
-		if rule, ok := parseIgnoreRule(pattern); ok && rule.pattern.match(file) && rule.negated != strings.HasPrefix(pattern, "!") {
+		if rule, ok := parseIgnoreRule(pattern); ok && rule.pattern.Match(file) && rule.negated != strings.HasPrefix(pattern, "!") {
 			t.Errorf("%q is read as %+v", pattern, rule)
 		}
 		names := strings.Split(file, "/")
 		if !shared.MatchString(pattern) || strings.Count(pattern, "**") > 5 || len(names) > 10 || slices.Contains(names, "") || strings.ContainsFunc(file, func(r rune) bool { return r > '~' }) {
 			return
 		}
-		w, ok := parseWildcard(pattern)
-		if got, want := ok && w.match(file), slowly(strings.Split(pattern, "/"), names); got != want {
+		w, ok := wildcard.Parse(pattern)
+		if got, want := ok && w.Match(file), slowly(strings.Split(pattern, "/"), names); got != want {
 			t.Errorf("%q on %q: got %v", pattern, file, got)
 		}
 	})

@@ -14,12 +14,20 @@ const (
 	Move     Op[MoveArgs, None]     = "move"
 )
 
+// An EncodingChoice is what the caller says of a file's encoding. It overrides what the project declares.
+type EncodingChoice struct {
+	Named   string `json:"named,omitempty"`   // in this call
+	Earlier string `json:"earlier,omitempty"` // in the last call that named one for this file
+}
+
 // ReadArgs ask for Limit lines, or cells of a notebook, from number Offset on. Zero means the default.
 type ReadArgs struct {
 	Path   string `json:"path"`
 	Offset int    `json:"offset,omitempty"`
 	Limit  int    `json:"limit,omitempty"`
 	Images bool   `json:"images,omitempty"` // a picture's data is wanted
+
+	Encoding EncodingChoice `json:"encoding,omitzero"`
 }
 
 // An Excerpt is a run of a text file's lines or of a notebook's cells, or else a picture.
@@ -30,6 +38,10 @@ type Excerpt struct {
 	Total    int      `json:"total,omitempty"` // zero if the file is too large to count
 	Encoding string   `json:"encoding"`
 	Stamp    string   `json:"stamp,omitempty"` // identifies the content that was read
+	// Escapes says that the file has bytes which Encoding does not explain, and that they are shown as \xNN.
+	Escapes bool `json:"escapes,omitempty"`
+	// EncodingFault says why the encoding that the project declares could not be used.
+	EncodingFault string `json:"encoding_fault,omitempty"`
 
 	// Of a Notebook, First, More and Total are about Cells.
 	Notebook bool     `json:"notebook,omitempty"`
@@ -62,6 +74,9 @@ type WriteArgs struct {
 	Content string `json:"content"`
 	Seen    string `json:"seen,omitempty"`
 	DryRun  bool   `json:"dry_run,omitempty"`
+	// Approved, if set, is the Digest that the change must have, or else it is not made.
+	Approved string         `json:"approved,omitempty"`
+	Encoding EncodingChoice `json:"encoding,omitzero"`
 }
 
 // EditArgs replace Old by New in a file.
@@ -72,6 +87,9 @@ type EditArgs struct {
 	All    bool   `json:"all,omitempty"`
 	Seen   string `json:"seen,omitempty"`
 	DryRun bool   `json:"dry_run,omitempty"`
+	// Approved, if set, is the Digest that the change must have, or else it is not made.
+	Approved string         `json:"approved,omitempty"`
+	Encoding EncodingChoice `json:"encoding,omitzero"`
 }
 
 // A Target is the file that an edit changes, and the stamp that the caller last saw on it.
@@ -79,6 +97,9 @@ type Target struct {
 	Path   string `json:"path"`
 	Seen   string `json:"seen,omitempty"`
 	DryRun bool   `json:"dry_run,omitempty"`
+	// Approved, if set, is the Digest that the change must have, or else it is not made.
+	Approved string         `json:"approved,omitempty"`
+	Encoding EncodingChoice `json:"encoding,omitzero"`
 }
 
 // MultiEditArgs make several replacements in a file, in order.
@@ -132,6 +153,8 @@ const (
 type MoveArgs struct {
 	From string `json:"from"`
 	To   string `json:"to"`
+	// Approved, if set, is the Digest that the move's plan must have, or else it is not made.
+	Approved string `json:"approved,omitempty"`
 }
 
 // A MovePlan is all that a move would touch. A link is moved itself, so the
@@ -140,6 +163,7 @@ type MovePlan struct {
 	From     Location `json:"from"`
 	To       Location `json:"to"`
 	Contents []string `json:"contents,omitempty"` // of a folder, at any depth, by path from it
+	Digest   string   `json:"digest"`             // identifies the kind of From, and Contents
 }
 
 // A Place is a run of lines. With none, it is the gap before line First.
@@ -156,6 +180,8 @@ type Change struct {
 	// Stamp identifies the new content. It is empty if the file holds changes
 	// that the caller has not seen.
 	Stamp string `json:"stamp,omitempty"`
+	// Digest identifies the whole change, even where Diff is cut. A dry run has it.
+	Digest string `json:"digest,omitempty"`
 
 	// Added and Removed count lines, even those past the end of a Diff that was cut.
 	Added   int `json:"added,omitempty"`

@@ -58,17 +58,20 @@ func planMove(ctx context.Context, c *call, args wire.MoveArgs) (wire.MovePlan, 
 		return wire.MovePlan{}, err
 	}
 	contents, err := edit.PlanMove(ctx, from, to, args)
-	return wire.MovePlan{From: c.location(args.From, from), To: c.location(args.To, to), Contents: contents}, err
+	return wire.MovePlan{
+		From: c.location(args.From, from), To: c.location(args.To, to),
+		Contents: contents, Digest: edit.MoveDigest(from, contents),
+	}, err
 }
 
-func moveFile(_ context.Context, c *call, args wire.MoveArgs) (wire.None, error) {
+func moveFile(ctx context.Context, c *call, args wire.MoveArgs) (wire.None, error) {
 	c.changing.Lock()
 	defer c.changing.Unlock()
 	from, to, err := c.ends(args)
 	if err != nil {
 		return wire.None{}, err
 	}
-	return wire.None{}, edit.Move(from, to, args)
+	return wire.None{}, edit.Move(ctx, from, to, args)
 }
 
 func (c *call) ends(args wire.MoveArgs) (from, to string, err error) {

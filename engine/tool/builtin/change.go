@@ -3,6 +3,8 @@ package builtin
 import (
 	"context"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"hearth/engine/permit"
@@ -13,15 +15,18 @@ import (
 
 func init() {
 	path := tool.Param{Name: "path", Type: tool.String, Required: true}
+	encoding := tool.Param{Name: "encoding", Type: tool.String}
 	replacement := []tool.Param{
 		{Name: "old_string", Type: tool.String, Required: true},
 		{Name: "new_string", Type: tool.String, Required: true},
 		{Name: "replace_all", Type: tool.Boolean},
 	}
 	register(tool.Tool{Name: "write_file", Prepare: tool.Typed(writeFile), Params: []tool.Param{
-		path, {Name: "content", Type: tool.String, Required: true},
+		path, {Name: "content", Type: tool.String, Required: true}, encoding,
 	}})
-	register(tool.Tool{Name: "edit_file", Prepare: tool.Typed(editFile), Params: append([]tool.Param{path}, replacement...)})
+	register(tool.Tool{Name: "edit_file", Prepare: tool.Typed(editFile), Params: slices.Concat(
+		[]tool.Param{path}, replacement, []tool.Param{encoding},
+	)})
 	register(tool.Tool{Name: "multi_edit", Prepare: tool.Typed(multiEdit), Params: []tool.Param{
 		path, {Name: "edits", Type: tool.Array, Required: true, Fields: replacement},
 	}})
@@ -34,8 +39,9 @@ func init() {
 }
 
 type writeArgs struct {
-	Path    string `json:"path"`
-	Content string `json:"content"`
+	Path     string `json:"path"`
+	Content  string `json:"content"`
+	Encoding string `json:"encoding"`
 }
 
 type replacementArgs struct {
@@ -45,7 +51,8 @@ type replacementArgs struct {
 }
 
 type editArgs struct {
-	Path string `json:"path"`
+	Path     string `json:"path"`
+	Encoding string `json:"encoding"`
 	replacementArgs
 }
 
@@ -61,18 +68,36 @@ type deleteRangeArgs struct {
 	Inclusive *bool  `json:"inclusive"`
 }
 
+// byteEscape matches how read_file shows a byte that is not text.
+var byteEscape = regexp.MustCompile(`\\x[89a-f][0-9a-f]`)
+
 func writeFile(ctx context.Context, env tool.Env, args writeArgs) (tool.Action, error) {
-	a, err := change(ctx, env, args.Path, func(ctx context.Context, file string, dryRun bool) (wire.Change, error) {
-		return workspace.Call(ctx, env.Workspace, wire.Write, wire.WriteArgs{Path: file, Content: args.Content, Seen: env.Seen(file), DryRun: dryRun})
+	apply := func(ctx context.Context, file string, dryRun bool) (wire.Change, error) {
+		return workspace.Call(ctx, env.Workspace, wire.Write, wire.WriteArgs{
+			Path: file, Content: args.Content, Seen: env.Seen(file), DryRun: dryRun, Approved: env.Approved,
+			Encoding: encodingChoice(env, file, args.Encoding),
+		})
+	}
+	a, err := reportedChange(ctx, env, args.Path, apply, func(file string, c wire.Change) string {
+		text := confirmChange(file, c)
+		// The worker refuses the escapes of this file's own bytes, but these may have been copied from another.
+		if escape := byteEscape.FindString(args.Content); escape != "" {
+			text += " " + escape + " and its like were written as text, not as bytes."
+		}
+		return text
 	})
 	a.Also = nil // it tells the model nothing of what was there
-	return a, err
+	return rememberEncoding(a, args.Encoding), err
 }
 
 func editFile(ctx context.Context, env tool.Env, args editArgs) (tool.Action, error) {
-	return change(ctx, env, args.Path, func(ctx context.Context, file string, dryRun bool) (wire.Change, error) {
-		return workspace.Call(ctx, env.Workspace, wire.Edit, wire.EditArgs{Path: file, Old: args.Old, New: args.New, All: args.All, Seen: env.Seen(file), DryRun: dryRun})
+	a, err := change(ctx, env, args.Path, func(ctx context.Context, file string, dryRun bool) (wire.Change, error) {
+		return workspace.Call(ctx, env.Workspace, wire.Edit, wire.EditArgs{
+			Path: file, Old: args.Old, New: args.New, All: args.All, Seen: env.Seen(file), DryRun: dryRun,
+			Approved: env.Approved, Encoding: encodingChoice(env, file, args.Encoding),
+		})
 	})
+	return rememberEncoding(a, args.Encoding), err
 }
 
 func multiEdit(ctx context.Context, env tool.Env, args multiEditArgs) (tool.Action, error) {
@@ -97,7 +122,9 @@ func deleteRange(ctx context.Context, env tool.Env, args deleteRangeArgs) (tool.
 }
 
 func editTarget(env tool.Env, file string, dryRun bool) wire.Target {
-	return wire.Target{Path: file, Seen: env.Seen(file), DryRun: dryRun}
+	return wire.Target{
+		Path: file, Seen: env.Seen(file), DryRun: dryRun, Approved: env.Approved, Encoding: encodingChoice(env, file, ""),
+	}
 }
 
 // A changer changes a file, or says what it would change.
@@ -116,9 +143,9 @@ func reportedChange(ctx context.Context, env tool.Env, name string, apply change
 	if read := asRead(a.Access); env.Guarded(read) {
 		a.Also = []permit.Access{read}
 	}
-	a.Preview = func(ctx context.Context) (string, error) {
+	a.Preview = func(ctx context.Context) (tool.Preview, error) {
 		c, err := apply(ctx, file, true)
-		return c.Diff, err
+		return tool.Preview{Diff: c.Diff, Digest: c.Digest}, err
 	}
 	a.Run = func(ctx context.Context) (tool.Result, error) {
 		c, err := apply(ctx, file, false)

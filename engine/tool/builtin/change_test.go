@@ -127,11 +127,11 @@ func TestEveryEditPreviewsItsDiffAndChangesNothing(t *testing.T) {
 	forEachChanger(t, func(t *testing.T, f *fixture, name string, on func(string) args) {
 		action, err := f.prepare(t.Context(), name, on("f"))
 		must(t, err)
-		diff, err := action.Preview(t.Context())
+		preview, err := action.Preview(t.Context())
 		must(t, err)
 		f.wantFile("f", editable)
-		wantWords(t, diff, "\n-", "doomed")
-		wantSaid(t, f.ok(name, on("f")).Diff, diff)
+		wantWords(t, preview.Diff, "\n-", "doomed")
+		wantSaid(t, f.ok(name, on("f")).Diff, preview.Diff)
 	})
 }
 

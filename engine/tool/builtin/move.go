@@ -23,7 +23,7 @@ type moveArgs struct {
 }
 
 func moveFile(ctx context.Context, env tool.Env, args moveArgs) (tool.Action, error) {
-	plan, err := workspace.Call(ctx, env.Workspace, wire.PlanMove, wire.MoveArgs(args))
+	plan, err := workspace.Call(ctx, env.Workspace, wire.PlanMove, wire.MoveArgs{From: args.From, To: args.To})
 	if err != nil {
 		return tool.Action{Subject: args.From + " to " + args.To}, err
 	}
@@ -31,9 +31,12 @@ func moveFile(ctx context.Context, env tool.Env, args moveArgs) (tool.Action, er
 	a.Subject, a.Dir = a.Subject+" to "+arrival.Subject, arrival.Dir
 	a.Also = movedAccesses(env, a.Access, arrival.Access, plan.Contents)
 	from, to := plan.From.Path, plan.To.Path
+	a.Preview = func(context.Context) (tool.Preview, error) { return tool.Preview{Digest: plan.Digest}, nil }
 	a.Run = func(ctx context.Context) (tool.Result, error) {
-		_, err := workspace.Call(ctx, env.Workspace, wire.Move, wire.MoveArgs{From: from, To: to})
-		return tool.Result{Text: fmt.Sprintf("Moved %s to %s.", from, to), Brief: "moved", Path: to, Stamp: env.Seen(from)}, err
+		_, err := workspace.Call(ctx, env.Workspace, wire.Move, wire.MoveArgs{From: from, To: to, Approved: env.Approved})
+		return tool.Result{
+			Text: fmt.Sprintf("Moved %s to %s.", from, to), Brief: "moved", Path: to, Stamp: env.Seen(from), MovedFrom: from,
+		}, err
 	}
 	return a, nil
 }

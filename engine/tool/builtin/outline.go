@@ -256,7 +256,7 @@ func deleteSymbol(ctx context.Context, env tool.Env, args deleteSymbolArgs) (too
 	}
 	var done wire.SymbolDeletion // by Run
 	apply := func(ctx context.Context, file string, dryRun bool) (wire.Change, error) {
-		target := wire.Target{Path: file, Seen: env.Seen(file), DryRun: dryRun}
+		target := editTarget(env, file, dryRun)
 		d, err := workspace.Call(ctx, env.Workspace, wire.DeleteSymbol, wire.DeleteSymbolArgs{Target: target, Query: query})
 		if !dryRun {
 			done = d

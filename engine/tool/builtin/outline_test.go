@@ -118,7 +118,7 @@ func TestDeleteSymbolIsAnEditWithAPreview(t *testing.T) {
 	}
 	result, err := action.Run(t.Context())
 	must(t, err)
-	if result.Diff != preview || result.Text != "Deleted method Cart.Total, lines 7-9 of cart.go." || f.read("cart.go") != shopWithoutMethod {
+	if result.Diff != preview.Diff || result.Text != "Deleted method Cart.Total, lines 7-9 of cart.go." || f.read("cart.go") != shopWithoutMethod {
 		t.Errorf("got %+v and %q", result, f.read("cart.go"))
 	}
 	f.indexSays(args{"action": "search", "query": "Total"}, "cart.go:6-6 function Total: func Total(carts []Cart) int\n")
@@ -154,7 +154,7 @@ func TestSymbolsWorkInAnyEncodingAndKeepIt(t *testing.T) {
 			must(t, err)
 			return text
 		}
-		f := setup(t, map[string]string{name: stored(shopSource)})
+		f := setup(t, map[string]string{name: stored(shopSource), ".editorconfig": "[western.go]\ncharset = latin1\n"})
 		wantWords(t, f.ok("code_index", args{"action": "read", "query": "Cart.Total"}).Text, "6\t// Total adds up the café's prices.\n7")
 		f.ok("delete_symbol", args{"path": name, "name": "Cart.Total"})
 		if got := f.read(name); got != stored(shopWithoutMethod) {

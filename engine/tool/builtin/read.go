@@ -19,31 +19,36 @@ func init() {
 		{Name: "path", Type: tool.String, Required: true},
 		{Name: "offset", Type: tool.Integer, Description: "First line, from 1"},
 		{Name: "limit", Type: tool.Integer, Description: "Number of lines"},
+		{Name: "encoding", Type: tool.String, Description: "If not UTF-8, such as shift_jis. Holds for later edits"},
 	}})
 }
 
 type readArgs struct {
-	Path   string `json:"path"`
-	Offset int    `json:"offset"`
-	Limit  int    `json:"limit"`
+	Path     string `json:"path"`
+	Offset   int    `json:"offset"`
+	Limit    int    `json:"limit"`
+	Encoding string `json:"encoding"`
 }
 
 func readFile(ctx context.Context, env tool.Env, args readArgs) (tool.Action, error) {
 	a, err := locate(ctx, env, permit.Read, args.Path)
 	file := a.Access.Path
 	a.Run = func(ctx context.Context) (tool.Result, error) {
-		x, err := workspace.Call(ctx, env.Workspace, wire.Read, wire.ReadArgs{Path: file, Offset: args.Offset, Limit: args.Limit, Images: env.Images})
+		x, err := workspace.Call(ctx, env.Workspace, wire.Read, wire.ReadArgs{
+			Path: file, Offset: args.Offset, Limit: args.Limit, Images: env.Images,
+			Encoding: encodingChoice(env, file, args.Encoding),
+		})
 		switch {
 		case err != nil:
 			return tool.Result{}, err
 		case x.Picture != nil:
 			return pictured(*x.Picture, env.Images)
 		case x.Notebook:
-			return tool.Result{Text: cellsText(x), Brief: count(len(x.Cells), "cell", "cells"), Path: file, Stamp: x.Stamp, Lines: linesOf(x)}, nil
+			return tool.Result{Text: cellsText(x) + encodingNotes(x), Brief: count(len(x.Cells), "cell", "cells"), Path: file, Stamp: x.Stamp, Lines: linesOf(x)}, nil
 		}
 		return tool.Result{Text: numbered(x), Brief: count(len(x.Lines), "line", "lines"), Path: file, Stamp: x.Stamp, Lines: linesOf(x)}, nil
 	}
-	return a, err
+	return rememberEncoding(a, args.Encoding), err
 }
 
 func linesOf(x wire.Excerpt) *tool.Lines {
@@ -68,10 +73,7 @@ func numbered(x wire.Excerpt) string {
 	if x.NotebookFault != "" {
 		fmt.Fprintf(&out, "[shown as text, and not as a notebook: %s]\n", x.NotebookFault)
 	}
-	if !strings.HasPrefix(x.Encoding, "UTF-8") {
-		fmt.Fprintf(&out, "[stored as %s]\n", x.Encoding)
-	}
-	return out.String()
+	return out.String() + encodingNotes(x)
 }
 
 func cellsText(x wire.Excerpt) string {

@@ -22,7 +22,7 @@ func TestReadGivesABoundedAnswerWhateverTheFile(t *testing.T) {
 	for path, want := range map[string]string{
 		"log":       "2000\tline 2000\n[the file is very large; go on with offset 2001",
 		"long":      "x… [line cut]\n",
-		"link":      "1\t你好世界\n[stored as GB18030]\n",
+		"link":      `1	\xc4\xe3\xba\xc3\xca\xc0\xbd\xe7` + "\n[bytes that are not UTF-8 are shown as",
 		"text.png":  "1\tGIF89a is a format\n",
 		"binary":    "is a binary file",
 		"fifo":      "pipe, socket or device",

@@ -1,10 +1,11 @@
-package search
+// Package wildcard matches paths against the patterns of .gitignore and .gitattributes.
+package wildcard
 
 import "strings"
 
-// A wildcard is a pattern of git's. Unlike other globs it has no braces, its
+// A Pattern is one of git's. Unlike other globs it has no braces, its
 // classes have names, and its ? and [ ] match a byte, not a character.
-type wildcard struct {
+type Pattern struct {
 	prefix, suffix string // plain text at each end, which rejects most paths at once
 	segments       []segment
 }
@@ -35,9 +36,9 @@ var namedClasses = map[string]string{
 	"lower": "az", "print": " ~", "punct": "!/:@[`{~", "space": "  \t\n\r\r", "upper": "AZ", "xdigit": "09AFaf",
 }
 
-// parseWildcard fails on a malformed pattern, which for git matches nothing.
-func parseWildcard(pattern string) (wildcard, bool) {
-	w := wildcard{prefix: pattern}
+// Parse fails on a malformed pattern, which for git matches nothing.
+func Parse(pattern string) (Pattern, bool) {
+	w := Pattern{prefix: pattern}
 	if first := strings.IndexAny(pattern, `*?[\`); first >= 0 {
 		w.prefix = pattern[:first]
 		w.suffix = strings.TrimPrefix(pattern[strings.LastIndexAny(pattern, `*?]\`)+1:], "/") // "**/" may match nothing
@@ -136,9 +137,9 @@ func parseClass(pattern string) (set *[256]bool, rest string, ok bool) {
 	return set, pattern[1:], true
 }
 
-// match, like [segment.match], goes back only to the latest star, since that
-// can absorb whatever an earlier one could. So no pattern takes exponential time.
-func (w *wildcard) match(path string) bool {
+// Match reports whether a path matches. Like [segment.match], it goes back only to the latest
+// star, since that can absorb whatever an earlier one could. So no pattern takes exponential time.
+func (w *Pattern) Match(path string) bool {
 	if !strings.HasPrefix(path, w.prefix) || !strings.HasSuffix(path, w.suffix) {
 		return false
 	}
