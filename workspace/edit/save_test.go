@@ -81,7 +81,7 @@ func TestAWriteDuringAChangeIsNotLost(t *testing.T) {
 // A limit on file size fails a write half way, as a full disk does, and binds root too.
 // It holds for the whole process, so no test in this package may be parallel.
 func TestFailedWriteLeavesTheOldContentAndNoLitter(t *testing.T) {
-	const limit = 8 << 20 // well above the log that go test has this process write
+	const limit = 7 << 20 // well above the log that go test has this process write
 	large, target := strings.Repeat("x", 2*limit), wire.Target{Path: "f"}
 	for _, c := range []struct {
 		name, content string
