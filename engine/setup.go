@@ -35,19 +35,22 @@ type Setup struct {
 
 	// project and home are the digests of those files' content, or "" where there is none.
 	project, home string
-	where         wire.Surroundings
-	packages      []plugin.Installed
-	reading       int64 // a later one has a greater number
+	// projectTrusted and homeTrusted say that the user has vouched for that content.
+	projectTrusted, homeTrusted bool
+
+	where    wire.Surroundings
+	packages []plugin.Installed
+	reading  int64 // a later one has a greater number
 }
 
 const (
 	// homeFolder stands for it where trust is kept by workspace.
 	homeFolder       = "~"
-	maxSettingsFiles = 32
+	maxSettingsFiles = 64
 )
 
-// Setup reads the user's and the project's layers as they are now. A broken
-// TOML file is an error, not skipped: it may hold a rule that denies something.
+// Setup reads the user's and the project's layers as they are now. A broken file,
+// or a guard that would not hold, is an error: no turn may go on without it.
 func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
 	s := Setup{reading: c.engine.readings.Add(1)}
 	layers, err := c.layers()
@@ -75,7 +78,10 @@ func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
 	if err != nil {
 		return Setup{}, err
 	}
-	s.Config = layers.Merge()
+	s.Config, s.projectTrusted, s.homeTrusted = layers.Merge(), layers.Trusted, layers.HomeTrusted
+	if err := s.Config.Blocker(); err != nil {
+		return Setup{}, err
+	}
 	s.Config.Rules = s.Config.Rules.Within(s.where.Dir, s.where.Home)
 	for _, l := range slices.Concat(layers.Packages, []config.Layer{layers.User}, layers.HomeFiles, layers.ProjectFiles, []config.Layer{layers.Project}) {
 		s.Warnings = append(s.Warnings, l.Warnings...)
@@ -104,20 +110,29 @@ func (s *Setup) read(layers *config.Layers) (err error) {
 		note(&s.project, where.ConfigName, where.Config)
 		layers.Project, err = config.Parse(config.Project, where.ConfigName, where.Config)
 	}
-	for _, f := range where.Settings[:min(len(where.Settings), maxSettingsFiles)] {
+	if len(where.Settings) > maxSettingsFiles {
+		return fmt.Errorf("there are more files of settings than the limit of %d; remove some", maxSettingsFiles)
+	}
+	for _, f := range where.Settings {
+		source, digest, files := config.Project, &s.project, &layers.ProjectFiles
+		if inHome(f.Path) {
+			source, digest, files = config.Home, &s.home, &layers.HomeFiles
+		}
 		switch {
 		case f.Problem != "":
-			s.Warnings = append(s.Warnings, "skipped: "+f.Problem)
-		case strings.HasPrefix(f.Path, homeFolder+"/"):
-			note(&s.home, f.Path, f.Content)
-			layers.HomeFiles = append(layers.HomeFiles, config.ParseSettings(config.Home, f.Path, f.Content))
+			*files = append(*files, config.Unreadable(source, f.Path, f.Problem))
+		case f.GuardsOnly: // first, so that a file which is in use can be trusted with a freer mode
+			*files = slices.Insert(*files, 0, config.ParseGuards(source, f.Path, f.Content))
 		default:
-			note(&s.project, f.Path, f.Content)
-			layers.ProjectFiles = append(layers.ProjectFiles, config.ParseSettings(config.Project, f.Path, f.Content))
+			note(digest, f.Path, f.Content)
+			*files = append(*files, config.ParseSettings(source, f.Path, f.Content))
 		}
 	}
 	return err
 }
+
+// inHome reports whether a file of settings is the home's, and not the project's.
+func inHome(file string) bool { return strings.HasPrefix(file, homeFolder+"/") }
 
 func (c Client) trusts(ctx context.Context, name, digest string) (bool, error) {
 	if digest == "" {

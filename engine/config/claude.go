@@ -1,119 +1,166 @@
 package config
 
 import (
-	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
-	"time"
 
-	"hearth/engine/hook"
 	"hearth/engine/permit"
 	"hearth/workspace/charset"
 )
 
-const maxHooks = 100 // in one file
-
-// settingsFile is what Hearth reads of Claude Code's settings.json, .mcp.json and hooks.json.
-type settingsFile struct {
-	Permissions struct{ Allow, Ask, Deny []string }
-	Hooks       map[string][]struct {
-		Matcher string
-		Hooks   []struct {
-			Type, Command, If string
-			Args              []string
-			Async             bool
-			Timeout           float64 // in seconds
-		}
-	}
-	DisableAllHooks bool
-	MCPServers      map[string]struct {
-		Type, Command, URL, Expose string
-		Args                       []string
-		Env, Headers               map[string]string
-		Disabled                   bool
-	}
-}
-
-// ParseSettings reads one of Claude Code's JSON files. They are made for another
-// program, so what cannot be used is a warning, and never stops a session.
+// ParseSettings reads one of the JSON files of Claude Code or Reasonix. They are made for other programs,
+// so what cannot be used is a warning, unless it is a guard: that is one of the layer's blockers.
 func ParseSettings(source Source, file string, raw []byte) Layer {
-	l := Layer{Source: source, File: file, rules: map[string][]permit.Rule{}}
-	skip := func(format string, args ...any) { l.warn(&Error{File: file, Message: fmt.Sprintf(format, args...)}) }
+	l := Layer{Source: source, File: file, values: map[string]value{}, rules: map[string][]permit.Rule{}}
 	text := charset.Text(raw)
 	if strings.TrimSpace(text) == "" {
 		return l
 	}
-	var f settingsFile
-	if err := json.Unmarshal([]byte(text), &f); err != nil {
-		if l.warn(jsonError(file, text, err)); errors.As(err, new(*json.SyntaxError)) {
-			return l
-		}
+	root, problem := parseJSON(file, text)
+	if line := charset.StrayLine(raw); line > 0 {
+		problem = &Error{file, line, "this line is not UTF-8; save the file as UTF-8"}
 	}
-	for key, texts := range map[string][]string{keyAllow: f.Permissions.Allow, keyAsk: f.Permissions.Ask, keyDeny: f.Permissions.Deny} {
-		for _, text := range texts {
-			if rule, err := permit.ParseRule(text); err != nil {
-				skip("%s: %v", key, err)
-			} else {
-				l.rules[key] = append(l.rules[key], rule)
-			}
-		}
+	if problem == nil && root.kind != table {
+		problem = root.errorf("it must be one JSON object; put { and } around its keys")
 	}
-	for _, name := range slices.Sorted(maps.Keys(f.MCPServers)) {
-		if s := f.MCPServers[name]; !s.Disabled {
-			server := MCPServer{Name: name, Type: s.Type, Command: s.Command, Args: s.Args, Env: s.Env, URL: s.URL, Headers: s.Headers, Direct: s.Expose == "direct"}
-			if problem := l.addServer(server); problem != "" {
-				skip("%s", problem)
-			}
-		}
+	switch {
+	case problem == nil:
+		l.readSettings(root)
+	case OnlyServers(file) && !strings.Contains(text, `"permissions"`) && !strings.Contains(text, `"hooks"`):
+		l.warn(problem)
+	default:
+		l.block(problem)
 	}
-	if l.noHooks = f.DisableAllHooks; !l.noHooks {
-		l.addHooks(f, skip)
-	}
-	slices.Sort(l.Warnings)
 	return l
 }
 
-func (l *Layer) addHooks(f settingsFile, skip func(string, ...any)) {
-	for _, event := range slices.Sorted(maps.Keys(f.Hooks)) {
-		for _, group := range f.Hooks[event] {
-			for _, written := range group.Hooks {
-				h, err := hook.New(event, group.Matcher, written.Command, time.Duration(min(written.Timeout, 1e6)*float64(time.Second)))
-				if written.If != "" && err == nil {
-					h.If = make([]permit.Rule, 1)
-					h.If[0], err = permit.ParseRule(written.If)
-				}
-				switch {
-				case written.Async || written.Args != nil:
-					skip("a hook with async or args is skipped; write it as one command, with & if it is not to be waited for")
-				case !strings.EqualFold(cmp.Or(strings.TrimSpace(written.Type), "command"), "command"):
-					skip("a hook of the type %.20q is skipped; only commands are run", written.Type)
-				case err != nil:
-					skip("a hook is skipped: %v", err)
-				case len(l.hooks) == maxHooks:
-					skip("there are more hooks than the limit of %d", maxHooks)
-				default:
-					h.File = l.File
-					l.hooks = append(l.hooks, h)
-				}
+// OnlyServers reports whether a JSON file is one for MCP servers, in which no guard is expected.
+func OnlyServers(file string) bool { return strings.HasSuffix(path.Base(file), "mcp.json") }
+
+func (l *Layer) readSettings(root node) {
+	for _, n := range root.nodes {
+		switch n.name {
+		case "permissions":
+			l.readPermissions(n)
+		case "hooks":
+			l.readHooks(n)
+		case "disableallhooks":
+			l.noHooks = n.value == true
+		case "disableautomode":
+			l.forbidAutoMode(n)
+		case "mcpservers":
+			l.readServers(n)
+		case "deniedmcpservers", "disabledmcpjsonservers":
+			l.denyServers(n)
+		case "skilloverrides":
+			l.denySkills(n)
+		case "sandbox":
+			l.checkForeignSandbox(n)
+		default:
+			l.checkMisplaced(n)
+		}
+	}
+	if l.noHooks {
+		l.hooks, l.hookBlockers = nil, nil
+	}
+}
+
+func (l *Layer) readPermissions(permissions node) {
+	if permissions.kind != table && !permissions.empty() {
+		l.block(permissions.errorf(`permissions must be an object, as in "permissions": {"deny": ["Read(.env)"]}`))
+		return
+	}
+	for _, n := range permissions.nodes {
+		switch n.name {
+		case keyAllow, keyAsk, keyDeny:
+			l.addRules(n)
+		case "permissions.defaultmode":
+			l.readDefaultMode(n)
+		case "permissions.disablebypasspermissionsmode", "permissions.disableautomode":
+			l.forbidAutoMode(n)
+		case "permissions.blockreadsoutsideworkingdirectories":
+			if !n.empty() {
+				l.rules[keyDeny] = append(l.rules[keyDeny], permit.OutsideReads(n.key))
 			}
+		case "permissions.blockwritesoutsideworkingdirectories": // the file tools never write there
+		default:
+			l.checkMisplaced(n)
 		}
 	}
 }
 
-func jsonError(file, text string, err error) *Error {
-	line := func(offset int64) int { return 1 + strings.Count(text[:min(max(int(offset)-1, 0), len(text))], "\n") }
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return &Error{file, line(wrong.Offset), fmt.Sprintf("%s is skipped, since it cannot be a JSON %s", cmp.Or(wrong.Field, "the file"), wrong.Value)}
+func (l *Layer) readDefaultMode(n node) {
+	mode, err := permit.ParseClaudeMode(fmt.Sprint(n.plain()))
+	if err == nil {
+		s, _ := settingFor(keyMode)
+		n.value = string(mode)
+		err = l.set(s, n)
 	}
-	e := &Error{File: file, Message: fmt.Sprintf("it is skipped, with any rules in it, since it is not JSON (%v); JSON has no comments and no trailing commas", err)}
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		e.Line = line(syntax.Offset)
+	if err != nil {
+		l.block(n.errorf("%s: %v", n.key, err))
 	}
-	return e
+}
+
+func (l *Layer) forbidAutoMode(n node) {
+	if !n.empty() && n.value != "enable" {
+		l.noAutoMode = true
+	}
+}
+
+func (l *Layer) readServers(servers node) {
+	if servers.kind != table {
+		l.warn(servers.errorf("mcpServers is skipped, since it is not an object"))
+		return
+	}
+	for _, n := range slices.SortedStableFunc(slices.Values(servers.nodes), func(a, b node) int { return strings.Compare(a.key, b.key) }) {
+		var s struct {
+			Type, Command, URL, Expose string
+			Args                       []string
+			Env, Headers               map[string]string
+			Disabled                   bool
+		}
+		if err := n.decode(&s); err != nil {
+			l.warn(n.errorf("an MCP server is skipped: %v", err))
+			continue
+		}
+		if s.Disabled {
+			continue
+		}
+		problem := l.addServer(MCPServer{
+			Name: n.key, Type: s.Type, Command: s.Command, Args: s.Args, Env: s.Env, URL: s.URL, Headers: s.Headers,
+			Direct: s.Expose == "direct",
+		})
+		if problem != "" {
+			l.warn(n.errorf("%s", problem))
+		}
+	}
+}
+
+// denyServers reads a list of the MCP servers that must not be started.
+func (l *Layer) denyServers(n node) {
+	for _, item := range n.items() {
+		name, ok := item.value.(string)
+		if named := item.members("serverName"); len(named) == 1 {
+			name, ok = named[0].value.(string)
+		}
+		if !ok {
+			l.block(item.errorf(`%s: Hearth can deny a server only by its name; write {"serverName": "NAME"}`, n.key))
+			continue
+		}
+		l.deniedServers = append(l.deniedServers, deniedServer{name, n.name == "disabledmcpjsonservers"})
+	}
+}
+
+// denySkills turns the skills that are hidden from the model into deny rules.
+func (l *Layer) denySkills(overrides node) {
+	for _, n := range overrides.nodes {
+		if n.value == "off" || n.value == "user-invocable-only" {
+			l.addRule(keyDeny, n, "Skill("+n.key+")")
+		}
+	}
 }
 
 func (l Layer) hookValues() []Value {
@@ -122,7 +169,7 @@ func (l Layer) hookValues() []Value {
 		values = append(values, Value{"hooks.disableAllHooks", "true", l.Source})
 	}
 	for _, h := range l.hooks {
-		values = append(values, Value{"hooks." + h.String(), h.Command, l.Source})
+		values = append(values, Value{"hooks." + h.String(), h.Shown(), l.Source})
 	}
 	return values
 }
@@ -131,15 +178,20 @@ func (l Layer) hookValues() []Value {
 // hooks and servers know as ${CLAUDE_PLUGIN_ROOT}. A package grants no permission.
 func (l Layer) Packaged(name, dir string, providers ...Provider) Layer {
 	root := strings.NewReplacer("${CLAUDE_PLUGIN_ROOT}", dir, "${HEARTH_PLUGIN_ROOT}", dir).Replace
-	l.rules, l.hooks, l.servers, l.providers = nil, slices.Clone(l.hooks), slices.Clone(l.servers), providers
-	l.noHooks = false
+	l.rules = map[string][]permit.Rule{keyAsk: l.rules[keyAsk], keyDeny: l.rules[keyDeny]}
+	l.hooks, l.servers, l.providers = slices.Clone(l.hooks), slices.Clone(l.servers), providers
+	l.noHooks, l.values, l.shortened = false, nil, map[string]string{}
 	for i := range l.hooks {
 		l.hooks[i].Root = dir
 	}
 	for i, s := range l.servers {
 		env := map[string]string{"CLAUDE_PLUGIN_ROOT": dir, "HEARTH_PLUGIN_ROOT": dir}
 		maps.Copy(env, s.Env)
+		fullName := "plugin_" + name + "_" + s.Name
 		s.Name = strings.TrimRight(fmt.Sprintf("plugin_%.18s_%.18s", name, s.Name), "_") // as Claude Code names it, so that its rules and matchers hold
+		if s.Name != fullName {
+			l.shortened[fullName] = s.Name
+		}
 		s.Command, s.Args, s.Env = root(s.Command), slices.Clone(s.Args), env
 		for j := range s.Args {
 			s.Args[j] = root(s.Args[j])

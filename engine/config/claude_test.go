@@ -10,16 +10,15 @@ import (
 func TestWhatCannotBeUsedInClaudeCodesFilesIsSkippedWithItsReason(t *testing.T) {
 	const good = `"mcpServers":{"db":{"command":"db-mcp"}}`
 	for text, want := range map[string]string{
-		"{\n" + good + ",\n}":                                                              "f.json:3: it is skipped, with any rules in it",
-		`{"permissions":{"deny":"Bash"},` + good + `}`:                                     "permissions.deny is skipped",
-		`{"permissions":{"deny":["Bash("]},` + good + `}`:                                  "is not a rule",
+		`{"permissions":{"allow":7},` + good + `}`:                                         "must be a list of rules",
+		`{"permissions":{"allow":["Bash("]},` + good + `}`:                                 "is not a rule",
 		`{"hooks":{"Notification":[{"hooks":[{"command":"x"}]}]},` + good + `}`:            `no event "Notification"`,
 		`{"hooks":{"Stop":[{"hooks":[{"type":"prompt"}]}]},` + good + `}`:                  "only commands are run",
 		`{"hooks":{"Stop":[{"matcher":"(?!x)","hooks":[{"command":"x"}]}]},` + good + `}`:  "not an RE2 expression",
 		`{"mcpServers":{"db":{"command":"x"},"a__b":{"command":"x"},"web":{"type":"ws"}}}`: "cannot name an MCP server",
 	} {
 		l := ParseSettings(Project, "f.json", []byte(text))
-		if warnings := strings.Join(l.Warnings, "\n"); !strings.Contains(strings.ToLower(warnings), strings.ToLower(want)) || (len(l.servers) == 1) == strings.Contains(want, "any rules") {
+		if warnings := strings.Join(l.Warnings, "\n"); !strings.Contains(strings.ToLower(warnings), strings.ToLower(want)) || len(l.servers) != 1 {
 			t.Errorf("%s: got %q, and %d servers", text, warnings, len(l.servers))
 		}
 	}

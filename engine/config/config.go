@@ -56,6 +56,7 @@ type Config struct {
 	// Withheld lists what the project's and the home's files ask for, but have not been trusted with.
 	Withheld        []Value
 	WithheldServers []MCPServer
+	Guards
 
 	chosen    map[string]choice
 	rules     []Value
@@ -116,6 +117,7 @@ func (ls Layers) Merge() *Config {
 	c.addIf(ls.HomeTrusted, ls.HomeFiles...)
 	c.addIf(ls.Trusted, append(slices.Clip(ls.ProjectFiles), ls.Project)...)
 	c.add(ls.Flags)
+	c.settleGuards()
 
 	c.overrides, c.Hosts = ls.Server.overrides, ls.Server.hosts
 	for key, v := range c.overrides[ls.Account] {
@@ -164,6 +166,7 @@ func (c *Config) add(l Layer) {
 	if l.noHooks { // of the layers so far
 		c.Hooks = nil
 	}
+	c.addGuards(l)
 }
 
 func (l Layer) ruleValues(key string) []Value {

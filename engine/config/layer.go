@@ -41,9 +41,13 @@ type Layer struct {
 	hosts     []Host
 	hooks     []hook.Hook
 	noHooks   bool
+	layerGuards
 }
 
-const reasonixFile = "reasonix.toml"
+// forReasonix reports whether the layer is from one of Reasonix's TOML files.
+func (l *Layer) forReasonix() bool {
+	return strings.EqualFold(filepath.Base(l.File), "reasonix.toml") || l.File == "~/.reasonix/config.toml"
+}
 
 // foreign are the parts of a reasonix.toml that only Reasonix has a use for.
 var foreign = []string{"ui", "desktop", "bot", "telemetry", "environment", "config_version"}
@@ -57,7 +61,7 @@ func ReadFile(source Source, path string) (Layer, error) {
 	return Parse(source, path, raw)
 }
 
-// Parse reads a layer. An unknown key is a warning, and a wrong value an [*Error].
+// Parse reads a layer. An unknown key is a warning. A wrong value, or a guard that would not hold, is an [*Error].
 func Parse(source Source, file string, raw []byte) (Layer, error) {
 	l := Layer{Source: source, File: file, values: map[string]value{}, rules: map[string][]permit.Rule{}, overrides: map[string]map[string]value{}}
 	root, err := parseDocument(file, raw)
@@ -65,7 +69,7 @@ func Parse(source Source, file string, raw []byte) (Layer, error) {
 		err = l.table(root)
 	}
 	if err == nil {
-		err = cmp.Or(l.checkPassEnv(), l.checkHosts())
+		err = cmp.Or(l.Blocker(), l.checkPassEnv(), l.checkHosts())
 	}
 	return l, err
 }
@@ -94,13 +98,14 @@ func (l *Layer) table(t node) error {
 		s, isSetting := settingFor(n.name)
 		section, serversOwn := serverTable(n.name)
 		switch {
-		case filepath.Base(l.File) == reasonixFile && slices.Contains(foreign, n.name):
+		case l.forReasonix() && slices.Contains(foreign, n.name):
 		case serversOwn && l.Source != Server && l.Source != Builtin:
+			l.checkForeignSandbox(n)
 			l.warn(n.errorf("[%s] is ignored here; only the server's own config.toml can set it", section))
 		case isSetting:
 			err = l.set(s, n)
 		case slices.Contains(ruleKeys, n.name):
-			err = l.addRules(n)
+			l.addRules(n)
 		case n.name == "providers":
 			err = l.addProviders(n)
 		case n.name == keyServers:
@@ -126,9 +131,9 @@ func (l *Layer) table(t node) error {
 }
 
 func (l *Layer) set(s setting, n node) error {
-	if s.key == keyMode && filepath.Base(l.File) == reasonixFile {
+	if s.key == keyMode && l.forReasonix() {
 		word, _ := n.literal()
-		if mode, ok := reasonixModes[strings.TrimSpace(word)]; ok {
+		if mode, ok := reasonixModes[strings.ToLower(strings.TrimSpace(word))]; ok {
 			n.value = string(mode)
 		}
 	}
@@ -139,24 +144,6 @@ func (l *Layer) set(s setting, n node) error {
 	return err
 }
 
-func (l *Layer) addRules(n node) error {
-	for _, item := range n.items() {
-		text, err := item.text()
-		if err != nil {
-			return item.errorf(`%s must be a list of rules in quotes, as in %s = ["Bash(make test:*)"]`, n.name, n.key)
-		}
-		rule, err := permit.ParseRule(text)
-		if err != nil {
-			return item.errorf("%s: %v", n.name, err)
-		}
-		if known := ruleTools(); !slices.Contains(known, rule.Tool()) && !strings.Contains(rule.Tool(), "__") {
-			l.warn(item.errorf("%q has no effect, since there is no such tool; did you mean %s?", text, nearest(rule.Tool(), known)))
-		}
-		l.rules[n.name] = append(l.rules[n.name], rule)
-	}
-	return nil
-}
-
 func (l *Layer) warn(e *Error) {
 	const most = 20
 	if len(l.Warnings) < most {
@@ -165,6 +152,7 @@ func (l *Layer) warn(e *Error) {
 }
 
 func (l *Layer) unknown(n node, known []string) {
+	l.checkMisplaced(n)
 	l.warn(n.errorf("unknown key %q is ignored; the nearest known key is %s", n.name, nearest(n.name, known)))
 }
 

@@ -149,7 +149,7 @@ func TestAnUnknownKeyIsAWarningThatNamesTheNearest(t *testing.T) {
 		first + "api_key = '" + secret + "'":                      {"4", "is providers.api_key_env"},
 		first + "default_model = 'a'":                             {"4", "is default_model"},
 		first + "price = {input = 1, output = 1, cached_hit = 1}": {"4", "is cache_hit"},
-		"permissions.deny = [\n'Read',\n'Bsh(rm:*)']":             {"3", "did you mean bash?"},
+		"permissions.allow = [\n'Read',\n'Bsh(rm:*)']":            {"3", "did you mean bash?"},
 	} {
 		got := layer(t, User, text).Warnings
 		if len(got) != 1 || !strings.HasPrefix(got[0], "user.toml:"+want[0]+": ") || !strings.HasSuffix(got[0], want[1]) || strings.Contains(got[0], secret) {

@@ -32,3 +32,10 @@ func distance(a, b string) int {
 	}
 	return row[len(b)]
 }
+
+// resembles reports whether name is known, or so like it that it must be a slip of the hand.
+func resembles(name, known string) bool {
+	sorted := func(text string) string { return string(slices.Sorted(slices.Values([]byte(text)))) }
+	slips := distance(name, known)
+	return slips <= 1 || slips == 2 && (len(known) >= 6 || sorted(name) == sorted(known))
+}

@@ -13,7 +13,6 @@ import (
 	"unicode"
 
 	"hearth/engine/permit"
-	"hearth/engine/tool"
 )
 
 // The keys that the code refers to.
@@ -131,15 +130,6 @@ func inOrder[V any](values map[string]V) []string {
 		}
 	}
 	return keys
-}
-
-// ruleTools lists what a permission rule can name.
-func ruleTools() []string {
-	names := []string{"bash", "read", "edit", "webfetch"}
-	for _, spec := range tool.Specs() {
-		names = append(names, spec.Name)
-	}
-	return names
 }
 
 func anyText(text string) (string, error) { return text, nil }

@@ -9,6 +9,9 @@ import (
 // addIf adds layers whole if they are trusted, and else only as far as they narrow.
 func (c *Config) addIf(trusted bool, layers ...Layer) {
 	for _, l := range layers {
+		if l.onlyNarrows && !c.harmless(l, keyMode, l.values[keyMode].text) {
+			l.values = nil
+		}
 		if !trusted {
 			l = c.narrow(l)
 		}
@@ -32,6 +35,7 @@ func (c *Config) narrow(l Layer) Layer {
 	}
 	c.Withheld = append(c.Withheld, l.Programs()...)
 	c.WithheldServers = append(c.WithheldServers, l.servers...)
+	c.withholdHooks(&l)
 	l.providers, l.servers, l.hooks, l.noHooks = nil, nil, nil, false
 	return l
 }

@@ -29,7 +29,7 @@ func claudeName(tool string) string { return cmp.Or(claudeNames[tool], tool) }
 
 // ToolNames returns the names by which a matcher can pick one of Hearth's tools.
 func ToolNames(tool string) []string {
-	return append([]string{claudeName(tool), tool, strings.ReplaceAll(tool, "_", "")}, standIns[tool]...)
+	return slices.Concat([]string{claudeName(tool)}, standIns[tool], []string{tool, strings.ReplaceAll(tool, "_", "")})
 }
 
 // nameFor returns the name under which the hook knows a tool, or "" if its matcher does not pick it.

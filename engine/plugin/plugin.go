@@ -44,6 +44,15 @@ func New(p wire.Package) (Installed, error) {
 	if raw, _ := json.Marshal(p); len(raw) > maxBytes || !folderName.MatchString(p.Folder) {
 		return one, fmt.Errorf("its manifest, hooks and servers are over the limit of %d KB", maxBytes>>10)
 	}
+	for _, f := range p.Settings {
+		layer := config.ParseSettings(config.Package, f.Path, f.Content)
+		if f.Problem != "" {
+			layer = config.Unreadable(config.Package, f.Path, f.Problem)
+		}
+		if err := layer.Blocker(); err != nil {
+			return one, err
+		}
+	}
 	if len(p.Sidecar) > 0 {
 		strict := json.NewDecoder(bytes.NewReader(p.Sidecar))
 		strict.DisallowUnknownFields() // a misspelt "required" must not go unnoticed

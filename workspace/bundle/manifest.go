@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tailscale/hujson"
+
 	"hearth/workspace/charset"
 	"hearth/workspace/edit"
 	"hearth/workspace/wire"
@@ -166,11 +168,17 @@ func (r *reading) settings(key, usual string, value json.RawMessage) {
 	if strings.HasPrefix(string(value), "{") {
 		r.Settings = append(r.Settings, wire.SettingsFile{Path: r.manifest, Content: only(key, value)})
 	} else {
+		skipped := len(r.Skipped)
 		files = append(files, r.paths(key, value)...)
+		if key == "hooks" && len(r.Skipped) > skipped { // they may be guards, so the package must not go without them
+			r.Settings = append(r.Settings, wire.SettingsFile{Path: r.manifest, Problem: r.Skipped[skipped]})
+		}
 	}
 	for i, name := range files {
 		switch raw, err := r.load(name); {
 		case errors.Is(err, fs.ErrNotExist) || slices.Contains(files[:i], name):
+		case err != nil && key == "hooks":
+			r.Settings = append(r.Settings, wire.SettingsFile{Path: name, Problem: err.Error()})
 		case err != nil:
 			r.skip(key, err)
 		default:
@@ -182,9 +190,11 @@ func (r *reading) settings(key, usual string, value json.RawMessage) {
 // only returns a settings file with one key, whether or not its content was written under that.
 func only(key string, raw []byte) []byte {
 	var file map[string]json.RawMessage
-	if json.Unmarshal(raw, &file) != nil {
+	plain, err := hujson.Standardize(append(slices.Clone(raw), '\n'))
+	if err != nil || json.Unmarshal(plain, &file) != nil {
 		return raw // whoever parses it says on which line
 	}
+	raw = plain
 	if inner, wrapped := file[key]; wrapped {
 		raw = inner
 	}

@@ -10,9 +10,11 @@ type SpawnArgs struct {
 	Command string   `json:"command,omitempty"`
 }
 
-// A SettingsFile is one of Claude Code's JSON files, as it is stored.
+// A SettingsFile is one of Claude Code's JSON files, or a further TOML file, as it is stored.
 type SettingsFile struct {
 	Path    string `json:"path"` // "~/…" in the home folder, else relative to the workspace
 	Content []byte `json:"content,omitempty"`
 	Problem string `json:"problem,omitempty"` // why it cannot be read
+	// GuardsOnly marks a file that is not in use, as when another takes its place. What it forbids holds all the same.
+	GuardsOnly bool `json:"guards_only,omitempty"`
 }

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -31,22 +32,34 @@ func survey(_ context.Context, c *call, _ wire.None) (wire.Surroundings, error) 
 	for _, dir := range dirs {
 		paths = append(paths, c.finder.Find(dir, "hearth.toml", "reasonix.toml")...)
 	}
+	s.Settings = append(s.Settings, guardsIn(c.home, reasonixUserFile)...)
 	for _, path := range paths {
-		name := filepath.Base(path)
-		raw, err := edit.Load(path, name, maxConfigBytes)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
+		switch f, ok := loadSettings(path, filepath.Base(path)); {
+		case !ok:
+		case s.ConfigName == "":
+			s.ConfigName, s.Config, s.ConfigError = f.Path, f.Content, f.Problem
+		case f.Problem != "" || !bytes.Equal(f.Content, s.Config):
+			f.GuardsOnly = true
+			s.Settings = append(s.Settings, f)
 		}
-		s.ConfigName, s.Config = name, raw
-		if err != nil {
-			s.ConfigError = err.Error()
-		}
-		break
 	}
 	return s, nil
 }
 
-// settingsIn reads Claude Code's JSON files, each from the first of some folders that has it.
+// reasonixUserFile is where Reasonix keeps a user's own rules, in the home.
+const reasonixUserFile = ".reasonix/config.toml"
+
+// guardsIn reads a file of the home for its guards alone, if there is one.
+func guardsIn(home, name string) []wire.SettingsFile {
+	f, ok := loadSettings(filepath.Join(home, name), "~/"+name)
+	if !ok {
+		return nil
+	}
+	f.GuardsOnly = true
+	return []wire.SettingsFile{f}
+}
+
+// settingsIn reads Claude Code's JSON files. Each is used from the first of some folders that has it.
 func settingsIn(prefix string, dirs ...string) (files []wire.SettingsFile) {
 	names := []string{".mcp.json"}
 	for _, folder := range slices.Backward(instruct.ConventionFolders) {
@@ -55,18 +68,33 @@ func settingsIn(prefix string, dirs ...string) (files []wire.SettingsFile) {
 		}
 	}
 	for _, name := range names {
+		used := len(files)
 		for _, dir := range dirs {
-			raw, err := edit.Load(filepath.Join(dir, name), prefix+name, maxConfigBytes)
-			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-				continue
+			f, ok := loadSettings(filepath.Join(dir, name), prefix+name)
+			f.GuardsOnly = len(files) > used
+			if ok && (!f.GuardsOnly || f.Problem != "" || !bytes.Equal(f.Content, files[used].Content)) {
+				files = append(files, f)
 			}
-			if files = append(files, wire.SettingsFile{Path: prefix + name, Content: raw}); err != nil {
-				files[len(files)-1].Problem = err.Error()
-			}
-			break
 		}
 	}
 	return files
+}
+
+// loadSettings reads a file, and reports whether there is one.
+func loadSettings(path, name string) (wire.SettingsFile, bool) {
+	// Lstat comes first, so that a link which leads nowhere is not taken for no file.
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return wire.SettingsFile{}, false
+	}
+	raw, err := edit.Load(path, name, maxConfigBytes)
+	f := wire.SettingsFile{Path: name, Content: raw}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		f.Problem = name + " is a broken link"
+	case err != nil:
+		f.Problem = err.Error()
+	}
+	return f, true
 }
 
 func instructions(_ context.Context, c *call, args wire.InstructionArgs) (wire.InstructionSet, error) {

@@ -1,0 +1,234 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"hearth/engine/hook"
+	"hearth/engine/intercept"
+	"hearth/engine/permit"
+)
+
+// A guard is a deny or ask rule, a hook that can block, or a stricter mode. Each one holds, or else is a
+// blocker: a fault that keeps every turn from going on until its file is mended.
+
+// maxReported bounds a file's rules and hooks that are reported as never matching, and the blockers in one message.
+const maxReported, maxBlockersShown = 20, 5
+
+// layerGuards is what a [Layer] knows of its guards, beside its rules and hooks.
+type layerGuards struct {
+	blockers       []*Error
+	hookBlockers   []*Error // these go with the hooks, if those are turned off
+	unmatched      []Unmatched
+	untrustedHooks []hook.Hook
+	onlyNarrows    bool // whether or not it is trusted
+	noAutoMode     bool
+	deniedServers  []deniedServer
+	shortened      map[string]string // the names of a package's servers, by the longer ones that Claude Code gives them
+}
+
+type deniedServer struct {
+	name        string
+	onlyInFiles bool // of the project and the home
+}
+
+// An Unmatched is a rule or a hook that no call can match.
+type Unmatched struct{ Problem, Fix string }
+
+func (u Unmatched) String() string { return u.Problem + "; " + u.Fix }
+
+// A FileGuard is a guard in a file of the project or the home, which the agent can change.
+type FileGuard struct {
+	File, What string
+	// OnPrompts says that it is a hook that sees prompts.
+	OnPrompts bool
+}
+
+// Guards is what a [Config] knows of its guards, beside its rules and hooks.
+type Guards struct {
+	// FreestMode, if set, is the limit on every session's mode.
+	FreestMode permit.Mode
+	// UntrustedHooks may not run yet. See [hook.Hook.Untrusted].
+	UntrustedHooks []hook.Hook
+	Unmatched      []Unmatched
+
+	layers []Layer // as they were added, less what needs trust
+}
+
+func (l *Layer) block(e *Error) { l.blockers = append(l.blockers, e) }
+
+// Blocker returns the first of the layer's blockers, or nil.
+func (l Layer) Blocker() error {
+	if all := slices.Concat(l.blockers, l.hookBlockers); len(all) > 0 {
+		return all[0]
+	}
+	return nil
+}
+
+// flag notes a rule or a hook that no call can match. Unless quiet, sessions show it too.
+func (l *Layer) flag(problem *Error, fix string, quiet bool) {
+	if len(l.unmatched) < maxReported {
+		l.unmatched = append(l.unmatched, Unmatched{problem.Error(), fix})
+	}
+	if !quiet {
+		l.warn(&Error{problem.File, problem.Line, problem.Message + "; " + fix})
+	}
+}
+
+// Unreadable returns the layer of a file whose content cannot be had.
+func Unreadable(source Source, file, problem string) Layer {
+	l := Layer{Source: source, File: file}
+	if OnlyServers(file) {
+		l.Warnings = []string{"skipped: " + problem}
+	} else {
+		l.block(&Error{File: file, Message: "it cannot be read (" + problem + "); mend or remove it"})
+	}
+	return l
+}
+
+// ParseGuards reads a file, TOML or JSON, of which only the deny and ask rules and a stricter mode count.
+func ParseGuards(source Source, file string, raw []byte) Layer {
+	l := Layer{Source: source, File: file, values: map[string]value{}, rules: map[string][]permit.Rule{}}
+	if l.isJSON() {
+		l = ParseSettings(source, file, raw)
+	} else if err := l.readPermissionsTable(raw); err != nil {
+		problem, ok := errors.AsType[*Error](err)
+		if !ok {
+			problem = &Error{File: file, Message: err.Error()}
+		}
+		l.block(problem)
+	}
+	l.Warnings, l.servers, l.hooks, l.hookBlockers, l.noHooks, l.onlyNarrows = nil, nil, nil, nil, false, true
+	delete(l.rules, keyAllow)
+	return l
+}
+
+func (l *Layer) readPermissionsTable(raw []byte) error {
+	root, err := parseDocument(l.File, raw)
+	if err != nil {
+		return err
+	}
+	for _, n := range root.nodes {
+		l.checkMisplaced(n)
+		l.checkForeignSandbox(n)
+	}
+	root.nodes = root.members("permissions")
+	return l.table(root)
+}
+
+func (c *Config) addGuards(l Layer) {
+	if l.noHooks {
+		c.turnOffHooks(func(Source) bool { return true })
+	}
+	c.layers, c.Unmatched = append(c.layers, l), append(c.Unmatched, l.unmatched...)
+}
+
+// withholdHooks notes those of a layer that is not trusted. Such a layer may turn off
+// the hooks of the files beside it, since whoever wrote it could as well have deleted those.
+func (c *Config) withholdHooks(l *Layer) {
+	if l.noHooks {
+		c.turnOffHooks(func(source Source) bool { return source == l.Source })
+	}
+	l.untrustedHooks = l.hooks
+}
+
+func (c *Config) turnOffHooks(of func(Source) bool) {
+	for i, l := range c.layers {
+		if of(l.Source) {
+			c.layers[i].hooks, c.layers[i].untrustedHooks, c.layers[i].hookBlockers = nil, nil, nil
+		}
+	}
+}
+
+// settleGuards applies those that hold whatever any later layer says.
+func (c *Config) settleGuards() {
+	for _, l := range c.layers {
+		c.UntrustedHooks = append(c.UntrustedHooks, l.untrustedHooks...)
+		c.Servers = slices.DeleteFunc(c.Servers, func(s MCPServer) bool {
+			return slices.ContainsFunc(l.deniedServers, func(d deniedServer) bool {
+				return strings.EqualFold(d.name, s.Name) && (!d.onlyInFiles || s.Source == Home || s.Source == Project)
+			})
+		})
+		if l.noAutoMode {
+			c.FreestMode = permit.ModeEdit
+		}
+		if l.noAutoMode && c.Mode == permit.ModeAuto {
+			c.Mode = permit.ModeEdit
+			c.chosen[keyMode] = choice{value{text: string(c.Mode)}, l.Source}
+		}
+	}
+}
+
+// Blocker returns the faults that keep turns from going on, or nil if there is none.
+func (c *Config) Blocker() error {
+	var all []error
+	for _, l := range c.layers {
+		for _, e := range slices.Concat(l.blockers, l.hookBlockers, c.guardsOnShortenedNames(l)) {
+			all = append(all, e)
+		}
+	}
+	if len(all) > maxBlockersShown {
+		all = append(all[:maxBlockersShown], fmt.Errorf("and %d more", len(all)-maxBlockersShown))
+	}
+	return errors.Join(all...)
+}
+
+// guardsOnShortenedNames finds a layer's guards that name a package's server as Claude Code does, where Hearth cannot.
+func (c *Config) guardsOnShortenedNames(l Layer) (found []*Error) {
+	names := map[string]string{}
+	for _, other := range c.layers {
+		maps.Copy(names, other.shortened)
+	}
+	for _, full := range slices.Sorted(maps.Keys(names)) {
+		var texts []string
+		for _, rule := range slices.Concat(l.rules[keyDeny], l.rules[keyAsk]) {
+			texts = append(texts, rule.String())
+		}
+		for _, h := range l.hooks {
+			if hook.Guards(h.Event) {
+				texts = append(texts, h.Matcher)
+			}
+		}
+		if strings.Contains(strings.Join(texts, " "), full) {
+			found = append(found, &Error{File: l.File, Message: fmt.Sprintf("the server %s is named %s here; write that instead", full, names[full])})
+		}
+	}
+	return found
+}
+
+// FileGuards lists the guards in the files of the project and the home.
+func (c *Config) FileGuards() (all []FileGuard) {
+	for _, l := range c.layers {
+		if l.Source != Home && l.Source != Project {
+			continue
+		}
+		add := func(what string, onPrompts bool) {
+			if !slices.ContainsFunc(all, func(g FileGuard) bool { return g.What == what }) {
+				all = append(all, FileGuard{l.File, what, onPrompts})
+			}
+		}
+		for _, rule := range l.rules[keyDeny] {
+			add("the deny rule "+rule.String(), false)
+		}
+		for _, rule := range l.rules[keyAsk] {
+			add("the ask rule "+rule.String(), false)
+		}
+		for _, h := range l.hooks {
+			if h.Point() != intercept.Start {
+				add(fmt.Sprintf("the trusted hook %s (%.200s)", h, h.Shown()), h.Point() == intercept.Input)
+			}
+		}
+		for _, h := range l.untrustedHooks {
+			if hook.Guards(h.Event) {
+				add(fmt.Sprintf("the hook %s (%.200s)", h, h.Shown()), h.Point() == intercept.Input)
+			}
+		}
+		if l.noAutoMode {
+			add("the ban on auto mode", false)
+		}
+	}
+	return all
+}

@@ -1,0 +1,84 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"hearth/engine/hook"
+	"hearth/engine/permit"
+)
+
+// checkMisplaced blocks a key that Hearth does not read, if it is a guard that is misspelt or in the wrong place.
+func (l *Layer) checkMisplaced(n node) {
+	rules, mode := `list such rules under deny or ask, in [permissions]`, `write mode = "…" in [permissions]`
+	if l.isJSON() {
+		rules, mode = `list such rules as in "permissions": {"deny": ["Read(.env)"]}`, `write "defaultMode" in "permissions"`
+	}
+	key := strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(n.key))
+	inPermissions := resembles(strings.Split(n.name, ".")[0], "permissions") && strings.Contains(n.name, ".")
+	var fix string
+	switch {
+	case n.empty(), n.name == "permissions":
+	case resembles(key, "permissions") && n.kind == table:
+		for _, member := range n.nodes {
+			l.checkMisplaced(member)
+		}
+	case isRuleListKey(strings.TrimPrefix(key, "permissions."), inPermissions) && n.kind != table && n.value != true:
+		fix = rules
+	case isModeKey(strings.TrimPrefix(key, "permissions."), inPermissions) && isStrictMode(n):
+		fix = mode
+	case hook.Guards(hook.EventNamed(n.key)), resembles(key, "hooks") && holdsGuardEvent(n):
+		fix = `put it under "hooks", in .claude/settings.json`
+	}
+	if fix != "" {
+		l.block(n.errorf("%.80q looks like a guard, but is not read there; %s", n.name, fix))
+	}
+}
+
+func isRuleListKey(key string, inPermissions bool) bool {
+	if slices.Contains([]string{"deny", "ask", "disallowedtools", "ignorepatterns"}, key) {
+		return true
+	}
+	startsWith := func(start string) bool { return strings.HasPrefix(key, start) }
+	return inPermissions && (resembles(key, "deny") || resembles(key, "ask") ||
+		slices.ContainsFunc([]string{"den", "ask", "disallow", "forbid", "blocked", "blocklist", "blacklist"}, startsWith))
+}
+
+func isModeKey(key string, inPermissions bool) bool {
+	return key == "mode" || resembles(key, "defaultmode") || resembles(key, "permissionmode") || inPermissions && resembles(key, "mode")
+}
+
+func isStrictMode(n node) bool {
+	mode, err := permit.ParseClaudeMode(fmt.Sprint(n.value))
+	return err == nil && mode != permit.ModeAuto || n.value == "deny"
+}
+
+func holdsGuardEvent(n node) bool {
+	return slices.ContainsFunc(n.nodes, func(member node) bool { return hook.Guards(hook.EventNamed(member.key)) })
+}
+
+// sandboxDenials are where the sandboxes of Claude Code and Reasonix are told what commands may not touch, and the
+// rule that comes nearest to each.
+var sandboxDenials = map[string]string{
+	"sandbox.filesystem.denyread": "Read(PATH)", "sandbox.filesystem.denywrite": "Edit(PATH)",
+	"sandbox.network.denieddomains": "WebFetch(domain:NAME)",
+	"sandbox.forbid_read":           "Read(PATH)", "sandbox.forbid_write": "Edit(PATH)",
+}
+
+// checkForeignSandbox blocks what another program's sandbox is to deny, which Hearth's cannot be told.
+func (l *Layer) checkForeignSandbox(n node) {
+	if slices.ContainsFunc(n.members("enabled"), node.empty) {
+		return
+	}
+	if rule, ok := sandboxDenials[n.name]; ok && !n.empty() {
+		l.block(n.errorf("%s cannot be kept, since Hearth's sandbox has no such list; "+
+			"replace it with deny rules such as %s, which bind the tools but not commands", n.key, rule))
+		return
+	}
+	if n.kind == table && strings.HasPrefix(n.name, "sandbox") {
+		for _, member := range n.nodes {
+			l.checkForeignSandbox(member)
+		}
+	}
+}
