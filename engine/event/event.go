@@ -80,6 +80,7 @@ var decoders = []decoder{
 	decoderOf[Delegated](), decoderOf[Report](), decoderOf[Round](), decoderOf[Checked](), decoderOf[Reminded](),
 	decoderOf[Screened](), decoderOf[Objected](), decoderOf[Shown](), decoderOf[Retracted](),
 	decoderOf[CommandStart](), decoderOf[CommandEnd](), decoderOf[Executed](),
+	decoderOf[Guarded](), decoderOf[Halted](),
 }
 
 // Durable reports whether data must survive a power cut once it is stored:

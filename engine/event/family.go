@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"hearth/engine/goal"
+	"hearth/engine/permit"
 )
 
 // A Role is what a session does for its parent.
@@ -24,6 +25,9 @@ type Parentage struct {
 	// Only holds a list of rules for each profile above it that has one. All must cover what it does.
 	Only     [][]string `json:"only,omitempty"`
 	ReadOnly bool       `json:"read_only,omitempty"`
+	// Denied are the deny rules of the profiles and skills above it, and FreestMode is their limit on its mode.
+	Denied     []string    `json:"denied,omitempty"`
+	FreestMode permit.Mode `json:"freest_mode,omitempty"`
 }
 
 // Delegated gives work to a child session. It is stored before the child has it,

@@ -28,6 +28,8 @@ type Prompt struct {
 	Context string `json:"context,omitempty"`
 	// Skill is the one that Text names, if any. The model may then use it, even if it is only for people.
 	Skill string `json:"skill,omitempty"`
+	// Denies are the tools that the Skill disallows for the rest of the turn, as deny rules.
+	Denies []string `json:"denies,omitempty"`
 	// Extension, if set, has the command that Text names. The turn starts by running that.
 	Extension string `json:"extension,omitempty"`
 	// Goal, if set, makes Text one.

@@ -55,6 +55,7 @@ type State struct {
 	Approvals  int
 	// Allowed are the rules that people have granted for this session.
 	Allowed []string
+	Guarding
 	// Working is the last mode that was not plan, if there was one.
 	Working permit.Mode
 
@@ -165,6 +166,7 @@ func (s State) Answer() (text string, apart bool) {
 
 // After returns the state that follows e.
 func (s State) After(e event.Event) State {
+	s.guarding(e)
 	s.access(e)
 	s.input(e)
 	s.turn(e)

@@ -84,6 +84,8 @@ func TestEveryTypeOfEventComesBackAsItWasStored(t *testing.T) {
 		event.Round{Round: goal.Round{N: 1, Claim: goal.Claim{Decision: goal.Done, Reason: text}, Progress: true, Refusal: text}, Tree: "t"},
 		event.Screened{Call: "c", Block: text, Arguments: text, Allow: true, Ask: true, Context: text},
 		event.Objected{Reason: text},
+		event.Guarded{Guards: []event.Guard{{File: "f", What: text, OnPrompts: true}}},
+		event.Halted{Reason: text},
 		event.Shown{Extension: "e", Widget: event.Card, Title: text, Text: text, Facts: []event.Fact{{Label: "l", Value: text}}},
 		event.Retracted{N: 1},
 		event.Suspended{},

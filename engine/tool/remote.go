@@ -68,7 +68,7 @@ func (r Remote) Prepare(env Env, arguments string) (Action, error) {
 	if err := conforms(r.Schema, compact.Bytes()); err != nil {
 		return Action{}, fmt.Errorf("the arguments of %s are wrong (%.500s); its schema is: %s", r.Name, err.Error(), r.Schema)
 	}
-	a := Action{Subject: r.Name + " " + compact.String(), Access: permit.Access{Kind: permit.External, Tool: r.Name}}
+	a := Action{Subject: r.Name + " " + compact.String(), Access: permit.Access{Kind: permit.External, Tool: r.Name, Arguments: compact.String()}}
 	if r.ReadOnly {
 		a.Access.Kind = permit.Lookup
 	}

@@ -130,6 +130,8 @@ type Result struct {
 
 	// Standing marks instructions, such as a skill's, which are never snipped or pruned.
 	Standing bool `json:"standing,omitempty"`
+	// Denies are the tools that a skill disallows for the rest of the turn, as deny rules.
+	Denies []string `json:"denies,omitempty"`
 	// Claim is the model's decision on its goal.
 	Claim *goal.Claim `json:"claim,omitempty"`
 
