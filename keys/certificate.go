@@ -22,6 +22,9 @@ func (r Roster) certified(cert *ssh.Certificate, from netip.Addr, now time.Time)
 	if err := r.verify(cert, now); err != nil {
 		return Grant{}, err
 	}
+	if err := r.checkRevoked(cert); err != nil {
+		return Grant{}, err
+	}
 	t, err := certificateTerms(cert)
 	if err != nil {
 		return Grant{}, err

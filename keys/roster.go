@@ -31,6 +31,8 @@ type Roster struct {
 
 	authorities []Key
 	removed     map[string]removal // by user name
+	revoked     []Revocation
+	revokedErr  error // why those are not known
 }
 
 // A listing is a line of one user's authorized_keys.
@@ -62,7 +64,8 @@ func (s *Store) Roster() (Roster, error) {
 	}
 	authorities, authoritiesErr := (*read)()
 	r.authorities, r.removed = authorities, removed
-	return r, errors.Join(err, removedErr, authoritiesErr)
+	r.revoked, r.revokedErr = s.Revocations()
+	return r, errors.Join(err, removedErr, authoritiesErr, r.revokedErr)
 }
 
 // Users returns the users by name.

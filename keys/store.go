@@ -9,6 +9,7 @@
 //	users/NAME/secrets          encrypted with secret_key
 //	invites/HASH.json           a pending invite, named by the hash of its token
 //	removed/NAME.time           when a user of that name was last removed
+//	revoked.json                the certificates that an admin has revoked
 //
 // A [Store] changes the files, under a lock that other processes respect. A
 // [Roster] is one reading of them, and decides what a key or certificate opens.

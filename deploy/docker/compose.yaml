@@ -27,6 +27,12 @@ services:
       - systempaths=unconfined
       # On Ubuntu 24.04, load ../apparmor/hearth and set HEARTH_APPARMOR=hearth.
       - apparmor=${HEARTH_APPARMOR:-unconfined}
+    # Anyone can make the server log a failed login, and Docker's default driver keeps every line.
+    logging:
+      driver: local
+      options:
+        max-size: 20m
+        max-file: "5"
     # Longer than server.shutdown_grace.
     stop_grace_period: 90s
 

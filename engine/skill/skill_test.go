@@ -43,6 +43,7 @@ func TestToolListsOnlyEverNarrow(t *testing.T) {
 		{only("Read", "Bash", "Edit(src/**)"), only("Read", "Bash(make:*)", "Write", "WebFetch"), "Read Edit(src/**) Bash(make:*)"},
 		{only("Bash(make:*)"), only("Bash(rm:*)"), "todo_write"},
 		{profile: wire.Entry{Disallowed: []string{"Write", "Bash(rm:*)", "Task"}}, want: "Read WebFetch remember skill"},
+		{profile: wire.Entry{Disallowed: []string{"Write", "Bash(rm:*"}}, want: "todo_write"},
 	} {
 		if got := strings.Join(skill.Tools(c.profile, c.skill), " "); got != c.want {
 			t.Errorf("%q and %q give %q, want %q", c.profile.Tools, c.skill.Tools, got, c.want)

@@ -30,7 +30,11 @@ func Tools(entries ...wire.Entry) []string {
 		}
 	}
 	for _, e := range entries {
-		for _, banned := range parse(e.Disallowed) {
+		disallowed := parse(e.Disallowed)
+		if len(disallowed) < len(e.Disallowed) { // nobody knows which tool the faulty one was to take away
+			return slices.Clone(nothing)
+		}
+		for _, banned := range disallowed {
 			if !limited {
 				rules, limited = parse(everything), true
 			}

@@ -106,4 +106,5 @@ func describeRestore(out io.Writer, to backup.Target, done backup.Outcome) {
 		}
 	}
 	fmt.Fprintln(out, "Keys that were removed since then work again, so check `hearth user ls` before you start the server.")
+	fmt.Fprintln(out, "So do certificates that were revoked since then; `hearth cert ls` lists those that still are.")
 }

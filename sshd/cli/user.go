@@ -61,7 +61,8 @@ func adminCommands(data *dataDir) []*cobra.Command {
 	reload := relay("reload", "Have the server read its config again", cobra.NoArgs)
 	status.Annotations = map[string]string{underKey: "server"}
 	reload.Annotations = status.Annotations
-	return []*cobra.Command{user, invite, audit, usage, status, reload, withJSON(relay("doctor", "Check the config, the sandbox, the limits and the models", cobra.NoArgs))}
+	doctor := withJSON(relay("doctor", "Check the config, the sandbox, the limits and the models", cobra.NoArgs))
+	return []*cobra.Command{user, certCommand(data), invite, audit, usage, status, reload, doctor}
 }
 
 // relay turns a command into the line that an admin would send, and has that run.
@@ -79,6 +80,9 @@ func (d *dataDir) relay(cmd *cobra.Command, args []string) (err error) {
 		case f.Name == "key" && f.Changed:
 			r.Input, err = readKeyFile(value, cmd.InOrStdin())
 			words = append(words, "--key=-")
+		case f.Name == "id" && f.Changed: // it may hold any text, which a line could not carry
+			r.Input = []byte(value)
+			words = append(words, "--id=-")
 		case f.Changed || f.Name == "all":
 			words = append(words, "--"+f.Name+"="+strings.Join(strings.Fields(value), "_"))
 		}

@@ -20,7 +20,7 @@ func userCommands() []command {
 			"stop NAME | disable NAME | enable NAME | rm NAME [--purge]",
 		summary: "manage the users", verbs: []string{"add", "ls", "admin", "stop", "disable", "enable", "rm"},
 		words: 2, text: true, ownsInput: true, admin: true, define: defineUser,
-	}}
+	}, certificateCommand}
 }
 
 func defineUser(flags *pflag.FlagSet) func(*call) error {

@@ -14,7 +14,11 @@ import (
 // certified returns a client with a key that ca has signed, by ssh-keygen with these options.
 func (h *host) certified(ca *rig.Client, options ...string) *rig.Client {
 	h.Helper()
-	c := h.newDevice("certified")
+	return h.certify(h.newDevice("certified"), ca, options...)
+}
+
+func (h *host) certify(c, ca *rig.Client, options ...string) *rig.Client {
+	h.Helper()
 	args := append(append([]string{"-s", ca.KeyFile, "-I", "badge"}, options...), c.KeyFile+".pub")
 	h.expect(rig.Run(exec.CommandContext(h.Context(), "ssh-keygen", args...)), 0)
 	return c
@@ -81,4 +85,29 @@ func TestACertificateEndsWithItsUserOrItsAuthority(t *testing.T) {
 	idle = h.idle(bob.Command(""))
 	h.must(rig.WriteFile(ca.KeyFile+".pub", ""))
 	idle.awaitEnd()
+}
+
+func TestRevokingACertificateEndsItsConnectionsAndNoOthers(t *testing.T) {
+	h, ca := newCertifyingHost(t)
+	h.expect(h.Hearth("user", "add", "bob"), 0)
+	device := func(name string, options ...string) *rig.Client {
+		return h.certify(h.newDevice(name), ca, append(options, "-n", "bob")...)
+	}
+	kept, byFile, bySerial := device("kept"), device("file"), device("serial", "-z", "7")
+	byID := device("id", "-I", `bob's "old" laptop`)
+	for stolen, how := range map[*rig.Client][]string{
+		byFile: {byFile.KeyFile + "-cert.pub"}, bySerial: {"--serial", "7"}, byID: {"--id", `bob's "old" laptop`},
+	} {
+		idle := h.idle(stolen.Command(""))
+		h.expect(h.Hearth(append([]string{"cert", "revoke"}, how...)...), 0, "revoked")
+		idle.awaitEnd()
+		h.turnedAway(stolen, "the certificate was revoked")
+	}
+	h.expect(kept.Run("cert revoke --id badge"), 1, "admin")
+	h.expect(h.Hearth("cert", "revoke", "--serial", "0"), 2, "use --key or --id")
+	h.expect(h.Hearth("cert", "revoke"), 2, "one of")
+	h.expect(h.Hearth("cert", "revoke", ca.KeyFile), 1, "give one certificate or public key")
+	h.expect(h.Hearth("cert", "ls", "--json"), 0, `"serial"`)
+	h.contains(h.auditLog(), `"act":"revoke certificate"`)
+	equal(h, "the other certificate's user", h.expect(kept.Run("whoami"), 0).Stdout, "bob\n")
 }
