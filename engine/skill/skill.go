@@ -40,7 +40,7 @@ func New(c wire.Catalog) Library {
 		}
 	}
 	for _, e := range all {
-		for _, text := range e.Tools {
+		for _, text := range slices.Concat(e.Tools, e.Disallowed) {
 			if _, err := permit.ParseRule(text); err != nil && (e.Subagent || e.Kind == wire.Profile) && len(l.Skipped) < wire.MaxSkipped {
 				l.Skipped = append(l.Skipped, fmt.Sprintf("%.200s: one of its tools, since %.300s", e.Path, err))
 			}

@@ -44,6 +44,9 @@ func TestToolListsOnlyEverNarrow(t *testing.T) {
 		{only("Bash(make:*)"), only("Bash(rm:*)"), "todo_write"},
 		{profile: wire.Entry{Disallowed: []string{"Write", "Bash(rm:*)", "Task"}}, want: "Read WebFetch remember skill"},
 		{profile: wire.Entry{Disallowed: []string{"Write", "Bash(rm:*"}}, want: "todo_write"},
+		{only("Read(src/**)"), wire.Entry{Disallowed: []string{"Grep", "ls"}}, "read_file(src/**) glob(src/**) code_index(src/**)"},
+		{only("write_file", "Bash"), wire.Entry{Disallowed: []string{"Edit"}}, "Bash"},
+		{only("mcp__db", "mcp__git__push", "mcp__web"), wire.Entry{Disallowed: []string{"mcp__db__drop", "mcp__git__*"}}, "mcp__web"},
 	} {
 		if got := strings.Join(skill.Tools(c.profile, c.skill), " "); got != c.want {
 			t.Errorf("%q and %q give %q, want %q", c.profile.Tools, c.skill.Tools, got, c.want)

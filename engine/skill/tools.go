@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -38,8 +39,7 @@ func Tools(entries ...wire.Entry) []string {
 			if !limited {
 				rules, limited = parse(everything), true
 			}
-			// An allow list cannot leave out a part of a tool, so all of it goes.
-			rules = slices.DeleteFunc(rules, func(r permit.Rule) bool { return r.Tool() == banned.Tool() })
+			rules = without(rules, banned.Tool())
 		}
 	}
 	var texts []string
@@ -52,6 +52,41 @@ func Tools(entries ...wire.Entry) []string {
 		return slices.Clone(nothing)
 	}
 	return texts
+}
+
+// families lists the tools that the rules Read and Edit each cover.
+var families = map[string][]string{
+	"read": {"read_file", "ls", "glob", "grep", "code_index"},
+	"edit": {"write_file", "edit_file", "multi_edit", "delete_range", "delete_symbol", "notebook_edit", "move_file"},
+}
+
+// without takes a tool out of some allow rules. They cannot leave out a part of a tool or of a server, so all of it goes.
+func without(rules []permit.Rule, banned string) (kept []permit.Rule) {
+	for _, r := range rules {
+		switch {
+		case slices.Contains(families[r.Tool()], banned):
+			var pattern string
+			if i := strings.IndexAny(r.String(), "(="); i >= 0 {
+				pattern = r.String()[i:]
+			}
+			for _, sibling := range families[r.Tool()] {
+				if sibling != banned {
+					kept = append(kept, parse([]string{sibling + pattern})...)
+				}
+			}
+		case !includes(banned, r.Tool()) && !includes(r.Tool(), banned):
+			kept = append(kept, r)
+		}
+	}
+	return kept
+}
+
+// includes reports whether a rule for one name covers a tool: as itself, by a *, or as its family or its server.
+func includes(name, tool string) bool {
+	matches, _ := path.Match(name, tool)
+	remote := strings.HasPrefix(tool, "mcp__") || strings.HasPrefix(tool, "ext__")
+	return matches || slices.Contains(families[name], tool) ||
+		remote && (name == "use_tool" || strings.HasPrefix(tool, name+"__"))
 }
 
 // parse drops what is no rule, which [New] has reported.
