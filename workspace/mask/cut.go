@@ -1,0 +1,68 @@
+package mask
+
+import "strings"
+
+// Some text is cut before it can be masked: output that is still being written, a
+// stream that is too long to keep, a description from a cache. These deal with its edges.
+
+// minFragment is the size from which HideCut takes the end of a text for the start of a secret.
+const minFragment = 4
+
+// HideCut is [Set.Hide] for a text that may have lost its end. If it ends in
+// the start of a secret, an ellipsis replaces that.
+func (s *Set) HideCut(text string) string {
+	hidden := s.Hide(text)
+	body := strings.TrimSuffix(hidden, "…")
+	if n := s.Unfinished(body); n >= minFragment {
+		return body[:len(body)-n] + "…"
+	}
+	return hidden
+}
+
+// Unfinished returns how many bytes at the end of text could be the start of a secret.
+// Cutting them off never splits a secret that is whole.
+func (s *Set) Unfinished(text string) int {
+	if s == nil {
+		return 0
+	}
+	cut := len(text)
+	for _, f := range s.forms {
+		for start := max(len(text)-len(f.text)+1, 0); start < cut; start++ {
+			if strings.HasPrefix(f.text, text[start:]) {
+				cut = start
+			}
+		}
+	}
+	if cut == len(text) {
+		return 0
+	}
+	for at := range s.scan(text) {
+		if at.start < cut && cut < at.end {
+			return len(text) - at.start
+		}
+	}
+	return len(text) - cut
+}
+
+// Remainder returns how many bytes at the start of text could be the end of a secret.
+// Cutting them off never splits a secret that is whole.
+func (s *Set) Remainder(text string) int {
+	if s == nil {
+		return 0
+	}
+	cut := 0
+	for _, f := range s.forms {
+		for end := min(len(f.text)-1, len(text)); end > cut; end-- {
+			if strings.HasSuffix(f.text, text[:end]) {
+				cut = end
+			}
+		}
+	}
+	for at := range s.scan(text) {
+		if at.start >= cut {
+			break
+		}
+		cut = max(cut, at.end)
+	}
+	return cut
+}
