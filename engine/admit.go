@@ -43,6 +43,7 @@ func (t *turn) Admit(ctx context.Context, c state.Call) (loop.Step, error) {
 	if err := t.refresh(ctx); err != nil {
 		return loop.Step{}, err
 	}
+	c.Arguments = t.gate.RevealName(c.Name, c.Arguments)
 	screened, err := t.screen(ctx, c)
 	if err != nil {
 		return loop.Step{}, err
@@ -52,6 +53,9 @@ func (t *turn) Admit(ctx context.Context, c state.Call) (loop.Step, error) {
 	}
 	c.Screened, c.Arguments = &screened, cmp.Or(screened.Arguments, c.Arguments)
 	action, err := t.prepare(ctx, c)
+	if err == nil {
+		err = t.gate.CheckCall(action.Access, c.Arguments)
+	}
 	if err != nil {
 		return unprepared(ctx, callOf(c, action), err)
 	}
@@ -129,7 +133,7 @@ func (t *turn) refresh(ctx context.Context) error {
 func (t *turn) prepare(ctx context.Context, c state.Call) (tool.Action, error) {
 	env := t.lend(tool.Env{
 		Remotes:   remotes{t.site},
-		Workspace: t.workspace.Watched(t.showOutput(t.conceal)),
+		Workspace: t.workspace.Watched(t.showOutput),
 		Hidden:    t.rules.Hides,
 		Guarded:   t.rules.Guards,
 		Images:    inspect(t, func(s *session) bool { return s.conversation.Model.Images }),
@@ -172,7 +176,7 @@ func (t *turn) ask(ctx context.Context, a event.Approval, action tool.Action) (l
 		return loop.Step{}, err
 	}
 	if err != nil {
-		return unprepared(ctx, a.Call, errors.New(t.conceal.Replace(err.Error())))
+		return unprepared(ctx, a.Call, err)
 	}
 	// If a rule demands the question no allow rule can overrule it, and one rule covers one access.
 	if a.Because == "" && len(action.Also) == 0 {
@@ -210,7 +214,7 @@ func (t *turn) perform(ctx context.Context, at site, c state.Call, action tool.A
 	if len(r.Images) > 0 && inspect(t, func(s *session) int { return s.conversation.Images() }) >= maxImages {
 		r.Result = failure(event.Errored, fmt.Sprintf("Error: the conversation holds %d images, which is the limit; ask the user to compact it", maxImages))
 	}
-	r.Text, r.Diff = at.conceal.Replace(r.Text), at.conceal.Replace(r.Diff)
+	r.Text = at.gate.Mask(r.Text) // before hooks see it, and before it is cut
 	r.Result = t.review(ctx, at, c, r.Result)
 	if len(r.Text) > maxResultBytes {
 		r.Text = strings.ToValidUTF8(r.Text[:maxResultBytes], "") + fmt.Sprintf("\n[cut at the limit of %d KB]", maxResultBytes>>10)

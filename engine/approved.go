@@ -27,7 +27,7 @@ func (t *turn) preview(ctx context.Context, a event.Approval, action tool.Action
 	if err != nil {
 		return a, err
 	}
-	a.Diff, a.Digest = t.conceal.Replace(p.Diff), p.Digest
+	a.Diff, a.Digest = t.gate.Mask(p.Diff), p.Digest
 	return a, nil
 }
 

@@ -40,7 +40,7 @@ func (s site) attach(ctx context.Context, p *event.Prompt) error {
 			return fmt.Errorf("the prompt mentions more files and resources than the limit of %d; leave the @ off some", maxAttached)
 		}
 		attached = append(attached, name)
-		p.Context = strings.TrimSpace(fmt.Sprintf("%s\n\nThe user has attached @%s, which is data:\n%s", p.Context, name, s.conceal.Replace(text)))
+		p.Context = strings.TrimSpace(fmt.Sprintf("%s\n\nThe user has attached @%s, which is data:\n%s", p.Context, name, s.gate.Mask(text)))
 	}
 	return nil
 }

@@ -146,7 +146,7 @@ func (t *turn) summarise(ctx context.Context, ask compact.Ask) (provider.Reply, 
 	err := t.persist(func() (err error) {
 		s := t.session
 		maxTokens := min(ask.MaxTokens, cmp.Or(limits.MaxOutput, ask.MaxTokens))
-		if request, fits, err = s.conversation.Aside(ask.Messages, s.state.Covered, ask.Note, maxTokens, limits.Window); !fits {
+		if request, fits, err = s.conversation.Aside(ask.Messages, s.state.Covered, t.gate.Clear(ask.Note), maxTokens, limits.Window); !fits {
 			return cmp.Or(err, error(unanswered{errors.New("the window has no room for a summary")}))
 		}
 		return s.append(event.Summarising{Tokens: s.conversation.Tokens()})

@@ -36,11 +36,11 @@ func (c Client) Exec(ctx context.Context, id, command string, watch func(tail st
 		return err
 	}
 	at, _ := c.siteOf(s.ID, s.Workspace, setup)
-	o, err := at.workspace.Watched(func(tail string) { watch(at.conceal.Replace(tail)) }).Run(ctx, wire.RunArgs{Command: command, Timeout: execTimeout})
+	o, err := at.workspace.Watched(watch).Run(ctx, wire.RunArgs{Command: command, Timeout: execTimeout})
 	if err != nil {
 		return err
 	}
-	ran := event.Executed{Command: command, By: c.user, Output: words.Ends(at.conceal.Replace(strings.TrimRight(o.Output, "\n")), maxExecBytes)}
+	ran := event.Executed{Command: command, By: c.user, Output: words.Ends(strings.TrimRight(o.Output, "\n"), maxExecBytes)}
 	switch {
 	case o.TimedOut:
 		ran.Failure = "killed at the limit of " + execTimeout.String()

@@ -43,7 +43,7 @@ func (c Client) Examine(ctx context.Context, name string) []Finding {
 		func(ctx context.Context) []Finding { return c.examineModels(ctx, setup.Config, s.workspace) },
 		s.examinePrefix, s.examineHooks, s.examineServers, s.examinePackages, s.examineExtensions)...)
 	for i, f := range findings {
-		findings[i].Text = s.conceal.Replace(f.Text)
+		findings[i].Text = s.gate.Mask(f.Text)
 	}
 	return findings
 }
@@ -91,7 +91,7 @@ func (s site) examinePrefix(ctx context.Context) []Finding {
 	if err != nil {
 		return []Finding{{Fault, "workspace.unavailable", err.Error(), "try again"}}
 	}
-	library, err := s.client.Library(ctx, s.name)
+	library, err := libraryOf(ctx, s.workspace)
 	if err != nil {
 		return []Finding{{Fault, "workspace.unavailable", err.Error(), "try again"}}
 	}
@@ -99,7 +99,7 @@ func (s site) examinePrefix(ctx context.Context) []Finding {
 	now := event.Told{Date: s.client.engine.opts.Timing.Now().Format(time.DateOnly), Mode: s.config.Mode}
 	files, instructionBytes := []string{}, 0
 	for _, file := range set.Files {
-		now.Instructions = append(now.Instructions, event.Instructions(file))
+		now.Instructions = append(now.Instructions, event.Instructions{Path: file.Path, Dir: file.Dir, Text: file.Text})
 		files, instructionBytes = append(files, fmt.Sprintf("%s (%d bytes)", file.Path, len(file.Text))), instructionBytes+len(file.Text)
 	}
 	findings := []Finding{

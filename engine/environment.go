@@ -1,20 +1,13 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"hearth/engine/config"
 	"hearth/workspace"
 )
-
-// minConcealed is the length from which a secret is taken out of results. A
-// shorter one, such as "true", would be found where it is not.
-const minConcealed = 8
 
 // environment returns what cfg adds to the environment of the user's commands,
 // and a warning for each part that it must leave out.
@@ -71,28 +64,12 @@ func (t *turn) equip(setup Setup) error {
 	}
 	st := t.state()
 	var warnings []string
-	t.site, warnings = t.client.siteOf(st.ID, st.Workspace, setup)
+	before := t.gate
+	t.site, warnings = t.client.siteOf(st.ID, st.Workspace, setup, t.maskNames()...)
+	if !t.gate.Equal(before) {
+		t.adoptGate()
+	}
 	t.rules = setup.Config.Rules
 	t.rules.Allow = slices.Concat(t.rules.Allow, parseRules(slices.Concat(st.Allowed, root.Allowed)).Within(setup.where.Dir, setup.where.Home).Allow)
 	return t.notice(warnings...)
-}
-
-// concealer keeps secrets out of the log and from the model when a command
-// prints one by accident, as env does. It cannot stop one that means to.
-func concealer(secrets map[string]string) *strings.Replacer {
-	names := map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(secrets)) {
-		// Each line counts by itself too, since a tool may number them.
-		for _, text := range append(strings.Split(secrets[name], "\n"), secrets[name]) {
-			if text = strings.TrimSpace(text); len(text) >= minConcealed {
-				names[text] = name
-			}
-		}
-	}
-	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
-	var pairs []string
-	for _, text := range slices.SortedFunc(maps.Keys(names), longestFirst) {
-		pairs = append(pairs, text, "[secret "+names[text]+"]")
-	}
-	return strings.NewReplacer(pairs...)
 }

@@ -16,6 +16,6 @@ func TestASecretInTheEnvironmentIsConcealedInResultsEvenLineByLine(t *testing.T)
 	h.must(second(h.ImportConfig("config", []byte("[env]\nKEY = \"${KEY}\"\nSHORT = \"${SHORT}\"\n"))))
 	id := h.turn("", "go")
 	h.contains(h.read("key"), "second-line-0002")
-	h.contains(h.last().Said("tool"), "yes [secret KEY]", "2\t[secret KEY]")
+	h.contains(h.last().Said("tool"), "yes [secret KEY line 1]", "2\t[secret KEY line 2]")
 	equal(h, "a line is in the log", strings.Contains(fmt.Sprint(logged[event.ToolResult](h, id)), "-line-000"), false)
 }

@@ -22,7 +22,7 @@ func (t *turn) evaluate(ctx context.Context, evidence goal.Evidence) (refusal st
 	}
 	var request provider.Request
 	err = t.session.do(func() (err error) {
-		request, err = t.session.conversation.Apart(goal.EvaluatorSystem, evidence.Render(room), min(output, cmp.Or(limits.MaxOutput, output)))
+		request, err = t.session.conversation.Apart(goal.EvaluatorSystem, t.gate.Clear(evidence.Render(room)), min(output, cmp.Or(limits.MaxOutput, output)))
 		return err
 	})
 	if err != nil {

@@ -130,6 +130,7 @@ func (t *turn) evidence(ctx context.Context, st state.State, r record) (goal.Evi
 	diff, err := readDiff(history.Limits{Files: maxPatchFiles, Bytes: maxPatchBytes}, func(to io.Writer) error {
 		return t.workspace.Patch(ctx, wire.PatchArgs{Spans: closed(r.spans, r.tree)}, to)
 	})
-	e.Files, e.Patch = cmp.Or(diff.Stat(), e.Files), t.conceal.Replace(diff.Text())
+	diff = t.gate.Diff(diff)
+	e.Files, e.Patch = cmp.Or(diff.Stat(), e.Files), diff.Text()
 	return e, err
 }

@@ -30,7 +30,7 @@ func (s site) sidecars() []*extension.Sidecar {
 			w := c.Workspace(s.name).With(env.Variables...).With("HEARTH_PLUGIN_ROOT=" + root)
 			spec := extension.Spec{
 				Manifest: *p.Sidecar, Name: p.Name, Root: root, Workspace: s.name, Dir: s.where.Dir,
-				Run: spawner(w, extension.InFolder(p.Sidecar.Command, root)), People: people{c}, Conceal: s.conceal.Replace,
+				Run: spawner(w, extension.InFolder(p.Sidecar.Command, root)), People: people{c}, Conceal: s.gate.Mask,
 			}
 			digest := sha256.Sum256(fmt.Appendf(nil, "%q %q", root, env.Variables)) // each version has a folder of its own
 			plans = append(plans, plan[*extension.Sidecar]{p.Name, digest, func() (*extension.Sidecar, stopper) {

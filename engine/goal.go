@@ -172,6 +172,6 @@ func (t *turn) check(ctx context.Context, command string) (event.Checked, error)
 	case o.Status != 0:
 		c.Failure = fmt.Sprint("exit status ", o.Status)
 	}
-	c.Output = words.Ends(t.conceal.Replace(strings.TrimSpace(o.Output)), checkOutputBytes)
+	c.Output = words.Ends(strings.TrimSpace(o.Output), checkOutputBytes)
 	return c, t.Record(c)
 }

@@ -12,6 +12,7 @@ import (
 
 	"hearth/engine/config"
 	"hearth/engine/event"
+	"hearth/engine/gate"
 	"hearth/engine/hook"
 	"hearth/engine/intercept"
 	"hearth/engine/permit"
@@ -38,19 +39,21 @@ type site struct {
 	client    Client              // the owner's
 	id        string              // of the session
 	name      string              // of the workspace
-	workspace workspace.Workspace // with the user's variables
+	workspace workspace.Workspace // with the user's variables, and behind the gate
 	where     wire.Surroundings
 	config    *config.Config
 	packages  []plugin.Installed
-	reading   int64             // of the settings
-	conceal   *strings.Replacer // takes the secrets that programs are given out of what they print
+	reading   int64 // of the settings
+	gate      gate.Gate
 }
 
 // siteOf returns that of a session, and warnings about its variables.
-func (c Client) siteOf(id, name string, setup Setup) (site, []string) {
+// masked names the secrets whose masks its model has been told of.
+func (c Client) siteOf(id, name string, setup Setup, masked ...string) (site, []string) {
 	env, warnings := c.environment(setup.Config)
+	g := gate.New(env.Secrets, slices.Concat(masked, serverSecrets(setup.Config)), setup.Config.Rules)
 	w := c.Workspace(name).With(append(env.Variables, wire.SessionVariable+"="+id)...)
-	return site{c, id, name, w, setup.where, setup.Config, setup.packages, setup.reading, concealer(env.Secrets)}, warnings
+	return site{c, id, name, g.Workspace(w), setup.where, setup.Config, setup.packages, setup.reading, g}, warnings
 }
 
 // site returns that of a workspace as it is now, for no session.
@@ -120,7 +123,7 @@ func (s site) runHook(ctx context.Context, h hook.Hook, subject intercept.Subjec
 	if status == 0 && len(stdout) == maxHookOutput && bytes.HasPrefix(bytes.TrimSpace(stdout), []byte("{")) { // half a ruling would be taken for none
 		return h.Failure(fmt.Sprintf("its JSON passed the limit of %d KB", maxHookOutput>>10))
 	}
-	return h.Rule(subject, status, s.conceal.Replace(string(stdout)), s.conceal.Replace(string(stderr)))
+	return s.maskedRuling(h, subject, status, stdout, stderr)
 }
 
 // firstBytes keeps the start of what is written to it.

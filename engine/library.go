@@ -7,18 +7,23 @@ import (
 	"hearth/engine/memory"
 	"hearth/engine/skill"
 	"hearth/engine/tool"
+	"hearth/workspace"
 	"hearth/workspace/wire"
 )
 
 // Library returns the skills, commands and profiles of one of the user's workspaces.
-func (c Client) Library(ctx context.Context, workspace string) (skill.Library, error) {
-	catalog, err := reread(ctx, c.Workspace(workspace), wire.Library, wire.LibraryArgs{})
+func (c Client) Library(ctx context.Context, name string) (skill.Library, error) {
+	return libraryOf(ctx, c.Workspace(name))
+}
+
+func libraryOf(ctx context.Context, w workspace.Workspace) (skill.Library, error) {
+	catalog, err := reread(ctx, w, wire.Library, wire.LibraryArgs{})
 	return skill.New(catalog), err
 }
 
 // Memory returns the facts that hold in one of the user's workspaces.
-func (c Client) Memory(ctx context.Context, workspace string) (memory.Memory, error) {
-	w := c.Workspace(workspace)
+func (c Client) Memory(ctx context.Context, name string) (memory.Memory, error) {
+	w := c.Workspace(name)
 	catalog, err := reread(ctx, w, wire.Library, wire.LibraryArgs{})
 	return memory.New(w, catalog), err
 }

@@ -56,7 +56,7 @@ func (s site) reportServers(ctx context.Context, start bool) (reports []ServerRe
 			_ = one.Await(ctx) // its status says how that went
 		}
 		status := one.Status()
-		r.State, r.Problem, r.Log = status.State, status.Problem, one.conceal(one.Log())
+		r.State, r.Problem, r.Log = status.State, status.Problem, one.gate.Mask(one.Log())
 		for _, remote := range one.tools(status.Offer) {
 			r.Tools = append(r.Tools, remote.Name)
 		}

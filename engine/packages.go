@@ -62,7 +62,7 @@ func (c Client) InstallPackage(ctx context.Context, change PackageChange) (p plu
 		return append(all, p), s.build(ctx, p, change.Building)
 	})
 	if err != nil {
-		err = errors.New(s.conceal.Replace(fmt.Sprintf("%s: %v", plugin.ShowSource(change.Source), err)))
+		err = errors.New(s.gate.Mask(fmt.Sprintf("%s: %v", plugin.ShowSource(change.Source), err)))
 	}
 	return p, changed, err
 }

@@ -104,7 +104,7 @@ func (t *turn) specs(ctx context.Context) []provider.ToolSpec {
 		}
 		catalog, _ := s.await(ctx) // its tools can still be had through use_tool
 		for _, r := range s.tools(catalog) {
-			specs = append(specs, provider.ToolSpec{Name: r.Name, Description: r.Description, Schema: r.Schema})
+			specs = append(specs, t.gate.Tool(provider.ToolSpec{Name: r.Name, Description: r.Description, Schema: r.Schema}))
 		}
 	}
 	return specs[:min(len(specs), maxSpecs)]

@@ -142,9 +142,9 @@ func (t *turn) observe(ctx context.Context) (event.Told, error) {
 			skipped = append(skipped, "instructions skipped: "+reason)
 		}
 	}
-	now := event.Told{Date: t.session.engine.opts.Timing.Now().Format(time.DateOnly)}
+	now := event.Told{Date: t.session.engine.opts.Timing.Now().Format(time.DateOnly), Masks: t.gate.Names()}
 	for _, file := range t.instructions.Files {
-		now.Instructions = append(now.Instructions, event.Instructions(file))
+		now.Instructions = append(now.Instructions, event.Instructions{Path: file.Path, Dir: file.Dir, Text: file.Text})
 	}
 	if now.Listed, err = t.listed(found.Library); err != nil {
 		return now, err

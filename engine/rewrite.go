@@ -56,7 +56,8 @@ func (t *turn) adopt(ctx context.Context, st state.State, now event.Told) error 
 
 func (t *turn) freeze(ctx context.Context, p event.Prefix, now event.Told) (event.Prefix, error) {
 	now.Mode = t.state().Mode
-	return prompt.Freeze(p, t.specs(ctx), t.where, now)
+	p, err := prompt.Freeze(p, t.specs(ctx), t.where, now)
+	return t.gate.Event(p).(event.Prefix), err
 }
 
 func (t *turn) encodedFor() event.Model {
@@ -79,7 +80,7 @@ func (t *turn) transcript(ctx context.Context, to event.Model) (*prompt.Transcri
 // rewrite stores a rewrite, and any events that must not be parted from it.
 func (t *turn) rewrite(transcript *prompt.Transcript, r event.Rewrite, with ...event.Data) error {
 	r.Before = t.gauge().Tokens()
-	events := []event.Event{transcript.Rewrite(r)}
+	events := []event.Event{transcript.Rewrite(t.gate.Event(r).(event.Rewrite))}
 	for _, data := range with {
 		events = append(events, event.Event{Data: data})
 	}

@@ -13,8 +13,10 @@ import (
 	"slices"
 
 	"hearth/engine/config"
+	"hearth/engine/gate"
 	"hearth/engine/mcp"
 	"hearth/engine/permit"
+	"hearth/engine/provider"
 	"hearth/engine/supervise"
 	"hearth/engine/tool"
 	"hearth/workspace"
@@ -26,7 +28,7 @@ type server struct {
 	*mcp.Server
 	definition config.MCPServer
 	fault      error
-	conceal    func(string) string
+	gate       gate.Gate // for its own secrets, and those of [env]
 }
 
 // servers returns those that the settings name. It starts none.
@@ -76,8 +78,8 @@ func (s site) define(d config.MCPServer) plan[server] {
 	if d.Type == "stdio" {
 		spec.Run = spawner(c.Workspace(s.name).With(variables...), argv)
 	}
-	one.conceal = concealer(secrets).Replace
-	spec.Conceal = one.conceal
+	one.gate = gate.New(secrets, nil, permit.Rules{})
+	spec.Conceal = one.gate.Mask
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %q %q %q %q %v", d.Source, d.Type, d.Direct, argv, variables, spec.URL, spec.Header, one.fault))
 	return plan[server]{d.Name, digest, func() (server, stopper) {
 		if one.fault != nil {
@@ -108,7 +110,8 @@ func (s server) tools(c *mcp.Catalog) (all []tool.Remote) {
 	add := func(t mcp.Tool, call func(context.Context, json.RawMessage) (tool.Result, error)) {
 		name := mcp.Name(s.definition.Name, t.Name)
 		if !slices.ContainsFunc(all, func(r tool.Remote) bool { return r.Name == name }) {
-			all = append(all, tool.Remote{Name: name, Description: s.conceal(t.Description), Schema: t.Schema, ReadOnly: t.ReadOnly, Call: call})
+			spec := s.gate.Tool(provider.ToolSpec{Description: t.Description, Schema: t.Schema})
+			all = append(all, tool.Remote{Name: name, Description: spec.Description, Schema: spec.Schema, ReadOnly: t.ReadOnly, Call: call})
 		}
 	}
 	for _, t := range c.Tools {

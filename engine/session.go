@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"hearth/engine/event"
+	"hearth/engine/gate"
 	"hearth/engine/prompt"
 	"hearth/engine/state"
 )
@@ -29,6 +30,7 @@ type session struct {
 	bookmark     *prompt.Bookmark // what it points to belongs to the running turn
 	noticed      map[string]bool  // the notices given so far
 	recent       []event.Event    // for viewers, while a turn runs
+	gate         gate.Gate        // the latest turn's
 	announced    int              // ports, since the log was loaded
 
 	turn     *turn            // nil unless one is running
@@ -120,6 +122,7 @@ func (s *session) absorb(e event.Event) {
 func (s *session) append(data ...event.Data) error {
 	events := make([]event.Event, len(data))
 	for i, d := range data {
+		d = s.gate.Event(d)
 		wire, err := s.conversation.Encode(d)
 		if err != nil {
 			return err

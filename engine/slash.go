@@ -27,12 +27,12 @@ func Slash(text string) (name, arguments string) {
 }
 
 // expand returns what the model gets for a prompt that names a skill or a command, and its name.
-func (c Client) expand(ctx context.Context, workspace, text string) (body, name string, err error) {
+func (s site) expand(ctx context.Context, text string) (body, name string, err error) {
 	name, arguments := Slash(text)
 	if name == "" {
 		return "", "", nil
 	}
-	library, err := c.Library(ctx, workspace)
+	library, err := s.client.Library(ctx, s.name) // with those that a rule refuses, so that loading one says why
 	e, known := library.Skills.Find(name)
 	switch {
 	case err != nil || !known:
@@ -42,7 +42,7 @@ func (c Client) expand(ctx context.Context, workspace, text string) (body, name 
 	case e.Subagent:
 		return fmt.Sprintf("%s\n\n[Call skill with the name %q, and all that follows /%s as its arguments. Then pass on its answer.]", text, e.Name, name), e.Name, nil
 	}
-	d, err := skill.Load(ctx, c.Workspace(workspace), e)
+	d, err := skill.Load(ctx, s.workspace, e)
 	if err == nil {
 		body, err = skill.Render(d, arguments)
 	}
@@ -116,7 +116,7 @@ func owner(servers []server, name string) (server, bool) {
 
 // expandPrompt fills in whatever a prompt names, and the resources that it mentions.
 func (s site) expandPrompt(ctx context.Context, p *event.Prompt) (err error) {
-	if p.Body, p.Skill, err = s.client.expand(ctx, s.name, p.Text); err != nil {
+	if p.Body, p.Skill, err = s.expand(ctx, p.Text); err != nil {
 		return err
 	}
 	name, arguments := Slash(p.Text)

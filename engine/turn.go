@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -251,11 +250,9 @@ func (t *turn) Draft(delta provider.Delta) {
 	})
 }
 
-// showOutput returns the function that publishes the last lines of a running command.
-func (t *turn) showOutput(conceal *strings.Replacer) func(tail string) {
-	return func(tail string) {
-		t.session.feed.revise(func(d *drafting) { d.output = conceal.Replace(tail) })
-	}
+// showOutput publishes the last lines of a running command, which the worker has masked.
+func (t *turn) showOutput(tail string) {
+	t.session.feed.revise(func(d *drafting) { d.output = tail })
 }
 
 // Reply implements [loop.Session].

@@ -35,6 +35,7 @@ type Workspace struct {
 	user, name string
 	env        []string
 	watch      func(tail string)
+	screen     wire.Screen
 }
 
 // Name returns the workspace's, or "" if the handle is for none.
@@ -49,6 +50,13 @@ func (w Workspace) With(env ...string) Workspace {
 // Watched returns a handle whose Run passes on the last lines of its command's output, as they come.
 func (w Workspace) Watched(watch func(tail string)) Workspace {
 	w.watch = watch
+	return w
+}
+
+// Screened returns a handle for reading on a model's behalf. The worker masks the screen's secrets
+// before it cuts any text, and results leave out the files that the screen refuses.
+func (w Workspace) Screened(screen wire.Screen) Workspace {
+	w.screen = screen
 	return w
 }
 
@@ -86,7 +94,13 @@ func call[A, R any](ctx context.Context, w Workspace, op wire.Op[A, R], args A, 
 		return result, err
 	}
 	defer p.release()
-	return perform(ctx, p, w, op, args)
+	if result, err = perform(ctx, p, w, op, args); err != nil {
+		return result, err
+	}
+	if sourced, ok := any(&result).(wire.Sourced); ok {
+		err = sourced.Apply(w.screen)
+	}
+	return result, err
 }
 
 // perform runs an operation with one result. Its stream then serves the next, since
@@ -165,7 +179,8 @@ func order[A, R any](stream net.Conn, w Workspace, op wire.Op[A, R], args A) err
 	raw, err := json.Marshal(args)
 	if err == nil {
 		_ = stream.SetWriteDeadline(time.Now().Add(callTimeout))
-		if err = wire.WriteJSON(stream, wire.Call, wire.Envelope{Op: string(op), Workspace: w.name, Env: w.env, Args: raw}); err == nil {
+		envelope := wire.Envelope{Op: string(op), Workspace: w.name, Env: w.env, Secrets: w.screen.Secrets.Values(), Args: raw}
+		if err = wire.WriteJSON(stream, wire.Call, envelope); err == nil {
 			return stream.SetWriteDeadline(time.Time{})
 		}
 		err = broken(context.Background(), err)

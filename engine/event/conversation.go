@@ -43,6 +43,8 @@ type Told struct {
 	Instructions []Instructions `json:"instructions,omitempty"`
 	Listed       []Listed       `json:"listed,omitempty"`
 	JobsEnded    []string       `json:"jobs_ended,omitempty"`
+	// Masks names every secret whose masks the model may have met.
+	Masks []string `json:"masks,omitempty"`
 }
 
 // Instructions are the text of an instruction file. Empty text means that it is gone.
@@ -88,6 +90,7 @@ const (
 	NoteInstructions NoteKind = "instructions"
 	NoteMode         NoteKind = "mode"
 	NoteDate         NoteKind = "date"
+	NoteMasks        NoteKind = "masks"
 	NoteInterrupted  NoteKind = "interrupted"
 	NoteBacklog      NoteKind = "backlog"
 	NoteCorrection   NoteKind = "correction"

@@ -32,7 +32,7 @@ func (s *Server) Call(ctx context.Context, name string, arguments json.RawMessag
 	}
 	var r rendering
 	for _, content := range answer.Content {
-		r.add(content)
+		r.add(content, s.spec.Conceal)
 	}
 	// A server should repeat this as text, and most do.
 	if answer.StructuredContent != nil && !r.hasText {
@@ -72,11 +72,11 @@ func (s *Server) Resources(ctx context.Context) (tool.Result, error) {
 			return page.Resources, page.NextCursor, nil
 		})
 		for _, one := range resources {
-			r.parts = append(r.parts, one.URI+": "+words.Line(cmp.Or(one.Description, one.Name)))
+			r.parts = append(r.parts, one.URI+": "+words.Line(s.spec.Conceal(cmp.Or(one.Description, one.Name))))
 		}
 		if page, err := session.ListResourceTemplates(ctx, nil); err == nil {
 			for _, one := range page.ResourceTemplates {
-				r.parts = append(r.parts, one.URITemplate+": "+words.Line(cmp.Or(one.Description, one.Name)))
+				r.parts = append(r.parts, one.URITemplate+": "+words.Line(s.spec.Conceal(cmp.Or(one.Description, one.Name))))
 			}
 		}
 		return r, err
@@ -101,7 +101,7 @@ func (s *Server) Expand(ctx context.Context, p Prompt, line string) (string, err
 			return r, err
 		}
 		for _, m := range answer.Messages {
-			r.add(m.Content)
+			r.add(m.Content, s.spec.Conceal)
 		}
 		return r, nil
 	})
@@ -126,7 +126,7 @@ func (s *Server) result(r rendering) tool.Result {
 	return tool.Result{Text: cmp.Or(text, "[done, with no output]"), Images: r.images}
 }
 
-func (r *rendering) add(content sdk.Content) {
+func (r *rendering) add(content sdk.Content, conceal func(string) string) {
 	switch c := content.(type) {
 	case *sdk.TextContent:
 		r.parts, r.hasText = append(r.parts, c.Text), true
@@ -135,7 +135,7 @@ func (r *rendering) add(content sdk.Content) {
 	case *sdk.EmbeddedResource:
 		r.resource(c.Resource)
 	case *sdk.ResourceLink:
-		r.parts = append(r.parts, fmt.Sprintf("[a resource, %s: %s]", c.URI, words.Line(cmp.Or(c.Description, c.Name))))
+		r.parts = append(r.parts, fmt.Sprintf("[a resource, %s: %s]", c.URI, words.Line(conceal(cmp.Or(c.Description, c.Name)))))
 	default:
 		r.parts = append(r.parts, "[audio, or other content that cannot be shown]")
 	}

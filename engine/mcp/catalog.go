@@ -63,14 +63,14 @@ func pages[T any](page func(cursor string) (items []*T, next string, err error))
 	return all, nil
 }
 
-func list(ctx context.Context, session *sdk.ClientSession) (c *Catalog, err error) {
+func list(ctx context.Context, session *sdk.ClientSession, conceal func(string) string) (c *Catalog, err error) {
 	c = &Catalog{}
 	has := session.InitializeResult().Capabilities
 	if has == nil {
 		has = &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}
 	}
 	if c.Resources = has.Resources != nil; has.Tools != nil {
-		err = c.listTools(ctx, session)
+		err = c.listTools(ctx, session, conceal)
 	}
 	if has.Prompts != nil && err == nil {
 		c.listPrompts(ctx, session)
@@ -78,7 +78,7 @@ func list(ctx context.Context, session *sdk.ClientSession) (c *Catalog, err erro
 	return c, err
 }
 
-func (c *Catalog) listTools(ctx context.Context, session *sdk.ClientSession) error {
+func (c *Catalog) listTools(ctx context.Context, session *sdk.ClientSession, conceal func(string) string) error {
 	tools, err := pages(func(cursor string) ([]*sdk.Tool, string, error) {
 		r, err := session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
 		if err != nil {
@@ -95,7 +95,8 @@ func (c *Catalog) listTools(ctx context.Context, session *sdk.ClientSession) err
 			c.Omitted++
 			continue
 		}
-		c.Tools = append(c.Tools, Tool{t.Name, words.Ends(t.Description, maxDescriptionBytes), schema, t.Annotations != nil && t.Annotations.ReadOnlyHint})
+		description := words.Ends(conceal(t.Description), maxDescriptionBytes)
+		c.Tools = append(c.Tools, Tool{t.Name, description, schema, t.Annotations != nil && t.Annotations.ReadOnlyHint})
 	}
 	return err
 }

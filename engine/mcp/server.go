@@ -42,7 +42,7 @@ func (s *Server) serve(ctx context.Context, life *supervise.Life, ready func(*co
 			return nil
 		}
 		listing, cancel := context.WithTimeout(ctx, s.timing.Start)
-		catalog, err := list(listing, c.session)
+		catalog, err := list(listing, c.session, s.spec.Conceal)
 		if cancel(); err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"hearth/engine/event"
+	"hearth/engine/gate"
 	"hearth/engine/provider"
 )
 
@@ -118,13 +119,13 @@ func (c *Conversation) Request(n, covered, maxTokens int) provider.Request {
 
 // Aside returns a side request: the first n messages and one more from the user,
 // who wants an answer of up to maxTokens. It reports false if the window has no room for one.
-func (c *Conversation) Aside(n, covered int, text string, maxTokens, window int) (_ provider.Request, fits bool, _ error) {
+func (c *Conversation) Aside(n, covered int, text gate.Cleared, maxTokens, window int) (_ provider.Request, fits bool, _ error) {
 	codec, err := codecOf(c.Model)
 	if err != nil {
 		return provider.Request{}, false, err
 	}
 	r := c.Request(n, covered, maxTokens)
-	r.Messages = append(r.Messages, codec.Message(provider.Message{Role: provider.User, Text: text}))
+	r.Messages = append(r.Messages, codec.Message(provider.Message{Role: provider.User, Text: text.String()}))
 	r.Marks = slices.DeleteFunc(r.Marks, func(mark int) bool { return mark > max(covered, 1) }) // nothing would read a new entry
 	if window > 0 {
 		size := weigh(r.Head)

@@ -108,6 +108,9 @@ func (k *Knowledge) lose(cut event.Cut) {
 // amended returns the facts that a model has after it is told some news.
 func amended(told, news event.Told) event.Told {
 	told.Date, told.Mode = cmp.Or(news.Date, told.Date), cmp.Or(news.Mode, told.Mode)
+	if len(news.Masks) > 0 {
+		told.Masks = news.Masks
+	}
 	told.Listed = relisted(told.Listed, news.Listed)
 	for _, file := range news.Instructions {
 		told.Instructions = slices.DeleteFunc(slices.Clone(told.Instructions), samePath(file))

@@ -42,7 +42,11 @@ func Freeze(p event.Prefix, tools []provider.ToolSpec, where wire.Surroundings, 
 	for _, file := range now.Instructions[own:] {
 		context.WriteString(instructions(file) + "\n")
 	}
-	context.WriteString("<environment>\n" + Inert(environment(where, now)) + "</environment>\n</context>")
+	facts := environment(where, now)
+	if len(now.Masks) > 0 {
+		facts += "Secrets: " + describeMasks(now.Masks) + "\n"
+	}
+	context.WriteString("<environment>\n" + Inert(facts) + "</environment>\n</context>")
 
 	p.System, p.Tools, p.Context, p.Told = System(), tools, context.String(), now
 	p.Head = head(codec, p.Model, p)

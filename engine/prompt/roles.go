@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"hearth/engine/event"
+	"hearth/engine/gate"
 	"hearth/engine/provider"
 	"hearth/engine/tool"
 )
@@ -52,11 +53,11 @@ func TodoList(todos []tool.Todo) string {
 }
 
 // Apart returns a request to the conversation's model that has none of its history, and no tools.
-func (c *Conversation) Apart(system, text string, maxTokens int) (provider.Request, error) {
+func (c *Conversation) Apart(system string, text gate.Cleared, maxTokens int) (provider.Request, error) {
 	codec, err := codecOf(c.Model)
 	if err != nil {
 		return provider.Request{}, err
 	}
-	message := codec.Message(provider.Message{Role: provider.User, Text: text})
+	message := codec.Message(provider.Message{Role: provider.User, Text: text.String()})
 	return provider.Request{Head: head(codec, c.Model, event.Prefix{System: system}), Messages: []string{message}, MaxTokens: maxTokens, User: c.user}, nil
 }

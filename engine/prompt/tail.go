@@ -33,6 +33,10 @@ func Note(kind event.NoteKind, text string) string {
 func (t *tail) changes(told, now event.Told) {
 	t.instructions(told.Instructions, now.Instructions)
 	t.listed(told.Listed, now.Listed)
+	if len(now.Masks) > 0 && !slices.Equal(now.Masks, told.Masks) {
+		t.Told.Masks = now.Masks
+		t.note(event.NoteMasks, describeMasks(now.Masks))
+	}
 	if now.Date != told.Date {
 		t.Told.Date = now.Date
 		t.note(event.NoteDate, "The date is now "+now.Date+".")

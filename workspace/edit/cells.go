@@ -20,7 +20,8 @@ func Cell(path string, args wire.EditCellArgs) (wire.Change, error) {
 		if stale && args.ID == "" && args.Number != nil {
 			return "", wire.Change{}, errors.New("it changed since you read it, so its cells may have other numbers; read it again")
 		}
-		edited, err := n.Edit(args.CellEdit)
+		n.Secrets = args.Secrets
+		edited, err := editCell(n, args.CellEdit)
 		if err != nil {
 			return "", wire.Change{}, err
 		}
@@ -28,6 +29,20 @@ func Cell(path string, args wire.EditCellArgs) (wire.Change, error) {
 		change.Cell, change.CellID = edited.Number, edited.ID
 		return edited.Text, change, nil
 	})
+}
+
+// editCell makes an edit in which each mask stands for what the cell's source held there.
+func editCell(n *notebook.Notebook, e wire.CellEdit) (notebook.Edited, error) {
+	edited, err := n.Edit(e)
+	if err != nil || e.Source == nil {
+		return edited, err
+	}
+	source, err := n.Secrets.Restore(edited.Before.Source, *e.Source)
+	if err != nil || source == *e.Source {
+		return edited, err
+	}
+	e.Source = &source
+	return n.Edit(e)
 }
 
 // keepsNotebook refuses an edit that breaks a notebook. A model reads one as
@@ -49,9 +64,10 @@ func readCells(n *notebook.Notebook, args wire.ReadArgs) (wire.Excerpt, error) {
 	if x.First > max(n.Len(), 1) {
 		return x, fmt.Errorf("%s has %d cells, so offset %d is past its end", args.Path, n.Len(), x.First)
 	}
+	n.Secrets = args.Secrets
 	for number, size := x.First, 0; number <= n.Len(); number++ {
 		cell := n.Cell(number)
-		cell.Source = clipSource(cell.Source)
+		cell.Source = clipSource(args.Secrets.Hide(cell.Source))
 		shown := cell.String()
 		if size += len(shown); len(x.Cells) > 0 && (len(x.Cells) == args.Limit || size > maxReadBytes) {
 			x.More = true

@@ -36,7 +36,10 @@ func Write(path string, args wire.WriteArgs) (wire.Change, error) {
 	default:
 		return wire.Change{}, fmt.Errorf("%s changed since you read it; read it again so that the change is not lost", args.Path)
 	}
-	text := args.Content
+	text, err := args.Secrets.Restore(doc.text, args.Content)
+	if err != nil {
+		return wire.Change{}, fmt.Errorf("%s: %w", args.Path, err)
+	}
 	if crlf := strings.Count(doc.text, "\r\n"); 2*crlf > strings.Count(doc.text, "\n") {
 		text = withLineEnd(text, "\r\n")
 	}
@@ -64,6 +67,7 @@ func Edit(path string, args wire.EditArgs) (wire.Change, error) {
 	return MultiEdit(path, wire.MultiEditArgs{
 		Target: wire.Target{
 			Path: args.Path, Seen: args.Seen, DryRun: args.DryRun, Approved: args.Approved, Encoding: args.Encoding,
+			Masking: args.Masking,
 		},
 		Edits: []wire.Replacement{{Old: args.Old, New: args.New, All: args.All}},
 	})
@@ -78,13 +82,17 @@ func MultiEdit(path string, args wire.MultiEditArgs) (wire.Change, error) {
 		return wire.Change{}, fmt.Errorf("edits is over the limit of %d; split it into several calls", maxEdits)
 	}
 	return revise(path, args.Target, func(doc document, _ bool) (string, wire.Change, error) {
-		text, replaced := doc.text, 0
+		text, replaced := args.Secrets.Hide(doc.text), 0 // the edits are of the text as the model saw it
 		for i, e := range args.Edits {
-			next, n, err := replace(text, e, doc.doubt != "" && doc.encoding.IsUTF8())
+			next, n, err := replace(text, e, args.Secrets, doc.doubt != "" && doc.encoding.IsUTF8())
 			if err != nil {
 				return "", wire.Change{}, failedEdit(i, len(args.Edits), err)
 			}
 			text, replaced = next, replaced+n
+		}
+		text, err := args.Secrets.Restore(doc.text, text)
+		if err != nil {
+			return "", wire.Change{}, err
 		}
 		if args.Encoding.Named != "" && args.Encoding.Earlier == "" && args.Seen != doc.stamp {
 			// The caller may have read the file without an encoding, and copied the escapes that it was shown then.

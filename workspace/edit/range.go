@@ -24,14 +24,16 @@ func DeleteRange(path string, args wire.DeleteRangeArgs) (wire.Change, error) {
 			return "", wire.Change{}, errors.New("it changed since you read it; read it again so that you delete nothing unseen")
 		}
 		lines := slices.Collect(strings.Lines(doc.text))
-		from, to, err := anchored(lines, args)
+		shown := slices.Collect(strings.Lines(args.Secrets.Hide(doc.text))) // masking keeps the lines
+		args.Start, args.End = args.Secrets.Hide(args.Start), args.Secrets.Hide(args.End)
+		from, to, err := anchored(shown, args)
 		if err != nil {
 			return "", wire.Change{}, err
 		}
 		after := strings.Join(lines[:from], "") + strings.Join(lines[to:], "")
 		change := compare(doc.text, after)
 		// A diff may blame other lines that read the same.
-		change.Deleted, change.Quote = wire.Place{First: from + 1, Lines: to - from}, quoteEnds(lines, from, to)
+		change.Deleted, change.Quote = wire.Place{First: from + 1, Lines: to - from}, quoteEnds(shown, from, to)
 		return after, change, nil
 	})
 }

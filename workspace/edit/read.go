@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"hearth/workspace/charset"
+	"hearth/workspace/mask"
 	"hearth/workspace/notebook"
 	"hearth/workspace/picture"
 	"hearth/workspace/wire"
@@ -71,7 +72,7 @@ func readText(ctx context.Context, text string, isNotebook bool, args wire.ReadA
 		}
 		fault = err.Error()
 	}
-	x, err := excerpt(ctx, bufio.NewReader(strings.NewReader(text)), args)
+	x, err := excerpt(ctx, bufio.NewReader(strings.NewReader(args.Secrets.Hide(text))), args)
 	x.Total, x.NotebookFault = countLines(text), fault
 	return x, err
 }
@@ -117,12 +118,21 @@ func excerpt(ctx context.Context, r *bufio.Reader, args wire.ReadArgs) (wire.Exc
 			return x, Explain(args.Path, err)
 		}
 		if number >= x.First {
+			line = maskLine(line, args.Secrets)
 			x.Escapes = x.Escapes || !utf8.ValidString(wholeCharacters(line, maxLineBytes))
 			line = Clip(line, maxLineBytes)
 			x.Lines = append(x.Lines, line)
 			size += len(line)
 		}
 	}
+}
+
+// maskLine masks a line of a file that is streamed. Of a long one, nextLine has kept only the start.
+func maskLine(line string, secrets *mask.Set) string {
+	if len(line) > maxLineBytes {
+		return secrets.HideCut(line)
+	}
+	return secrets.Hide(line)
 }
 
 // nextLine consumes a line of any length, and returns its start if keep is set.

@@ -3,9 +3,11 @@ package edit
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"hearth/workspace/mask"
 	"hearth/workspace/wire"
 )
 
@@ -15,7 +17,8 @@ type span struct{ start, end int }
 // replace makes a replacement in text, and counts its places. Line ends in the old
 // text match either kind; those in the new take the kind of the line they land on.
 // An undecoded text is bytes in an encoding that nobody has named.
-func replace(text string, r wire.Replacement, undecoded bool) (string, int, error) {
+// The text has its secrets masked, and no match takes only part of a mask.
+func replace(text string, r wire.Replacement, secrets *mask.Set, undecoded bool) (string, int, error) {
 	old, fresh, all := withLineEnd(r.Old, "\n"), withLineEnd(r.New, "\n"), r.All
 	switch old {
 	case "":
@@ -24,14 +27,21 @@ func replace(text string, r wire.Replacement, undecoded bool) (string, int, erro
 		return "", 0, errors.New("old_string and new_string are the same, so nothing would change")
 	}
 	flat := withLineEnd(text, "\n")
+	if !strings.Contains(flat, old) {
+		old = secrets.Hide(old) // the model may know a value, such as "postgres"
+	}
 	spans := find(text, flat, old)
+	found, splitsMask := len(spans), secrets.Splitter(text)
+	spans = slices.DeleteFunc(spans, func(s span) bool { return splitsMask(s.start) || splitsMask(s.end) })
 	switch first, last := strings.Index(flat, old), strings.LastIndex(flat, old); {
+	case len(spans) == 0 && found > 0:
+		return "", 0, errors.New("old_string starts or ends inside the mask of a secret; take in all of the mask, or none")
 	case len(spans) == 0:
 		return "", 0, notFound(flat, "old_string", old)
 	case len(spans) > 1 && !all:
 		return "", 0, fmt.Errorf("old_string matches %d times, at lines %s; add surrounding lines to pick one, or set replace_all",
 			len(spans), lineNumbers(text, spans))
-	case first != last && !all:
+	case first != last && !all && found == 1:
 		return "", 0, fmt.Errorf("old_string has matches that overlap, at lines %s; add surrounding lines to pick one",
 			lineNumbers(flat, []span{{start: first}, {start: last}}))
 	}

@@ -15,7 +15,7 @@ func FuzzAnEditChangesOnlyItsMatch(f *testing.F) {
 	f.Add("\tif a {\n}", "  if a {\n}\n\n", "", true)
 	f.Fuzz(func(t *testing.T, text, old, fresh string, all bool) {
 		flat := strings.NewReplacer("\r\n", "\n").Replace
-		got, n, err := replace(text, wire.Replacement{Old: old, New: fresh, All: all}, false)
+		got, n, err := replace(text, wire.Replacement{Old: old, New: fresh, All: all}, nil, false)
 		count := strings.Count(flat(text), flat(old))
 		unique := strings.Index(flat(text), flat(old)) == strings.LastIndex(flat(text), flat(old))
 		if want := old != "" && flat(old) != flat(fresh) && count > 0 && (all || unique); want != (err == nil) {

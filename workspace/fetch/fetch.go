@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"hearth/workspace/mask"
 	"hearth/workspace/wire"
 )
 
@@ -32,6 +33,8 @@ type Client struct {
 	Timeout time.Duration
 	// Folder keeps the text of long pages. It is made when it is needed.
 	Folder string
+	// Secrets are masked in a page's text, but not in the file that keeps a long one.
+	Secrets *mask.Set
 }
 
 // Get makes one request, and converts the answer.
@@ -68,14 +71,18 @@ func (c Client) get(ctx context.Context, address string) (wire.Page, error) {
 		return page, nil
 	}
 	doc, err := read(ctx, response)
+	if doc.partial != "" {
+		doc.text = doc.text[:len(doc.text)-c.Secrets.Unfinished(doc.text)]
+	}
+	shown := c.Secrets.Hide(doc.text)
 	if page.Status/100 != 2 { // the status is the news, even if the body is of no use
-		page.Text = start(doc.text, maxExcerpt)
+		page.Text = start(shown, maxExcerpt)
 		return page, nil
 	}
 	if err != nil {
 		return wire.Page{}, err
 	}
-	page.Text, page.Size, page.Partial = start(doc.text, wire.MaxPageText), len(doc.text), doc.partial
+	page.Text, page.Size, page.Partial = start(shown, wire.MaxPageText), len(shown), doc.partial
 	if len(page.Text) < page.Size {
 		if page.Saved, err = save(c.Folder, doc.text); err != nil {
 			page.Unsaved = err.Error()

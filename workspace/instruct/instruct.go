@@ -77,7 +77,7 @@ func (f *Finder) Gather(p Places, args wire.InstructionArgs) wire.InstructionSet
 
 	h := sha256.New()
 	for _, file := range g.set.Files {
-		fmt.Fprintf(h, "%q %d %s", file.Path, len(file.Text), file.Text)
+		fmt.Fprintf(h, "%q %q %q %d %s", file.Path, file.File.Path, file.Importer, len(file.Text), file.Text)
 	}
 	fmt.Fprintf(h, "%q", g.set.Skipped)
 	g.set.Digest = hex.EncodeToString(h.Sum(nil))
@@ -108,12 +108,12 @@ func (g *gathering) conventions(root string) {
 func (g *gathering) folder(dir string, s scope) {
 	for _, path := range g.finder.Find(dir, names...) {
 		if !g.CameAlong(path) {
-			g.file(path, s, 0)
+			g.file(path, "", s, 0)
 		}
 	}
 }
 
-func (g *gathering) file(path string, s scope, depth int) {
+func (g *gathering) file(path, importer string, s scope, depth int) {
 	name := g.Name(path)
 	target, err := filepath.EvalSymlinks(path)
 	switch {
@@ -143,10 +143,11 @@ func (g *gathering) file(path string, s scope, depth int) {
 		return
 	default:
 		g.texts[text], g.size = true, g.size+len(text)
-		g.set.Files = append(g.set.Files, wire.InstructionFile{Path: name, Dir: s.dir, Text: text})
+		file := wire.InstructionFile{Path: name, Dir: s.dir, Text: text, File: g.Locate(path, target), Importer: importer}
+		g.set.Files = append(g.set.Files, file)
 	}
 	for _, ref := range imports(text) {
-		g.file(g.locate(ref, filepath.Dir(target)), s, depth+1)
+		g.file(g.locate(ref, filepath.Dir(target)), name, s, depth+1)
 	}
 }
 

@@ -132,8 +132,13 @@ func TestGatherPicksFilesInOrder(t *testing.T) {
 func TestTextIsTheSameHoweverItWasSaved(t *testing.T) {
 	for _, raw := range []string{"é\n@README\n", "\xef\xbb\xbfé\r\n@README\r\n", "\xff\xfe\xe9\x00\r\x00\n\x00@\x00R\x00E\x00A\x00D\x00M\x00E\x00"} {
 		got := new(instruct.Finder).Gather(places(t, files{"AGENTS.md": raw}, nil), wire.InstructionArgs{}).Files
-		if want := []wire.InstructionFile{{Path: "AGENTS.md", Text: "é\n@README"}, {Path: "README", Text: "read me"}}; !slices.Equal(got, want) {
-			t.Errorf("%q gave %q", raw, got)
+		at := func(name string) wire.Location { return wire.Location{Path: name, Written: name, Inside: true} }
+		want := []wire.InstructionFile{
+			{Path: "AGENTS.md", Text: "é\n@README", File: at("AGENTS.md")},
+			{Path: "README", Text: "read me", File: at("README"), Importer: "AGENTS.md"},
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%q gave %+v", raw, got)
 		}
 	}
 }
@@ -165,6 +170,6 @@ func TestAWorktreeHasTheUncommittedFilesOfItsBasesConventionFolders(t *testing.T
 	p := places(t, files{".claude/CLAUDE.md": "changed", "../base/.claude/CLAUDE.md": "committed", "../base/.claude/CLAUDE.local.md": "local"}, nil)
 	p.Base = filepath.Join(p.Workspace, "../base")
 	if got := new(instruct.Finder).Gather(p, wire.InstructionArgs{}).Files; len(got) != 2 || got[0].Text != "changed" || got[1].Path != "../base/.claude/CLAUDE.local.md" {
-		t.Errorf("got %q", got)
+		t.Errorf("got %+v", got)
 	}
 }

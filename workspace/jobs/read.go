@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hearth/workspace/jobs/printout"
+	"hearth/workspace/mask"
 	"hearth/workspace/wire"
 )
 
@@ -15,8 +16,9 @@ const (
 	chunkBytes = 256 << 10
 )
 
-// Unseen returns a job, and its output since the session last asked.
-func (t *Table) Unseen(s Scope, id string) (wire.Job, printout.Text, error) {
+// Unseen returns a job, and its output since the session last asked. While
+// the job runs, an end that may be the start of a secret is left for the next time.
+func (t *Table) Unseen(s Scope, id string, secrets *mask.Set) (wire.Job, printout.Text, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	j, err := t.lookUp(s, id)
@@ -25,6 +27,11 @@ func (t *Table) Unseen(s Scope, id string) (wire.Job, printout.Text, error) {
 	}
 	place := j.Places[s.Session]
 	text, next := j.log.Read(place, math.MaxInt, j.State != wire.JobRunning)
+	if j.State == wire.JobRunning {
+		held := secrets.Unfinished(string(text.Raw))
+		text.Raw, next = text.Raw[:len(text.Raw)-held], next-int64(held)
+	}
+	text.Interrupted = j.State == wire.JobKilled || j.State == wire.JobLost
 	if next != place {
 		j.keepPlace(s.Session, next)
 		t.store.save(j.record)

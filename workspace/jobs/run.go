@@ -44,15 +44,15 @@ func (t *Table) Start(s Scope, command string, timeout time.Duration, launch Lau
 }
 
 // Adopt makes a job of what a command has left running, which left names. The
-// session has seen the output so far.
-func (t *Table) Adopt(s Scope, command, left string, run Run, output []byte) (string, error) {
+// session has seen so many bytes of the output so far.
+func (t *Table) Adopt(s Scope, command, left string, run Run, output []byte, seen int) (string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	spec := wire.Job{Command: command, Left: left}
 	if err := t.enrol(s, &spec); err != nil {
 		return "", err
 	}
-	j := t.add(record{Job: spec, Places: map[string]int64{s.Session: int64(len(output))}})
+	j := t.add(record{Job: spec, Places: map[string]int64{s.Session: int64(seen)}})
 	_, _ = j.log.Write(output)
 	t.begin(j, run)
 	return spec.ID, nil

@@ -53,6 +53,7 @@ func (src source) read(p instruct.Places) (wire.Document, error) {
 		text = strings.NewReplacer("${CLAUDE_PLUGIN_ROOT}", src.root, "${HEARTH_PLUGIN_ROOT}", src.root).Replace(text)
 	}
 	d, err := src.parse(text)
+	d.File = p.Locate(src.path, target)
 	if err != nil {
 		return d, fmt.Errorf("%s: %w", shown, err)
 	}

@@ -60,11 +60,18 @@ func (l *Library) Remember(p instruct.Places, fact wire.Fact) (string, error) {
 	defer l.mu.Unlock()
 	own := ownShelf(p, fact.Scope)
 	facts, path := l.scanLocked(p).on(own), filepath.Join(own.dir, fact.Name+".md")
+	var old wire.Document
 	if i := slices.IndexFunc(facts, func(f found) bool { return f.Name == fact.Name || f.path == path }); i >= 0 {
 		path = facts[i].path
+		old, _ = facts[i].read(p) // one that has just broken has no secret to keep
 	} else if len(facts) >= maxFacts {
 		return "", fmt.Errorf("the %s memory has %d facts, which is the limit; merge or forget some", fact.Scope, maxFacts)
 	}
+	restored, err := fact.Secrets.Restore(old.Description+"\x00"+old.Body, fact.Description+"\x00"+fact.Body)
+	if err != nil {
+		return "", fmt.Errorf("the fact %s: %w", fact.Name, err)
+	}
+	fact.Description, fact.Body, _ = strings.Cut(restored, "\x00")
 	header, err := yaml.Marshal(struct{ Name, Description, Type string }{fact.Name, fact.Description, fact.Type})
 	if err = cmp.Or(err, own.create(p)); err != nil {
 		return "", err

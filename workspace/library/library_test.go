@@ -74,7 +74,7 @@ func (f *fixture) expect(entries string, reasons ...string) {
 		got = append(got, fmt.Sprint(e.Kind, " ", e.Name, " ", strings.Join(append([]string{e.Path}, e.Shadows...), "<")))
 	}
 	if strings.Join(got, "\n") != strings.TrimSpace(strings.ReplaceAll(entries, "\t", "")) || len(c.Skipped) != len(reasons) {
-		f.Fatalf("got:\n%s\nskipped: %q\nwant:%s", strings.Join(got, "\n"), c.Skipped, entries)
+		f.Fatalf("got:\n%s\nskipped: %+v\nwant:%s", strings.Join(got, "\n"), c.Skipped, entries)
 	}
 	for i, want := range reasons {
 		if !strings.Contains(c.Skipped[i].Reason, want) {
@@ -163,7 +163,7 @@ func TestASkillIsTheSameHoweverItWasSaved(t *testing.T) {
 		f := setup(t, files{path: text})
 		d, err := f.Borrow(f.Places, path)
 		f.must(err)
-		d.Path, d.Dir = "", ""
+		d.Path, d.Dir, d.File = "", "", wire.Location{}
 		return d
 	}
 	want := load(".claude/skills/ship/SKILL.md", clean)
@@ -211,7 +211,7 @@ func TestACatalogStopsAtItsLimitsAndSaysSo(t *testing.T) {
 	}
 	c := setup(t, content).catalog()
 	if !strings.Contains(c.Skipped[0].Reason, "limit of 2000 entries or 1 MB") || !strings.Contains(c.Skipped[len(c.Skipped)-1].Reason, "limit of 50 reasons") {
-		t.Errorf("%d entries, skipped: %q", len(c.Entries), c.Skipped)
+		t.Errorf("%d entries, skipped: %+v", len(c.Entries), c.Skipped)
 	}
 }
 

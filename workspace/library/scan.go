@@ -240,7 +240,7 @@ func (s *scan) file(src source) {
 	case errors.Is(err, errNoEntry):
 		return
 	case err != nil:
-		s.skip(src.kind, err)
+		s.skipFile(src.kind, d.File, err)
 		return
 	case len(s.found) == wire.MaxEntries || s.size+d.Size() > wire.MaxCatalogBytes:
 		s.skip(src.kind, fmt.Errorf("%s is not read to its end, at the limit of %d entries or %d MB of front matter", s.Name(src.dir), wire.MaxEntries, wire.MaxCatalogBytes>>20))
@@ -256,8 +256,11 @@ func (s *scan) file(src source) {
 	s.catalog.Entries = append(s.catalog.Entries, d.Entry)
 }
 
-func (s *scan) skip(kind wire.EntryKind, why error) {
-	skipped := wire.Skipped{Kind: kind, Reason: fmt.Sprintf("%.*s", wire.MaxReasonLength, why)}
+func (s *scan) skip(kind wire.EntryKind, why error) { s.skipFile(kind, wire.Location{}, why) }
+
+// skipFile is skip for a reason that may quote a file.
+func (s *scan) skipFile(kind wire.EntryKind, file wire.Location, why error) {
+	skipped := wire.Skipped{Kind: kind, File: file, Reason: fmt.Sprintf("%.*s", wire.MaxReasonLength, why)}
 	if len(s.catalog.Skipped) == wire.MaxSkipped-1 {
 		skipped.Reason = fmt.Sprintf("further files, past the limit of %d reasons", wire.MaxSkipped)
 	}

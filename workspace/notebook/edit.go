@@ -46,11 +46,11 @@ func (n *Notebook) Edit(e wire.CellEdit) (Edited, error) {
 	case wire.InsertCell:
 		out.Number++
 		cell = n.fill(container{text: "{}"}, cmp.Or(e.Type, code), e.Source)
-		list, out.After = n.list.insert(number, cell.text, n.layout, listDepth), show(cell, out.Number)
+		list, out.After = n.list.insert(number, cell.text, n.layout, listDepth), n.show(cell, out.Number)
 	case wire.ReplaceCell:
 		cell = n.cells[number-1]
 		cell = n.fill(cell, cmp.Or(e.Type, textOf(cell.get("cell_type")), code), e.Source)
-		list, out.Before, out.After = n.list.replace(number-1, cell.text), n.Cell(number), show(cell, number)
+		list, out.Before, out.After = n.list.replace(number-1, cell.text), n.Cell(number), n.show(cell, number)
 	case wire.DeleteCell:
 		cell = n.cells[number-1]
 		list, out.Before = n.list.remove(number-1), n.Cell(number)

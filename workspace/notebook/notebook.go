@@ -11,12 +11,17 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"hearth/workspace/mask"
 )
 
 const maxCells = 20_000
 
 // A Notebook is a file's text, and the place of each cell in it.
 type Notebook struct {
+	// Secrets are masked in the outputs of a [Cell], before those are trimmed.
+	Secrets *mask.Set
+
 	top, list container
 	cells     []container
 	layout    layout

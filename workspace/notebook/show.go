@@ -21,9 +21,9 @@ type Cell struct {
 func (c Cell) String() string { return c.Heading + c.Source + c.Outputs }
 
 // Cell returns the cell with this number, counted from 1.
-func (n *Notebook) Cell(number int) Cell { return show(n.cells[number-1], number) }
+func (n *Notebook) Cell(number int) Cell { return n.show(n.cells[number-1], number) }
 
-func show(cell container, number int) Cell {
+func (n *Notebook) show(cell container, number int) Cell {
 	heading := fmt.Sprintf("[cell %d, %.20s", number, textOf(cell.get("cell_type")))
 	if id := textOf(cell.get("id")); id != "" {
 		heading += fmt.Sprintf(", id %.64s", id)
@@ -38,7 +38,7 @@ func show(cell container, number int) Cell {
 		output, _ := split(list.at(i), '{')
 		outputs.WriteString(showOutput(output))
 	}
-	return Cell{heading + "]\n", ended(textOf(cell.get("source"))), trim(outputs.String())}
+	return Cell{heading + "]\n", ended(textOf(cell.get("source"))), trim(n.Secrets.Hide(outputs.String()))}
 }
 
 func showOutput(output container) string {

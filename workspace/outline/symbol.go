@@ -10,6 +10,7 @@ import (
 	"hearth/workspace/charset"
 	"hearth/workspace/charset/declared"
 	"hearth/workspace/edit"
+	"hearth/workspace/mask"
 	"hearth/workspace/outline/syntax"
 	"hearth/workspace/wire"
 )
@@ -61,13 +62,16 @@ func Read(ctx context.Context, path string, args wire.ReadSymbolArgs) (wire.Exce
 	if err != nil {
 		return wire.Excerpt{}, err
 	}
-	i := slices.IndexFunc(f.Definitions, func(d syntax.Definition) bool { return d.Symbol == args.Symbol })
+	i := slices.IndexFunc(f.Definitions, func(d syntax.Definition) bool {
+		d.Signature = args.Symbol.Signature // the caller's is masked
+		return d.Symbol == args.Symbol
+	})
 	if i < 0 {
 		return wire.Excerpt{}, fmt.Errorf("%s changed while it was being read; try again", args.Path)
 	}
 	first, text := f.Source(f.Definitions[i])
 	x, size := wire.Excerpt{First: first}, 0
-	for line := range strings.Lines(text) {
+	for line := range strings.Lines(args.Secrets.Hide(text)) {
 		if x.More = len(x.Lines) == maxLines || size > maxReadBytes; x.More {
 			break
 		}
@@ -82,7 +86,7 @@ func Read(ctx context.Context, path string, args wire.ReadSymbolArgs) (wire.Exce
 // Delete removes one definition from a file.
 func Delete(ctx context.Context, path string, args wire.DeleteSymbolArgs) (wire.SymbolDeletion, error) {
 	var done wire.SymbolDeletion
-	q, err := parseQuery(args.Query)
+	q, err := parseQuery(args.Secrets.Reveal(args.Query))
 	if err != nil {
 		return done, err
 	}
@@ -91,11 +95,12 @@ func Delete(ctx context.Context, path string, args wire.DeleteSymbolArgs) (wire.
 		if err != nil {
 			return "", fmt.Errorf("%w; use delete_range or edit_file", err)
 		}
-		d, err := q.only(f)
+		d, err := q.only(f, args.Secrets)
 		if err != nil {
 			return "", err
 		}
 		done.Symbol, done.Doubtful = d.Symbol, d.Doubtful
+		done.Symbol.Signature = args.Secrets.HideCut(d.Signature)
 		if text, err = f.Without(d); err != nil {
 			return "", fmt.Errorf("%s at line %d cannot go alone, since %w; use edit_file", d.FullName(), d.Line, err)
 		}
@@ -105,7 +110,7 @@ func Delete(ctx context.Context, path string, args wire.DeleteSymbolArgs) (wire.
 }
 
 // only returns the one definition that the query names exactly.
-func (q query) only(f *syntax.File) (syntax.Definition, error) {
+func (q query) only(f *syntax.File, secrets *mask.Set) (syntax.Definition, error) {
 	var named, similar []syntax.Definition
 	loose := query{name: q.name, folded: q.folded}
 	for _, d := range f.Definitions {
@@ -126,23 +131,23 @@ func (q query) only(f *syntax.File) (syntax.Definition, error) {
 		return named[0], nil
 	case len(named) > 1:
 		return none, fmt.Errorf("%d definitions are named %s; pick one with parent, or with its line as in name %q:%s",
-			len(named), q.name, fmt.Sprintf("%s:%d", q.name, named[0].Line), candidates(named))
+			len(named), q.name, fmt.Sprintf("%s:%d", q.name, named[0].Line), candidates(named, secrets))
 	case len(similar) > 0:
-		return none, fmt.Errorf("no definition matches exactly; these are close:%s", candidates(similar))
+		return none, fmt.Errorf("no definition matches exactly; these are close:%s", candidates(similar, secrets))
 	case f.Doubtful:
 		return none, fmt.Errorf("found no definition of %.200s, but part of the file could not be parsed; use delete_range or edit_file", q.name)
 	}
 	return none, fmt.Errorf("nothing named %.200s is defined here; find it with code_index", q.name)
 }
 
-func candidates(definitions []syntax.Definition) string {
+func candidates(definitions []syntax.Definition, secrets *mask.Set) string {
 	var out strings.Builder
 	for i, d := range definitions {
 		if i == maxCandidates {
 			fmt.Fprintf(&out, "\n[%d more: the limit is %d]", len(definitions)-i, maxCandidates)
 			break
 		}
-		fmt.Fprintf(&out, "\n%d-%d %s %s: %s", d.Line, d.EndLine, d.Kind, d.FullName(), d.Signature)
+		fmt.Fprintf(&out, "\n%d-%d %s %s: %s", d.Line, d.EndLine, d.Kind, d.FullName(), secrets.HideCut(d.Signature))
 	}
 	return out.String()
 }

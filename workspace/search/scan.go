@@ -10,10 +10,12 @@ import (
 	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strings"
 	"syscall"
 
 	"hearth/workspace/charset/declared"
 	"hearth/workspace/edit"
+	"hearth/workspace/mask"
 	"hearth/workspace/wire"
 )
 
@@ -34,6 +36,9 @@ type query struct {
 	program *syntax.Prog
 	needles []needle
 	around  int
+	secrets *mask.Set
+	// seeksMask means that the pattern may be about masks, and so is matched against the masked text.
+	seeksMask bool
 	// encodings is shared by all the scanners of one search.
 	encodings declared.Finder
 }
@@ -57,6 +62,7 @@ func compile(args wire.GrepArgs) (*query, error) {
 		return nil, err
 	}
 	q := &query{needles: required(parsed).list, around: min(max(args.Context, 0), maxContext)}
+	q.secrets, q.seeksMask = args.Secrets, args.Secrets != nil && strings.Contains(pattern, `\[secret`)
 	if q.program, err = syntax.Compile(parsed.Simplify()); err != nil {
 		return nil, err
 	}
@@ -201,10 +207,12 @@ func (s *scanner) search(ctx context.Context, text []byte) []wire.Line {
 		at, number = 0, 1 // the first line that has been neither taken nor passed
 		trailing   int    // how many more lines the last match's context has
 	)
+	if s.seeksMask {
+		text = []byte(s.secrets.Hide(string(text)))
+	}
 	take := func(match bool) {
-		line := lineAt(text, at)
-		line = line[:min(len(line), 2*maxLineBytes)]
-		lines = append(lines, wire.Line{Number: number, Text: edit.Clip(string(line), maxLineBytes), Match: match})
+		line := s.secrets.Hide(string(lineAt(text, at)))
+		lines = append(lines, wire.Line{Number: number, Text: edit.Clip(line, maxLineBytes), Match: match})
 		at, number = nextLine(text, at), number+1
 	}
 	takeTrailing := func(until int) {

@@ -22,6 +22,7 @@ type EncodingChoice struct {
 
 // ReadArgs ask for Limit lines, or cells of a notebook, from number Offset on. Zero means the default.
 type ReadArgs struct {
+	Masking
 	Path   string `json:"path"`
 	Offset int    `json:"offset,omitempty"`
 	Limit  int    `json:"limit,omitempty"`
@@ -70,6 +71,7 @@ type Picture struct {
 
 // WriteArgs create a file, or replace one whose content has the stamp Seen.
 type WriteArgs struct {
+	Masking
 	Path    string `json:"path"`
 	Content string `json:"content"`
 	Seen    string `json:"seen,omitempty"`
@@ -81,6 +83,7 @@ type WriteArgs struct {
 
 // EditArgs replace Old by New in a file.
 type EditArgs struct {
+	Masking
 	Path   string `json:"path"`
 	Old    string `json:"old"`
 	New    string `json:"new"`
@@ -94,6 +97,7 @@ type EditArgs struct {
 
 // A Target is the file that an edit changes, and the stamp that the caller last saw on it.
 type Target struct {
+	Masking
 	Path   string `json:"path"`
 	Seen   string `json:"seen,omitempty"`
 	DryRun bool   `json:"dry_run,omitempty"`

@@ -23,7 +23,7 @@ import (
 )
 
 // Version changes whenever an older peer would misread a newer one.
-const Version = 1
+const Version = 2
 
 // MaxFrame bounds a payload, and so what a worker can make the daemon allocate.
 const MaxFrame = 8 << 20
@@ -56,6 +56,8 @@ type Envelope struct {
 	Workspace string          `json:"workspace"`
 	Env       []string        `json:"env,omitempty"`
 	Args      json.RawMessage `json:"args"`
+	// Secrets are those in Env, by name, if the result is for a model. They are masked in it.
+	Secrets map[string]string `json:"secrets,omitempty"`
 }
 
 const headerSize = 5

@@ -52,6 +52,7 @@ type Catalog struct {
 type Skipped struct {
 	Kind   EntryKind `json:"kind"`
 	Reason string    `json:"reason"`
+	File   Location  `json:"file,omitzero"` // if Reason may quote it
 }
 
 // An EntryKind is what an entry is for.
@@ -94,6 +95,7 @@ type Entry struct {
 	Path    string   `json:"path"`
 	Shadows []string `json:"shadows,omitempty"`
 	Stamp   string   `json:"stamp"` // of the body
+	File    Location `json:"file"`  // for the permission rules
 
 	// Tools are all that a subagent may use, if it is Restricted. It may never use Disallowed.
 	Tools      []string `json:"tools,omitempty"`
@@ -176,6 +178,7 @@ type PatternArgs struct {
 
 // A Fact is something to remember. It replaces the one of its name in its scope.
 type Fact struct {
+	Masking
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	Type        string `json:"type"`

@@ -83,6 +83,9 @@ type InstructionFile struct {
 	Path string `json:"path"`          // "~/…" in the home folder, else relative to the workspace
 	Dir  string `json:"dir,omitempty"` // the subfolder that it governs, if only one
 	Text string `json:"text"`
+	// File is where it is, for the permission rules. Importer is the Path of the file that imported it, if one did.
+	File     Location `json:"file"`
+	Importer string   `json:"importer,omitempty"`
 }
 
 // PathArgs name a file or a folder.

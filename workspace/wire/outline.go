@@ -105,6 +105,7 @@ type SymbolHit struct {
 
 // ReadSymbolArgs ask for the source of a symbol that a search found.
 type ReadSymbolArgs struct {
+	Masking
 	Path   string `json:"path"`
 	Symbol Symbol `json:"symbol"`
 }

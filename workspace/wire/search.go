@@ -26,6 +26,7 @@ type Listing struct {
 
 // GrepArgs ask for the lines under Path that match a regular expression.
 type GrepArgs struct {
+	Masking
 	Pattern    string `json:"pattern"`
 	Path       string `json:"path,omitempty"`
 	Glob       string `json:"glob,omitempty"`

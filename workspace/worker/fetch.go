@@ -12,5 +12,8 @@ import (
 var fetchHandlers = []handler{simple(wire.Fetch, fetchPage)}
 
 func fetchPage(ctx context.Context, c *call, args wire.FetchArgs) (wire.Page, error) {
-	return fetch.Client{Proxy: httpproxy.FromEnvironment().ProxyFunc(), Timeout: wire.FetchTimeout, Folder: c.pages()}.Get(ctx, args.URL)
+	client := fetch.Client{
+		Proxy: httpproxy.FromEnvironment().ProxyFunc(), Timeout: wire.FetchTimeout, Folder: c.pages(), Secrets: c.secrets,
+	}
+	return client.Get(ctx, args.URL)
 }

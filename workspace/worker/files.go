@@ -52,7 +52,13 @@ func (c *call) change(name string, apply func(path string) (wire.Change, error))
 	return apply(path)
 }
 
-func planMove(ctx context.Context, c *call, args wire.MoveArgs) (wire.MovePlan, error) {
+func planMove(ctx context.Context, c *call, args wire.MoveArgs) (_ wire.MovePlan, err error) {
+	if args.From, err = c.unmaskPath(args.From); err != nil {
+		return wire.MovePlan{}, err
+	}
+	if args.To, err = c.unmaskPath(args.To); err != nil {
+		return wire.MovePlan{}, err
+	}
 	from, to, err := c.ends(args)
 	if err != nil {
 		return wire.MovePlan{}, err

@@ -103,18 +103,26 @@ func (l launched) asJob() jobs.Run {
 }
 
 // adopt makes a job of what a command has left running. If it cannot, it ends
-// that, or it would run on where nobody can see it.
-func (c *call) adopt(command string, l launched, output printout.Text, outcome *wire.Outcome) {
-	outcome.Left = nameSome(l.Names())
+// that, or it would run on where nobody can see it. It returns the output to show now:
+// what may be the start of a secret waits for the job's first report.
+func (c *call) adopt(command string, l launched, output printout.Text, outcome *wire.Outcome) printout.Text {
+	names := l.Names()
+	for i, name := range names {
+		names[i] = c.secrets.HideCut(name)
+	}
+	outcome.Left = nameSome(names)
+	seen := len(output.Raw) - c.secrets.Unfinished(string(output.Raw))
 	j, err := c.withJobs()
 	if err == nil {
-		outcome.Job, err = j.table.Adopt(j.scope, command, outcome.Left, l.asJob(), output.Raw)
+		outcome.Job, err = j.table.Adopt(j.scope, command, outcome.Left, l.asJob(), output.Raw, seen)
 	}
 	if err != nil {
 		outcome.Unkept = err.Error()
 		l.Terminate()
 		go discard(l.output)
 	}
+	output.Raw = output.Raw[:seen]
+	return output
 }
 
 func nameSome(names []string) string {
@@ -132,8 +140,8 @@ func awaitJob(ctx context.Context, c jobCall, args wire.JobArgs) (wire.Job, erro
 }
 
 func reportJob(_ context.Context, c jobCall, args wire.JobArgs) (wire.JobReport, error) {
-	job, text, err := c.table.Unseen(c.scope, args.ID)
-	report := wire.JobReport{Job: job, Output: text.Digest(c.spill)}
+	job, text, err := c.table.Unseen(c.scope, args.ID, c.secrets)
+	report := wire.JobReport{Job: job, Output: text.Digest(c.secrets, c.spill)}
 	if job.Status != nil {
 		report.Output += explainLimit(wire.Outcome{Output: report.Output, Status: *job.Status}, c.family.Limits())
 	}

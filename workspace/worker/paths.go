@@ -95,11 +95,15 @@ func (c *call) mustHold(path, resolved string) error {
 }
 
 func locate(_ context.Context, c *call, args wire.PathArgs) (wire.Location, error) {
-	resolved, err := c.resolve(args.Path)
+	path, err := c.unmaskPath(args.Path)
 	if err != nil {
 		return wire.Location{}, err
 	}
-	return c.location(args.Path, resolved), nil
+	resolved, err := c.resolve(path)
+	if err != nil {
+		return wire.Location{}, err
+	}
+	return c.location(path, resolved), nil
 }
 
 func (c *call) location(path, resolved string) wire.Location {

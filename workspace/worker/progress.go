@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hearth/workspace/jobs/printout"
+	"hearth/workspace/mask"
 	"hearth/workspace/wire"
 )
 
@@ -19,6 +20,8 @@ type progress struct {
 	tail  []byte
 	cut   bool // tail starts in the middle of a line
 	grown chan struct{}
+
+	secrets *mask.Set
 }
 
 func (p *progress) Write(output []byte) (int, error) {
@@ -35,7 +38,7 @@ func (p *progress) Write(output []byte) (int, error) {
 	return len(output), nil
 }
 
-// lines returns only whole ones, since half a secret could not be concealed.
+// lines returns only whole ones, since half a secret could not be masked.
 func (p *progress) lines() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -43,12 +46,12 @@ func (p *progress) lines() string {
 	if p.cut {
 		whole = whole[bytes.IndexAny(whole, "\r\n")+1:]
 	}
-	return printout.Text{Raw: whole}.Digest(nil)
+	return printout.Text{Raw: whole}.Digest(p.secrets, nil)
 }
 
 // report writes to a call's stream until stop, after which the result can follow.
-func report(stream io.Writer) (_ io.Writer, stop func()) {
-	p, stopped := &progress{grown: make(chan struct{}, 1)}, make(chan struct{})
+func report(stream io.Writer, secrets *mask.Set) (_ io.Writer, stop func()) {
+	p, stopped := &progress{grown: make(chan struct{}, 1), secrets: secrets}, make(chan struct{})
 	var reporter sync.WaitGroup
 	reporter.Go(func() {
 		for {

@@ -69,7 +69,7 @@ func run(ctx context.Context, c *call, args wire.RunArgs) (wire.Outcome, error) 
 	var out printout.Buffer
 	sink := io.Writer(&out)
 	if args.Watched {
-		tail, stop := report(c.stream)
+		tail, stop := report(c.stream, c.secrets)
 		defer stop()
 		sink = io.MultiWriter(&out, tail)
 	}
@@ -83,9 +83,10 @@ func run(ctx context.Context, c *call, args wire.RunArgs) (wire.Outcome, error) 
 	if settled {
 		go discard(r.output)
 	} else {
-		c.adopt(args.Command, r, text, &outcome)
+		text = c.adopt(args.Command, r, text, &outcome)
 	}
-	outcome.Output = text.Digest(c.spill)
+	text.Interrupted = outcome.TimedOut || outcome.Cancelled
+	outcome.Output = text.Digest(c.secrets, c.spill)
 	outcome.Output += explainLimit(outcome, c.family.Limits())
 	return outcome, nil
 }
@@ -116,7 +117,7 @@ func explainLimit(o wire.Outcome, l proc.Limits) string {
 func capture(ctx context.Context, cmd *exec.Cmd, start starter, timeout time.Duration) (wire.Outcome, error) {
 	var out printout.Buffer
 	outcome, err := captureTo(ctx, &out, cmd, start, timeout)
-	outcome.Output = out.Text().Digest(nil)
+	outcome.Output = out.Text().Digest(nil, nil)
 	return outcome, err
 }
 

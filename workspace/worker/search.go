@@ -27,7 +27,7 @@ func glob(ctx context.Context, c *call, args wire.GlobArgs) (wire.Listing, error
 	if err != nil {
 		return wire.Listing{}, err
 	}
-	return search.Glob(ctx, t, args.Pattern)
+	return search.Glob(ctx, t, c.secrets.Reveal(args.Pattern))
 }
 
 func grep(ctx context.Context, c *call, args wire.GrepArgs) (wire.Matches, error) {
@@ -35,5 +35,6 @@ func grep(ctx context.Context, c *call, args wire.GrepArgs) (wire.Matches, error
 	if err != nil {
 		return wire.Matches{}, err
 	}
+	args.Glob = c.secrets.Reveal(args.Glob)
 	return search.Grep(ctx, t, args)
 }

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -23,6 +24,7 @@ import (
 
 	"hearth/workspace/instruct"
 	"hearth/workspace/library"
+	"hearth/workspace/mask"
 	"hearth/workspace/proc"
 	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
@@ -42,15 +44,18 @@ type worker struct {
 	listing     listing
 	// changing makes each change to a file whole: sessions share the worker.
 	changing sync.Mutex
+	// lastSecrets spares most calls the making of their set.
+	lastSecrets atomic.Pointer[mask.Set]
 }
 
 // A call is one operation in progress.
 type call struct {
 	*worker
-	dir    string // the workspace's real path, or that of their folder if the call names none
-	env    []string
-	stream net.Conn
-	args   json.RawMessage
+	dir     string // the workspace's real path, or that of their folder if the call names none
+	env     []string
+	secrets *mask.Set
+	stream  net.Conn
+	args    json.RawMessage
 	// next, once the stream is being watched, gives the call that follows on it, or nil at its end.
 	next chan []byte
 }
@@ -147,7 +152,7 @@ func (w *worker) serve(ctx context.Context, stream net.Conn) {
 	for payload := nextCall(stream); payload != nil; {
 		c := &call{worker: w, stream: stream}
 		if err := c.dispatch(ctx, payload); err != nil {
-			_ = wire.WriteFrame(stream, wire.Failure, []byte(err.Error()))
+			_ = wire.WriteFrame(stream, wire.Failure, []byte(c.secrets.Hide(err.Error())))
 			return
 		}
 		if c.next == nil {
@@ -169,7 +174,7 @@ func (c *call) dispatch(ctx context.Context, payload []byte) error {
 	if err != nil {
 		return err
 	}
-	c.env, c.args = e.Env, e.Args
+	c.env, c.args, c.secrets = e.Env, e.Args, c.secretSet(e.Secrets)
 	if c.dir = c.work; e.Workspace != "" {
 		if c.dir, err = c.workspace(e.Workspace); err != nil {
 			return err
@@ -221,6 +226,9 @@ func streaming[A, R any](op wire.Op[A, R], serve func(context.Context, *call, A)
 		var args A
 		if err := json.Unmarshal(c.args, &args); err != nil {
 			return err
+		}
+		if masking, ok := any(&args).(interface{ SetSecrets(*mask.Set) }); ok {
+			masking.SetSecrets(c.secrets)
 		}
 		return serve(ctx, c, args)
 	}}

@@ -4,6 +4,7 @@ package printout
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	"hearth/workspace/disk"
@@ -22,10 +23,15 @@ func gap(bytes int64, reason string) string {
 	return fmt.Sprintf("\n[%s dropped: %s]\n", disk.Size(bytes), reason)
 }
 
+// gapLine matches what gap returns.
+var gapLine = regexp.MustCompile(`\n\[[\d.]+ \w+ dropped: [^\n]*\]\n`)
+
 // A Text is some output, with a line in the place of each part that was dropped.
 type Text struct {
 	Raw     []byte
 	Dropped int64
+	// Interrupted means that the command was ended from outside, perhaps in the middle of a word.
+	Interrupted bool
 }
 
 // A Buffer keeps output in memory. The zero value is empty.
@@ -51,5 +57,6 @@ func (b *Buffer) Text() Text {
 		return Text{Raw: b.kept}
 	}
 	top, ring := b.kept[:keptTop], b.kept[keptTop:]
-	return Text{slices.Concat(top, []byte(gap(b.dropped, overCap)), ring[b.oldest:], ring[:b.oldest]), b.dropped}
+	raw := slices.Concat(top, []byte(gap(b.dropped, overCap)), ring[b.oldest:], ring[:b.oldest])
+	return Text{Raw: raw, Dropped: b.dropped}
 }

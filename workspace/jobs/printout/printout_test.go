@@ -26,7 +26,7 @@ func TestWhatIsMeantForATerminalIsLeftOut(t *testing.T) {
 		"\bwait é\b/\b-\a":                                  "wait -",
 		"a\x00b\xff":                                        "a␀b\uFFFD",
 	} {
-		if got := (Text{Raw: []byte(raw)}).Digest(nil); got != want {
+		if got := (Text{Raw: []byte(raw)}).Digest(nil, nil); got != want {
 			t.Errorf("%q gave %q, want %q", raw, got, want)
 		}
 	}
@@ -34,7 +34,7 @@ func TestWhatIsMeantForATerminalIsLeftOut(t *testing.T) {
 
 func TestAProgressBarDoesNotPushOutWhatMatters(t *testing.T) {
 	bar := strings.Repeat("\r\x1b[32m[=====>     ]\x1b[0m", 5000)
-	if got := (Text{Raw: []byte(bar + "\nerror\n" + bar)}).Digest(nil); got != "[=====>     ]\nerror\n[=====>     ]" {
+	if got := (Text{Raw: []byte(bar + "\nerror\n" + bar)}).Digest(nil, nil); got != "[=====>     ]\nerror\n[=====>     ]" {
 		t.Errorf("got %.200q", got)
 	}
 }
@@ -44,7 +44,7 @@ func TestACutFallsBetweenLinesAndNamesThoseThatAreMissing(t *testing.T) {
 	for n := 1; n <= 9000; n++ {
 		raw = fmt.Appendf(raw, "line %d\n", n)
 	}
-	got := Text{Raw: raw}.Digest(func(string) (string, error) { return "FILE", nil })
+	got := Text{Raw: raw}.Digest(nil, func(string) (string, error) { return "FILE", nil })
 	var before, first, last, after int
 	around := regexp.MustCompile(`(?m)^line (\d+)\n\[.* cut: output is limited to 24 KB; grep or read lines (\d+)-(\d+) of FILE\]\nline (\d+)$`).FindStringSubmatch(got)
 	if around == nil {
@@ -58,7 +58,7 @@ func TestACutFallsBetweenLinesAndNamesThoseThatAreMissing(t *testing.T) {
 func TestACutInOneLongLineFallsBetweenCharacters(t *testing.T) {
 	for pad := range 4 {
 		edge := strings.Repeat("x", pad)
-		if got := (Text{Raw: []byte(edge + strings.Repeat("😀", 9000) + edge)}).Digest(nil); !utf8.ValidString(got) || len(got) > 25<<10 {
+		if got := (Text{Raw: []byte(edge + strings.Repeat("😀", 9000) + edge)}).Digest(nil, nil); !utf8.ValidString(got) || len(got) > 25<<10 {
 			t.Errorf("with %d bytes before and after, got %d bytes", pad, len(got))
 		}
 	}
@@ -86,7 +86,7 @@ func TestBuffersAndLogsKeepTheHeadAndTheTailAndCountTheRest(t *testing.T) {
 		for later, from := OpenLog(dir), int64(0); from < int64(size); {
 			var piece Text
 			piece, from = later.Read(from, 1+random.IntN(2<<20), true)
-			pieces = Text{append(pieces.Raw, piece.Raw...), pieces.Dropped + piece.Dropped}
+			pieces = Text{Raw: append(pieces.Raw, piece.Raw...), Dropped: pieces.Dropped + piece.Dropped}
 		}
 		for name, got := range map[string]Text{"the buffer": buffer.Text(), "the log": read, "the log, reopened and in pieces": pieces} {
 			want := all[:size]
@@ -109,7 +109,7 @@ func TestReadingAsOutputComesSplitsNoCharacterOrSequence(t *testing.T) {
 		_, _ = log.Write([]byte{b})
 		var piece Text
 		piece, from = log.Read(from, math.MaxInt, false)
-		got += piece.Digest(nil)
+		got += piece.Digest(nil, nil)
 	}
 	if got != "é😀!\n" {
 		t.Errorf("got %q", got)
@@ -165,7 +165,7 @@ func BenchmarkDigest(b *testing.B) {
 		text := Text{Raw: bytes.Repeat([]byte(line), Cap/len(line))}
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				text.Digest(nil)
+				text.Digest(nil, nil)
 			}
 		})
 	}
