@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"image"
 	"image/png"
 	"math/rand/v2"
@@ -42,9 +43,11 @@ func TestAConversationsImagesAreBounded(t *testing.T) {
 		if strings.HasPrefix(r.Last().Text(), "Error") {
 			return sim.Say("Enough.")
 		}
-		return calls(lookAtShot)
+		return sim.Use("read_file", fmt.Sprintf(`{"path":"shot%d.png"}`, r.Step()))
 	})
-	h.write("shot.png", h.noise(8))
+	for step := range 21 {
+		h.write(fmt.Sprintf("shot%d.png", step), h.noise(8))
+	}
 	h.turn("", "look")
 	h.contains(h.last().Last().Text(), "20 images, which is the limit")
 	equal(h, "images", strings.Count(string(h.last().Body), "data:image/png"), 20)

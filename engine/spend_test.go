@@ -77,7 +77,7 @@ func TestWhatAUserPaysForMovesNoCap(t *testing.T) {
 	h := newHarness(t, sim.Steps(sim.Bash("true"), sim.Say("Done.")), limited("daily_usd = 0.000001\ntotal_monthly_usd = 0.000001"))
 	h.secrets.Store("ada/DEEPSEEK_API_KEY", serverKey)
 	h.turn("", "the server's provider, with my key")
-	h.must(second(h.ImportConfig("stdin", []byte(deepseekAt(h.model.URL)+"price = { input = 1000000, output = 1000000 }\n"))))
+	h.must(second(h.ImportConfig("stdin", []byte(deepseekAt(h.model.URL)+"price = { input = 1000, output = 1000 }\n"))))
 	h.turn("", "my provider, at my prices")
 
 	r := h.usage(h.Client)

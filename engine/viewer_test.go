@@ -17,7 +17,7 @@ import (
 func TestAViewerThatStopsReadingSlowsNothingAndCatchesUpInOrder(t *testing.T) {
 	h := newHarness(t, func(r *sim.Request) sim.Reply {
 		if r.Step() < 60 {
-			return sim.Use("ls", "{}")
+			return sim.Use("glob", fmt.Sprintf(`{"pattern":"%d"}`, r.Step()))
 		}
 		return sim.Say("Done.")
 	})
