@@ -13,6 +13,7 @@ import (
 	"hearth/engine/state"
 	"hearth/engine/store"
 	"hearth/engine/words"
+	"hearth/workspace/panics"
 )
 
 // NotifyTiming holds the waits of notifications. Zero fields take their defaults.
@@ -41,12 +42,17 @@ var (
 
 // dispatch gives each letter in the outbox a courier, until the engine closes.
 func (e *Engine) dispatch() {
-	var last int64
+	var last int64 // a restart keeps it, so that no letter gets two couriers
+	panics.Restarting(e.ctx, func() { e.dispatchAfter(&last) })()
+}
+
+func (e *Engine) dispatchAfter(last *int64) {
 	for {
-		letters, err := e.opts.Store.Letters(e.ctx, last)
+		letters, err := e.opts.Store.Letters(e.ctx, *last)
 		for _, l := range letters {
-			last = l.N
-			e.owners.Go((&courier{engine: e, letter: l, timing: e.opts.Timing.Notify}).run)
+			*last = l.N
+			c := &courier{engine: e, letter: l, timing: e.opts.Timing.Notify}
+			e.owners.Go(panics.Logged(c.run))
 		}
 		var again <-chan time.Time
 		if err != nil && e.ctx.Err() == nil {
@@ -76,7 +82,7 @@ type courier struct {
 
 func (c *courier) run() {
 	e, l := c.engine, c.letter
-	err := c.deliver()
+	err := panics.Catch(c.deliver)
 	switch {
 	case err == nil, errors.Is(err, errMoot):
 	case e.ctx.Err() != nil:

@@ -64,6 +64,15 @@ func (w *webhook) kinds() string {
 	return strings.Join(kinds, " ")
 }
 
+// boxVoice words notifications as a server named box would.
+func boxVoice() notify.Voice {
+	const ssh = format.SSH("ssh box")
+	return notify.Voice{
+		Command: ssh.Command, Terminal: ssh.Terminal, Advice: ssh.Advice,
+		Text: plain.Text, Escaped: plain.Escaped, Question: format.Question,
+	}
+}
+
 // notifyAt gives the server a webhook, and restarts it with these waits, or else short ones.
 func (h *harness) notifyAt(hook *webhook, timing engine.NotifyTiming) {
 	h.Helper()
@@ -75,11 +84,8 @@ func (h *harness) notifyAt(hook *webhook, timing engine.NotifyTiming) {
 		h.timing.Notify.Retry = h.timing.Retry
 	}
 	h.shutDown()
-	const ssh = format.SSH("ssh box")
 	opts := h.options()
-	opts.Voice = func() notify.Voice {
-		return notify.Voice{Command: ssh.Command, Terminal: ssh.Terminal, Advice: ssh.Advice, Text: plain.Text, Escaped: plain.Escaped, Question: format.Question}
-	}
+	opts.Voice = boxVoice
 	var err error
 	h.engine, err = engine.Start(h.ctx, opts)
 	h.must(err)

@@ -32,6 +32,7 @@ import (
 	"hearth/engine/supervise"
 	_ "hearth/engine/tool/builtin" // register themselves
 	"hearth/workspace"
+	"hearth/workspace/panics"
 )
 
 // ErrShutdown means that the daemon is stopping. Turns go on when it is back.
@@ -190,8 +191,8 @@ func Start(ctx context.Context, opts Options) (*Engine, error) {
 			opts.Log.Error("cannot resume a session", "session", summary.ID, "err", err)
 		}
 	}
-	e.owners.Go(e.dispatch)
-	e.owners.Go(e.retain)
+	e.owners.Go(panics.Logged(e.dispatch))
+	e.owners.Go(panics.Restarting(e.ctx, e.retain))
 	return e, nil
 }
 
@@ -242,7 +243,7 @@ func (e *Engine) acquire(id string) (*session, error) {
 	if s == nil {
 		s = &session{engine: e, id: id, log: e.opts.Log.With("session", id), inbox: make(chan func()), feed: e.holdFeed(id), stranded: map[string]error{}}
 		e.loaded[id] = s
-		e.owners.Go(s.own)
+		e.owners.Go(panics.Restarting(context.Background(), s.own)) // turns need it until they have drained
 	}
 	e.hold(s)
 	return s, nil

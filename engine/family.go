@@ -12,6 +12,7 @@ import (
 	"hearth/engine/goal"
 	"hearth/engine/state"
 	"hearth/engine/words"
+	"hearth/workspace/panics"
 )
 
 // A subagent or a planner is a session of its own, and nothing blocks on it. The
@@ -48,6 +49,7 @@ func (s *session) tellParent(events []event.Event) {
 		return
 	}
 	e.owners.Go(func() {
+		defer panics.Log()
 		// After any other error, the parent's next run or the next start reads them.
 		for errors.As(e.with(parent, func(p *session) error { return p.hear(child) }), new(storeError)) {
 			select {

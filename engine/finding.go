@@ -18,3 +18,8 @@ type Finding struct {
 	Text   string `json:"text"`
 	Remedy string `json:"remedy,omitempty"` // of any that is not Fine
 }
+
+// CheckFailed stands in for the findings of a check that has panicked.
+func CheckFailed(err error) Finding {
+	return Finding{Fault, "doctor.failed", "a check did not finish: " + err.Error(), "report this as a bug in Hearth"}
+}

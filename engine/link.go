@@ -9,6 +9,7 @@ import (
 	"hearth/engine/config"
 	"hearth/engine/provider"
 	"hearth/workspace"
+	"hearth/workspace/panics"
 )
 
 func newTransport() *http.Transport {
@@ -29,7 +30,10 @@ func (e *Engine) route(serversOwn bool, from workspace.Workspace) (_ *http.Trans
 		return e.transport, func() {}
 	}
 	transport := newTransport()
-	transport.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) { return from.Dial(ctx, address) }
+	transport.DialContext = func(ctx context.Context, _, address string) (_ net.Conn, err error) {
+		defer panics.AsError(&err) // net/http dials on a goroutine of its own
+		return from.Dial(ctx, address)
+	}
 	return transport, transport.CloseIdleConnections
 }
 

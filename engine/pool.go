@@ -4,6 +4,8 @@ import (
 	"crypto/sha256"
 	"slices"
 	"sync"
+
+	"hearth/workspace/panics"
 )
 
 // A pool holds one kind of program for every user and workspace, whose sessions share them.
@@ -89,7 +91,7 @@ func (c crew[P]) programs() (all []P) {
 // dismiss stops a program without waiting for it. The caller holds p.mu.
 func (p *pool[P]) dismiss(m member[P]) {
 	if m.stop != nil {
-		p.stopping.Go(m.stop())
+		p.stopping.Go(panics.Logged(m.stop()))
 	}
 }
 

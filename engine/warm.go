@@ -9,6 +9,7 @@ import (
 	"hearth/engine/event"
 	"hearth/engine/provider"
 	"hearth/engine/state"
+	"hearth/workspace/panics"
 )
 
 // refreshTime bounds one request that keeps a cache warm.
@@ -34,7 +35,7 @@ func (t *turn) keepWarm(st state.State) {
 		return
 	}
 	if _, running := e.warmers.LoadOrStore(w, nil); !running {
-		e.owners.Go(func() { w.run(w.due(st.Cache.Renewed)) })
+		e.owners.Go(panics.Logged(func() { w.run(w.due(st.Cache.Renewed)) }))
 	}
 }
 
@@ -43,6 +44,7 @@ func (w warmer) due(renewed time.Time) time.Time { return renewed.Add(w.lifetime
 
 func (w warmer) run(next time.Time) {
 	e := w.client.engine
+	defer e.warmers.Delete(w)
 	for {
 		select {
 		case <-e.opts.Timing.After(next.Sub(e.opts.Timing.Now())):
@@ -54,7 +56,6 @@ func (w warmer) run(next time.Time) {
 			if !errors.Is(err, errLetGo) && !errors.Is(err, ErrShutdown) {
 				e.opts.Log.Warn("cannot keep a cache warm", "session", w.id, "err", err)
 			}
-			e.warmers.Delete(w)
 			return
 		}
 	}

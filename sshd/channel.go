@@ -14,6 +14,7 @@ import (
 	"hearth/sshd/command"
 	"hearth/tui/format"
 	"hearth/tui/plain"
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -53,6 +54,7 @@ func (a accepting) Accept() (gossh.Channel, <-chan *gossh.Request, error) {
 // mishandle: it keeps any number of variables, and blocks for good on a resize that nothing reads.
 func (ch *channel) sift(requests <-chan *gossh.Request, passed chan<- *gossh.Request) {
 	defer close(passed)
+	defer panics.Handle(ch.conn.hangUp)
 	const refused = "" // a request of no type is refused in its turn, as replies must be
 	environ := 0
 	for r := range requests {

@@ -15,6 +15,7 @@ import (
 	gossh "golang.org/x/crypto/ssh"
 
 	"hearth/keys"
+	"hearth/workspace/panics"
 )
 
 const (
@@ -69,6 +70,7 @@ func (s *Server) connect(ctx ssh.Context, raw net.Conn) net.Conn {
 	ctx.SetValue(connectionKey{}, c)
 	s.connections.arrive(c)
 	context.AfterFunc(ctx, func() {
+		defer panics.Log()
 		c.cancel(nil)
 		s.connections.leave(c)
 	})
@@ -91,6 +93,7 @@ func (c *connection) peer() *gossh.ServerConn {
 // laptop does. Any bytes count as a sign of life, since on a slow link the
 // answer to a keepalive may wait behind much else.
 func (c *connection) keepAlive(interval time.Duration) {
+	defer panics.Handle(c.hangUp)
 	tick := time.NewTicker(interval)
 	defer tick.Stop()
 	var asking atomic.Bool
@@ -105,6 +108,7 @@ func (c *connection) keepAlive(interval time.Duration) {
 		}
 		if peer := c.peer(); peer != nil && !asking.Swap(true) {
 			go func() { // ends with the answer, or the connection
+				defer panics.Log()
 				_, _, _ = peer.SendRequest("keepalive@openssh.com", true, nil)
 				asking.Store(false)
 			}()
@@ -124,7 +128,7 @@ func (c *connection) check(roster keys.Roster) (keys.Grant, error) {
 	if err != nil && c.life.Err() == nil {
 		c.server.Audit.Info("revoked", "user", c.grant.User.Name, "from", c.from, "key", c.grant.Key.Fingerprint(), "cause", err.Error())
 		c.cancel(fmt.Errorf("%w: %w", errRevoked, err))
-		time.AfterFunc(lastWords, func() { _ = c.Close() })
+		time.AfterFunc(lastWords, panics.Logged(func() { _ = c.Close() }))
 	}
 	if cause := context.Cause(c.life); errors.Is(cause, errRevoked) {
 		return keys.Grant{}, cause

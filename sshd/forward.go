@@ -14,6 +14,7 @@ import (
 
 	"hearth/tui/plain"
 	"hearth/workspace"
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -45,6 +46,7 @@ type tunnel struct {
 func newTunnel(ch gossh.Channel, requests <-chan *gossh.Request) tunnel {
 	t := tunnel{ch, make(chan struct{})}
 	go func() {
+		defer panics.Log()
 		defer close(t.gone)
 		gossh.DiscardRequests(requests) // returns when the channel closes
 	}()
@@ -154,7 +156,7 @@ func (c *connection) forwardAgent(ctx context.Context) (socket string, err error
 func (c *connection) relay(ctx context.Context, l *workspace.Listener, again *wire.ListenArgs, describe func(from int) (kind string, payload []byte)) (stop func()) {
 	listening, cancel := context.WithCancel(ctx)
 	var loop sync.WaitGroup
-	loop.Go(func() { // ends with ctx at the latest
+	loop.Go(panics.Restarting(listening, func() { // ends with ctx at the latest
 		for l != nil {
 			conn, from, err := l.Accept(listening)
 			if err != nil {
@@ -167,7 +169,7 @@ func (c *connection) relay(ctx context.Context, l *workspace.Listener, again *wi
 				_ = conn.Close()
 			}
 		}
-	})
+	}))
 	return func() { cancel(); loop.Wait() }
 }
 

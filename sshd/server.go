@@ -22,6 +22,7 @@ import (
 	"hearth/engine"
 	"hearth/engine/config"
 	"hearth/sshd/admin"
+	"hearth/workspace/panics"
 )
 
 const (
@@ -79,10 +80,14 @@ func New(opts Options) (*Server, error) {
 	}
 	s.ssh.PtyCallback = func(ctx ssh.Context, _ ssh.Pty) bool { return ctx.(*channel).grant.Terminal }
 	// Each of these authorises its request afresh. What is not listed is refused.
-	s.ssh.Handler = s.run
-	s.ssh.SubsystemHandlers = map[string]ssh.SubsystemHandler{"sftp": s.run}
-	s.ssh.ChannelHandlers = map[string]ssh.ChannelHandler{"session": s.session, "direct-tcpip": s.forwardLocal}
-	s.ssh.RequestHandlers = map[string]ssh.RequestHandler{"tcpip-forward": s.forwardRemote, "cancel-tcpip-forward": s.cancelRemote}
+	s.ssh.Handler = containSession(s.run)
+	s.ssh.SubsystemHandlers = map[string]ssh.SubsystemHandler{"sftp": containSession(s.run)}
+	s.ssh.ChannelHandlers = map[string]ssh.ChannelHandler{
+		"session": containChannel(s.session), "direct-tcpip": containChannel(s.forwardLocal),
+	}
+	s.ssh.RequestHandlers = map[string]ssh.RequestHandler{
+		"tcpip-forward": containRequest(s.forwardRemote), "cancel-tcpip-forward": containRequest(s.cancelRemote),
+	}
 	return s, nil
 }
 
@@ -100,9 +105,9 @@ func (s *Server) Connections() map[string]int {
 
 // Serve accepts connections until Close.
 func (s *Server) Serve(l net.Listener) error {
-	stop := context.AfterFunc(s.ctx, func() { _ = l.Close() })
+	stop := context.AfterFunc(s.ctx, panics.Logged(func() { _ = l.Close() }))
 	defer stop()
-	s.spawn(s.keepReviewing)
+	s.spawn(panics.Restarting(s.ctx, s.keepReviewing))
 	if err := s.ssh.Serve(l); s.ctx.Err() == nil && !errors.Is(err, ssh.ErrServerClosed) {
 		return err
 	}
@@ -137,6 +142,7 @@ func (s *Server) spawn(task func()) bool {
 		return false
 	}
 	go func() {
+		defer panics.Log()
 		defer s.tasks.Done()
 		task()
 	}()

@@ -11,6 +11,7 @@ import (
 	"hearth/tui/approval"
 	"hearth/tui/footer"
 	"hearth/tui/transcript"
+	"hearth/workspace/panics"
 )
 
 const (
@@ -61,7 +62,7 @@ func newChat(ctx context.Context, opts Options, s state.Summary, viewer *engine.
 			viewer.Close()
 		}
 		c.await = func() (engine.Update, error) { return viewer.Next(ctx) }
-		context.AfterFunc(ctx, viewer.Close)
+		context.AfterFunc(ctx, panics.Logged(viewer.Close))
 	}
 	return c
 }

@@ -15,6 +15,7 @@ import (
 	"hearth/tui/dialog"
 	"hearth/tui/home"
 	"hearth/tui/plain"
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -86,7 +87,7 @@ func (a *app) relist(h *homeScreen, changed <-chan struct{}) {
 
 func after(d time.Duration) <-chan struct{} {
 	passed := make(chan struct{})
-	time.AfterFunc(d, func() { close(passed) })
+	time.AfterFunc(d, panics.Logged(func() { close(passed) }))
 	return passed
 }
 

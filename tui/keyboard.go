@@ -5,6 +5,7 @@ import (
 	"io"
 	"sync"
 
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -30,6 +31,7 @@ func newKeyboard(ctx context.Context, in io.Reader) *keyboard {
 	k := &keyboard{input: make(chan []byte)}
 	k.own = k.lend()
 	go func() { // it ends with the channel
+		defer panics.Log()
 		defer close(k.input)
 		for buf := make([]byte, 4<<10); ; {
 			n, err := in.Read(buf)
@@ -64,7 +66,8 @@ func (l *loan) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (k *keyboard) Read(p []byte) (int, error) {
+func (k *keyboard) Read(p []byte) (_ int, err error) {
+	defer panics.AsError(&err) // Bubble Tea does not guard the goroutine that reads
 	k.mu.Lock()
 	own := k.own
 	k.mu.Unlock()

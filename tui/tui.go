@@ -20,6 +20,7 @@ import (
 	"hearth/engine"
 	"hearth/tui/format"
 	"hearth/workspace"
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -73,6 +74,7 @@ func Run(ctx context.Context, opts Options) (session string, err error) {
 
 	var relay sync.WaitGroup
 	relay.Go(func() {
+		defer panics.Handle(func(error) { program.Kill() }) // nothing else would end it when the client leaves
 		for {
 			select {
 			case w := <-opts.Resizes:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -44,7 +45,10 @@ func converse[A any](ctx context.Context, w Workspace, op wire.Op[A, wire.Exit],
 
 	frames := wire.Shared(stream)
 	unconsumed := make(chan struct{}, wire.StdinCredit)
-	go sendInput(ctx, frames, c.In, unconsumed)
+	go func() {
+		defer panics.Handle(func(error) { cancel() }) // the command would wait for its input for ever
+		sendInput(ctx, frames, c.In, unconsumed)
+	}()
 	go sendResizes(ctx, frames, c.Resizes)
 	outputs := map[wire.Kind]io.Writer{wire.Stdout: c.Out, wire.Stderr: c.Err}
 	for {
@@ -91,6 +95,7 @@ func sendInput(ctx context.Context, frames io.Writer, in io.Reader, unconsumed c
 }
 
 func sendResizes(ctx context.Context, frames io.Writer, resizes <-chan wire.Window) {
+	defer panics.Log()
 	for {
 		select {
 		case window, ok := <-resizes:

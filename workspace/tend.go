@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"hearth/workspace/panics"
 	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
 )
@@ -71,12 +72,13 @@ func (a *activity) retire(t time.Time) bool {
 func (w *process) tend() {
 	ctx, cancel := context.WithCancel(context.Background())
 	w.tenders.Go(func() {
+		defer panics.Log()
 		<-w.mux.CloseChan()
 		cancel()
 	})
-	w.tenders.Go(func() { w.serveProxy(ctx) })
-	w.tenders.Go(func() { w.meter(ctx) })
-	w.pool.watchers.Go(func() { w.watch(ctx) })
+	w.tenders.Go(panics.Restarting(ctx, func() { w.serveProxy(ctx) }))
+	w.tenders.Go(panics.Restarting(ctx, func() { w.meter(ctx) }))
+	w.pool.watchers.Go(panics.Restarting(ctx, func() { w.watch(ctx) }))
 }
 
 // serveProxy serves the streams that the worker opens. One that opens any

@@ -15,6 +15,7 @@ import (
 	"hearth/engine/provider/wire"
 	"hearth/sdk"
 	"hearth/sdk/rpc"
+	"hearth/workspace/panics"
 )
 
 func init() {
@@ -130,7 +131,10 @@ func (m Model) attempt(ctx context.Context, req provider.Request, st *stream, em
 	defer stop()
 	ctx, st.fail = context.WithCancelCause(ctx)
 	defer st.fail(nil)
-	silence := time.AfterFunc(m.Silence, func() { st.fail(fmt.Errorf("it sent nothing for %s", m.Silence)) })
+	silence := time.AfterFunc(m.Silence, func() {
+		defer panics.Log()
+		st.fail(fmt.Errorf("it sent nothing for %s", m.Silence))
+	})
 	defer silence.Stop()
 	st.emit = func(d provider.Delta) { silence.Reset(m.Silence); emit(d) }
 	params.Stream = s.lastStream.Add(1)

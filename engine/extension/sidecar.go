@@ -20,6 +20,7 @@ import (
 	"hearth/engine/words"
 	"hearth/sdk"
 	"hearth/sdk/rpc"
+	"hearth/workspace/panics"
 )
 
 const (
@@ -91,7 +92,7 @@ func (s *Sidecar) serve(ctx context.Context, life *supervise.Life, ready func(*r
 	sdk.AskQuestion.Handle(conn, s.ask)
 	sdk.SendDelta.Handle(conn, s.takeDelta)
 	from, to := life.Pipe(ctx, s.spec.Run)
-	life.Go(func() { life.Fail(conn.Serve(from, to)) })
+	life.Spawn(func() { life.Fail(conn.Serve(from, to)) })
 
 	m := s.spec.Manifest
 	hello := sdk.Hello{Protocol: sdk.Protocol, Name: s.spec.Name, Root: s.spec.Root, Workspace: s.spec.Workspace, Dir: s.spec.Dir}
@@ -180,6 +181,7 @@ func request[P, R any](ctx context.Context, s *Sidecar, session string, limit ti
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
 		go func() { // it ends with ctx
+			defer panics.Handle(cancel)
 			s.questions.wait(ctx, session, limit)
 			cancel(fmt.Errorf("it gave no answer within its limit of %s", limit))
 		}()

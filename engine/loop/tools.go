@@ -5,6 +5,7 @@ import (
 
 	"hearth/engine/event"
 	"hearth/engine/state"
+	"hearth/workspace/panics"
 )
 
 // maxParallel bounds how many read-only calls run at once.
@@ -15,6 +16,15 @@ type Step struct {
 	Call   event.Call
 	Run    func(context.Context) event.ToolResult
 	Result event.ToolResult
+}
+
+// lostResult answers a call that has panicked, perhaps in a hook after its tool had run. It leaves
+// out the panic's value, which may quote output that has not been masked yet.
+func lostResult(call event.Call) event.ToolResult {
+	r := event.ToolResult{Call: call, Outcome: event.Errored}
+	r.Failed, r.Brief = true, "internal error; the server's log has the details"
+	r.Text = "Error: a bug in Hearth lost the result of this call. It may have taken effect, so check before you repeat it."
+	return r
 }
 
 // runNext runs the first open call, together with the read-only calls that
@@ -50,7 +60,10 @@ func runNext(ctx context.Context, s Session, calls []state.Call) error {
 			results[i] <- step.Result
 			continue
 		}
-		go func() { results[i] <- step.Run(ctx) }()
+		go func() {
+			defer panics.Handle(func(error) { results[i] <- lostResult(step.Call) })
+			results[i] <- step.Run(ctx)
+		}()
 	}
 	var err error
 	for _, result := range results {

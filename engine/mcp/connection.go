@@ -16,6 +16,7 @@ import (
 
 	"hearth/engine/supervise"
 	"hearth/engine/words"
+	"hearth/workspace/panics"
 )
 
 const maxMessageBytes = supervise.MaxMessageBytes
@@ -82,6 +83,7 @@ func (c *connection) open(ctx context.Context, spec Spec) (err error) {
 			}
 		},
 	})
+	client.AddReceivingMiddleware(containPanics)
 	client.AddRoots(&sdk.Root{URI: (&url.URL{Scheme: "file", Path: spec.Root}).String(), Name: "workspace"}) //nolint:staticcheck // servers of today's protocol ask for them
 	var options sdk.ClientSessionOptions
 	if spec.Run != nil || spec.SSE { // many of these exit, or fall silent, if their first message is not initialize
@@ -90,12 +92,20 @@ func (c *connection) open(ctx context.Context, spec Spec) (err error) {
 	if c.session, err = client.Connect(ctx, c.transport(ctx, spec), &options); err != nil {
 		return err
 	}
-	c.life.Go(func() { c.life.Fail(errors.Join(errors.New("it closed the connection"), c.session.Wait())) })
-	c.life.Go(func() {
+	c.life.Spawn(func() { c.life.Fail(errors.Join(errors.New("it closed the connection"), c.session.Wait())) })
+	c.life.Spawn(func() {
 		<-ctx.Done()
 		_ = c.session.Close()
 	})
 	return nil
+}
+
+// containPanics guards the handlers of a server's requests and notifications, which the SDK runs on its own goroutines.
+func containPanics(handle sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (_ sdk.Result, err error) {
+		defer panics.AsError(&err)
+		return handle(ctx, method, request)
+	}
 }
 
 func (c *connection) transport(ctx context.Context, spec Spec) sdk.Transport {
@@ -116,12 +126,14 @@ type caller struct {
 	spec Spec
 }
 
-func (c caller) RoundTrip(r *http.Request) (*http.Response, error) {
+func (c caller) RoundTrip(r *http.Request) (_ *http.Response, err error) {
+	defer panics.AsError(&err) // the SDK reconnects on goroutines of its own
 	if own, err := url.Parse(c.spec.URL); err != nil || own.Host != r.URL.Host || own.Scheme != r.URL.Scheme {
 		return nil, fmt.Errorf("it named another host, %.80q", r.URL.Host)
 	}
 	ctx, cancel := context.WithCancel(r.Context())
-	stop := context.AfterFunc(c.life, cancel) // or a server that never answers would keep its connection from closing
+	// Without this, a server that never answers would keep its connection from closing.
+	stop := context.AfterFunc(c.life, panics.Logged(cancel))
 	r = r.Clone(ctx)
 	for name, values := range c.spec.Header {
 		r.Header[name] = values

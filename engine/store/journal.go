@@ -22,10 +22,15 @@ func (s *Store) keepJournalShort(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		s.checkpointing.Lock()
-		_, _ = s.read.ExecContext(context.WithoutCancel(ctx), `PRAGMA wal_checkpoint(PASSIVE)`) // the writer meets whatever is wrong with the disk, and reports it
-		s.checkpointing.Unlock()
+		s.checkpoint(context.WithoutCancel(ctx))
 	}
+}
+
+func (s *Store) checkpoint(ctx context.Context) {
+	s.checkpointing.Lock()
+	defer s.checkpointing.Unlock()
+	// The writer meets whatever is wrong with the disk, and reports it.
+	_, _ = s.read.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`)
 }
 
 // committed is called with s.mu held.

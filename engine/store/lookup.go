@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"hearth/engine/state"
+	"hearth/workspace/panics"
 )
 
 // Sessions returns the sessions that a user owns or is a guest of, the most recently active first.
@@ -100,7 +101,10 @@ func decodeSummaries(raws [][]byte) ([]state.Summary, error) {
 	}
 	var others sync.WaitGroup
 	for from := share; from < len(raws); from += share {
-		others.Go(func() { decode(from) })
+		others.Go(func() {
+			defer panics.AsError(&errs[from])
+			decode(from)
+		})
 	}
 	decode(0)
 	others.Wait()

@@ -13,6 +13,8 @@ import (
 	"sync"
 
 	_ "modernc.org/sqlite" // the driver
+
+	"hearth/workspace/panics"
 )
 
 //go:embed schema.sql
@@ -79,7 +81,7 @@ func open(ctx context.Context, path string, migrations []string) (_ *Store, err 
 	s.read.SetMaxIdleConns(readers)
 	var life context.Context
 	life, s.stopKeeper = context.WithCancel(context.WithoutCancel(ctx))
-	s.keeper.Go(func() { s.keepJournalShort(life) })
+	s.keeper.Go(panics.Restarting(life, func() { s.keepJournalShort(life) }))
 	if s.writer.Conn, err = s.write.Conn(ctx); err == nil {
 		err = s.migrate(ctx, path, migrations)
 	}

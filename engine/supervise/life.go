@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"golang.org/x/time/rate"
+
+	"hearth/workspace/panics"
 )
 
 const (
@@ -31,17 +33,22 @@ type Life struct {
 	log     io.Writer
 }
 
-// Go starts a goroutine that ends with the life, which waits for it.
-func (l *Life) Go(f func()) { l.helpers.Go(f) }
+// Spawn starts a goroutine that ends with the life, which waits for it. A panic there ends the life.
+func (l *Life) Spawn(f func()) {
+	l.helpers.Go(func() {
+		defer panics.Handle(l.Fail)
+		f()
+	})
+}
 
 // Pipe starts a program that speaks JSON in lines, and returns its output and
 // its input. Both close when ctx ends. Its exit ends the life.
 func (l *Life) Pipe(ctx context.Context, run Run) (io.ReadCloser, io.WriteCloser) {
 	stdin, toProgram := io.Pipe()
 	fromProgram, stdout := io.Pipe()
-	context.AfterFunc(ctx, func() { _, _ = stdin.Close(), fromProgram.Close() })
+	context.AfterFunc(ctx, panics.Logged(func() { _, _ = stdin.Close(), fromProgram.Close() }))
 	pace := rate.NewLimiter(bytesPerSecond, bytesPerSecond)
-	l.Go(func() {
+	l.Spawn(func() {
 		out := &sorter{messages: stdout, rest: l.log}
 		status, err := run(ctx, stdin, paced{ctx, pace, out}, paced{ctx, pace, l.log})
 		if _, _ = l.log.Write(out.line); err == nil { // its last words may lack a line's end

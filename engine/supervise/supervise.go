@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"hearth/workspace/panics"
 )
 
 // Timing holds a program's waits. Zero fields take their defaults.
@@ -184,16 +186,30 @@ func (p *Program[C, O]) update(change func()) {
 	p.changed = make(chan struct{})
 }
 
+// abandon marks the program as failed after a panic in run, which releases all who wait for it to start.
+func (p *Program[C, O]) abandon(err error) {
+	var none C
+	p.update(func() {
+		p.conn, p.status.State, p.status.Problem = none, Failed, err.Error()
+		p.retryAt = time.Now().Add(p.spec.Timing.Backoff)
+	})
+}
+
 var errIdle = errors.New("nobody has wanted it for a while")
 
 // run is one life of the program, from its start to its end.
 func (p *Program[C, O]) run() {
+	defer panics.Handle(p.abandon)
 	t, began := p.spec.Timing, time.Now()
 	ctx, cancel := context.WithCancelCause(p.open)
+	defer cancel(nil)
 	life := &Life{Fail: cancel, log: &p.log}
-	slow := time.AfterFunc(t.Start, func() { cancel(fmt.Errorf("it did not start within the limit of %s", t.Start)) })
+	slow := time.AfterFunc(t.Start, func() {
+		defer panics.Log()
+		cancel(fmt.Errorf("it did not start within the limit of %s", t.Start))
+	})
 	defer slow.Stop()
-	life.Go(func() { p.awaitIdle(ctx); cancel(errIdle) })
+	life.Spawn(func() { p.awaitIdle(ctx); cancel(errIdle) })
 	cancel(Contain(func() error {
 		return p.spec.Serve(ctx, life, func(conn C, offer *O) {
 			slow.Stop()

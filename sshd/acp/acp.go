@@ -19,6 +19,7 @@ import (
 
 	"hearth/engine"
 	"hearth/tui/format"
+	"hearth/workspace/panics"
 )
 
 // Options say whom to serve, and where their streams lead.
@@ -73,11 +74,9 @@ func Serve(ctx context.Context, o Options) error {
 
 // contain makes a panic the end of this connection, and of no other.
 func (a *agent) contain(work func()) {
-	defer func() {
-		if bug := recover(); bug != nil {
-			a.editor.hangUp(fmt.Errorf("a bug has ended the connection, and the sessions go on: %v\n%s", bug, debug.Stack()))
-		}
-	}()
+	defer panics.Handle(func(err error) {
+		a.editor.hangUp(fmt.Errorf("a bug has ended the connection, and the sessions go on: %w", err))
+	})
 	work()
 }
 

@@ -13,6 +13,7 @@ import (
 	"hearth/engine/event"
 	"hearth/engine/state"
 	"hearth/tui/plain"
+	"hearth/workspace/panics"
 )
 
 // A session is one that the editor has open.
@@ -58,6 +59,7 @@ func (a *agent) open(ctx context.Context, summary state.Summary, root string) (*
 
 func (s *session) start() {
 	s.followers.Go(func() {
+		defer panics.Log()
 		defer close(s.done)
 		defer s.viewer.Close()
 		s.contain(func() {

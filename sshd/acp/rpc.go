@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	schema "github.com/coder/acp-go-sdk"
+
+	"hearth/workspace/panics"
 )
 
 // maxMessageBytes holds the largest prompt, however much of it is escaped.
@@ -65,6 +67,7 @@ type peer struct {
 // readLines sends each line of in to lines, then closes it. An error ends the connection.
 func (p *peer) readLines(ctx context.Context, in io.Reader, lines chan<- []byte) {
 	defer close(lines)
+	defer panics.Handle(p.hangUp)
 	scanner := bufio.NewScanner(in)
 	scanner.Buffer(nil, maxMessageBytes)
 	for scanner.Scan() {

@@ -18,6 +18,7 @@ import (
 	"hearth/keys"
 	"hearth/sshd/audit"
 	"hearth/workspace"
+	"hearth/workspace/panics"
 )
 
 // A Desk is where the acts are done. Its methods take the name of the user who
@@ -233,10 +234,14 @@ func (d *Desk) Users(ctx context.Context) ([]Standing, error) {
 	users, damaged := d.Keys.Users()
 	activity, err := d.Engine.Activity(ctx)
 	all := make([]Standing, len(users))
+	failures := make([]error, len(users))
 	var asking sync.WaitGroup
 	for i, u := range users {
-		asking.Go(func() { all[i] = Standing{u, activity[u.Name], d.Workers.Resources(ctx, u.Name)} })
+		asking.Go(func() {
+			defer panics.AsError(&failures[i])
+			all[i] = Standing{u, activity[u.Name], d.Workers.Resources(ctx, u.Name)}
+		})
 	}
 	asking.Wait()
-	return all, errors.Join(damaged, err)
+	return all, errors.Join(damaged, err, errors.Join(failures...))
 }

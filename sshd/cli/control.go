@@ -23,6 +23,7 @@ import (
 	"hearth/sshd/backup"
 	"hearth/sshd/command"
 	"hearth/tui/format"
+	"hearth/workspace/panics"
 )
 
 const (
@@ -164,7 +165,7 @@ func (h *host) listenForRequests(ctx context.Context) (l net.Listener, remove fu
 // takeRequests serves the control socket until stop is called.
 func (h *host) takeRequests(ctx context.Context, l net.Listener, address string) (stop func()) {
 	var serving sync.WaitGroup
-	serving.Go(func() {
+	serving.Go(panics.Restarting(ctx, func() {
 		for {
 			conn, err := l.Accept()
 			switch {
@@ -173,10 +174,10 @@ func (h *host) takeRequests(ctx context.Context, l net.Listener, address string)
 			case err != nil:
 				time.Sleep(100 * time.Millisecond) // out of descriptors, for now
 			default:
-				serving.Go(func() { h.answer(ctx, conn, address) })
+				serving.Go(panics.Logged(func() { h.answer(ctx, conn, address) }))
 			}
 		}
-	})
+	}))
 	return func() {
 		_ = l.Close()
 		serving.Wait()

@@ -13,6 +13,7 @@ import (
 	"hearth/engine/config"
 	"hearth/keys"
 	"hearth/workspace"
+	"hearth/workspace/panics"
 	"hearth/workspace/remote"
 )
 
@@ -30,6 +31,7 @@ func (h *host) examineHosts(ctx context.Context) []engine.Finding {
 			}
 		}
 		examining.Go(func() {
+			defer panics.Handle(func(err error) { findings[i] = []engine.Finding{engine.CheckFailed(err)} })
 			findings[i] = append(h.examineHost(ctx, entry, placed), h.examinePlacing(entry, placed, users)...)
 		})
 	}
@@ -46,7 +48,10 @@ func (h *host) examineHost(ctx context.Context, entry config.Host, placed []stri
 	for i, user := range placed {
 		machine := h.desk.Workers.Machine(user)
 		machine.Insist()
-		trying.Go(func() { faults[i] = machine.Reach(ctx) })
+		trying.Go(func() {
+			defer panics.AsError(&faults[i])
+			faults[i] = machine.Reach(ctx)
+		})
 	}
 	trying.Wait()
 	var findings []engine.Finding

@@ -10,6 +10,7 @@ import (
 
 	"hearth/engine/config"
 	"hearth/sshd/admin"
+	"hearth/workspace/panics"
 )
 
 // reload is [admin.Desk.Reload]. All that can fail comes before any change.
@@ -64,7 +65,7 @@ func (h *host) vet(c *config.Config) error {
 // reloadAt reloads at each signal, until ctx ends. wait returns once it has.
 func (h *host) reloadAt(ctx context.Context, signals <-chan os.Signal) (wait func()) {
 	var reloading sync.WaitGroup
-	reloading.Go(func() {
+	reloading.Go(panics.Restarting(ctx, func() {
 		for {
 			select {
 			case <-signals:
@@ -73,6 +74,6 @@ func (h *host) reloadAt(ctx context.Context, signals <-chan os.Signal) (wait fun
 				return
 			}
 		}
-	})
+	}))
 	return reloading.Wait
 }

@@ -13,6 +13,7 @@ import (
 	"hearth/engine/event"
 	"hearth/sshd/admin"
 	"hearth/sshd/metrics"
+	"hearth/workspace/panics"
 )
 
 // scrapes is server.metrics_listen. Where that is off it is nil, and its methods do nothing.
@@ -50,7 +51,7 @@ func (s *scrapes) serve(desk *admin.Desk, log *slog.Logger) {
 	}
 	s.server = metrics.NewServer(desk, s.counters)
 	log.Info("serving metrics", "address", s.listener.Addr())
-	s.serving.Go(func() { _ = s.server.Serve(s.listener) }) // it ends only at close
+	s.serving.Go(panics.Logged(func() { _ = s.server.Serve(s.listener) })) // it ends only at close
 }
 
 func (s *scrapes) close() {

@@ -21,6 +21,7 @@ import (
 	"hearth/sshd"
 	"hearth/sshd/admin"
 	"hearth/workspace/disk"
+	"hearth/workspace/panics"
 )
 
 func serveCommand(data *dataDir) *cobra.Command {
@@ -131,7 +132,7 @@ func (h *host) serve(ctx context.Context, out io.Writer, systemd supervisor) (er
 	h.log.Info("listening", "address", listener.Addr(), "data", h.dir, "sandbox", h.workers.Sandbox != nil)
 	h.welcome(out, listener.Addr())
 	served := make(chan error, 1)
-	go func() { served <- server.Serve(listener) }()
+	go func() { served <- panics.Catch(func() error { return server.Serve(listener) }) }()
 	if err := systemd.ready(ctx); err != nil {
 		h.log.Warn("cannot report that the server is ready", "err", err)
 	}

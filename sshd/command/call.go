@@ -12,6 +12,7 @@ import (
 	"hearth/engine/state"
 	"hearth/tui/plain"
 	"hearth/workspace"
+	"hearth/workspace/panics"
 )
 
 // A call is one run of a command. All that it prints goes through the methods
@@ -59,6 +60,7 @@ func (c *call) heedInterrupt() {
 		return
 	}
 	go func() { // ends when the channel closes
+		defer panics.Log()
 		for buf := make([]byte, 256); ; {
 			n, err := c.In.Read(buf)
 			if bytes.IndexByte(buf[:n], ctrlC) >= 0 {

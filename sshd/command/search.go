@@ -9,6 +9,7 @@ import (
 	"hearth/engine/store"
 	"hearth/tui/format"
 	"hearth/tui/plain"
+	"hearth/workspace/panics"
 )
 
 // searchPatience is how long a search may take before it says why.
@@ -68,6 +69,7 @@ func defineSearch(flags *pflag.FlagSet) func(*call) error {
 func (c *call) search(q engine.SearchQuery) (store.Results, error) {
 	noted := make(chan struct{})
 	slow := time.AfterFunc(searchPatience, func() {
+		defer panics.Log()
 		defer close(noted)
 		c.notef("still searching; what is new since the last search has to be indexed first…")
 	})

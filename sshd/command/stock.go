@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -39,9 +40,10 @@ func (c *call) serveSFTP() error {
 		return err
 	}
 	defer server.Close()
-	defer context.AfterFunc(c.ctx, func() { _ = server.Close() })()
+	defer context.AfterFunc(c.ctx, panics.Logged(func() { _ = server.Close() }))()
 	finished := make(chan struct{})
 	go func() { // ends when the channel closes
+		defer panics.Handle(func(error) { _ = server.Close() })
 		if err := wire.Copy(server, c.In); err == nil {
 			close(finished)
 			_ = server.CloseWrite()

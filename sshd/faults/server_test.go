@@ -95,7 +95,7 @@ func (s *server) shutDown() {
 
 func (s *server) judgeLog() {
 	log := s.DaemonLog()
-	if at := regexp.MustCompile(`(?m)^(panic: |fatal error: |SIGQUIT|WARNING: DATA RACE)|DATA RACE|stderr="panic`).FindStringIndex(log); at != nil {
+	if at := regexp.MustCompile(`(?m)^(panic: |fatal error: |SIGQUIT|WARNING: DATA RACE)|DATA RACE|stderr="panic|ERROR (msg=)?panic`).FindStringIndex(log); at != nil {
 		s.Errorf("the daemon's log:\n%.60000s", log[at[0]:])
 	}
 	var complaints []string

@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/netip"
 	"time"
+
+	"hearth/workspace/panics"
 )
 
 const (
@@ -101,6 +103,7 @@ func race(ctx context.Context, addrs []netip.AddrPort, dial func(context.Context
 		var next <-chan time.Time
 		if len(addrs) > 0 {
 			go func(addr netip.AddrPort) {
+				defer panics.Handle(func(err error) { attempts <- attempt{err: err} })
 				conn, err := dial(ctx, addr)
 				attempts <- attempt{conn, err}
 			}(addrs[0])

@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"hearth/workspace/panics"
 )
 
 const (
@@ -41,7 +43,7 @@ func (g *gate) Accept() (net.Conn, error) {
 		default:
 			g.turnedAway <- struct{}{} // free within turnAwayTime
 			c := g.own(conn, g.turnedAway)
-			g.running.Go(func() { turnAway(c) })
+			g.running.Go(panics.Logged(func() { turnAway(c) }))
 		}
 	}
 }
@@ -52,7 +54,7 @@ func (g *gate) Close() error { return nil }
 // own returns conn as a client, which holds a place in semaphore until it is closed.
 func (g *gate) own(conn net.Conn, semaphore chan struct{}) *client {
 	c := newClient(g.ctx, conn, func() { <-semaphore })
-	g.running.Go(c.watch)
+	g.running.Go(panics.Logged(c.watch))
 	return c
 }
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"hearth/workspace/panics"
 )
 
 const (
@@ -40,6 +42,7 @@ func (p *Proxy) Serve(ctx context.Context, l net.Listener) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	s.running.Go(func() {
+		defer panics.Log()
 		<-ctx.Done()
 		l.Close()
 	})

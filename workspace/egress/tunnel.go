@@ -6,6 +6,8 @@ import (
 	"io"
 	"net/http"
 	"sync"
+
+	"hearth/workspace/panics"
 )
 
 // tunnel answers a CONNECT. It returns when both directions have ended, or the client's connection has.
@@ -31,7 +33,7 @@ func (s *server) tunnel(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer c.Close()
-	defer context.AfterFunc(c.ctx, func() { far.Close() })()
+	defer context.AfterFunc(c.ctx, panics.Logged(func() { far.Close() }))()
 	if _, err := io.WriteString(c, "HTTP/1.1 200 Connection established\r\n\r\n"); err == nil {
 		splice(&resumed{c, buffered(buffers.Reader)}, far)
 	}
@@ -41,6 +43,7 @@ func (s *server) tunnel(w http.ResponseWriter, r *http.Request) {
 func splice(near, far stream) {
 	var upload sync.WaitGroup
 	upload.Go(func() {
+		defer panics.Handle(func(error) { _, _ = near.Close(), far.Close() })
 		// If far takes no more, what it has said by then must still be delivered.
 		_, _ = io.Copy(far, near)
 		_ = far.CloseWrite()

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"hearth/workspace/panics"
 )
 
 // Upstream is the host's own proxy, as HTTP_PROXY, HTTPS_PROXY and NO_PROXY give
@@ -95,7 +97,7 @@ func upstreamRefusal(status int) error {
 func connect(ctx context.Context, conn stream, r route) (stream, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, dialTimeout, errDialTimeout)
 	defer cancel()
-	stop := context.AfterFunc(ctx, func() { conn.Close() })
+	stop := context.AfterFunc(ctx, panics.Logged(func() { conn.Close() }))
 	status, early, err := requestTunnel(conn, r)
 	switch {
 	case !stop() || err != nil:

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"hearth/workspace/disk"
+	"hearth/workspace/panics"
 	"hearth/workspace/sandbox"
 )
 
@@ -56,7 +57,7 @@ func Watch(link net.Conn, complaint *Complaint, wait func() error, kill func()) 
 	p := &Process{Link: link, Complaint: complaint, kill: kill, exited: make(chan struct{})}
 	go func() {
 		defer close(p.exited)
-		p.err = wait()
+		p.err = panics.Catch(wait)
 	}()
 	return p
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"hearth/workspace/panics"
 )
 
 // TermGrace is how long a process has between SIGTERM and SIGKILL. It uses that time to clean up: git, for one,
@@ -50,7 +52,7 @@ func (f *Family) TerminateAll() {
 	}
 	var ending sync.WaitGroup
 	for _, p := range running {
-		ending.Go(p.Terminate)
+		ending.Go(panics.Logged(p.Terminate))
 	}
 	ending.Wait()
 }

@@ -19,6 +19,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"hearth/workspace/launch"
+	"hearth/workspace/panics"
 )
 
 const (
@@ -67,7 +68,7 @@ func (p Programs) open(report string) (*os.File, error) {
 func (s *SSH) install(client *ssh.Client, program string, hangUp func()) error {
 	s.installing.Lock()
 	defer s.installing.Unlock()
-	stall := time.AfterFunc(stallTimeout, hangUp)
+	stall := time.AfterFunc(stallTimeout, panics.Logged(hangUp))
 	defer stall.Stop()
 	report, err := survey(client, program)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"hearth/workspace/launch"
+	"hearth/workspace/panics"
 )
 
 const (
@@ -40,6 +41,7 @@ func occupy(ctx context.Context, dir, user string) (_ context.Context, leave fun
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	go func() { // ends at leave
+		defer panics.Log()
 		defer cancel()
 		for tick := time.Tick(knockInterval); ctx.Err() == nil; <-tick {
 			if now, err := os.Stat(path); err != nil || !now.ModTime().Equal(taken.ModTime()) {

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"hearth/workspace/launch"
+	"hearth/workspace/panics"
 	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
 )
@@ -98,8 +99,16 @@ func (r relay) serve(ctx context.Context) error {
 	defer cancel()
 	if wire.WriteJSON(os.Stdout, wire.Result, outcome{}) == nil {
 		// Neither copy can be interrupted, so they end with this process.
-		go func() { _, _ = io.Copy(worker.Link, os.Stdin); cancel() }()
-		go func() { _, _ = io.Copy(os.Stdout, worker.Link); cancel() }()
+		go func() {
+			defer panics.Log()
+			defer cancel()
+			_, _ = io.Copy(worker.Link, os.Stdin)
+		}()
+		go func() {
+			defer panics.Log()
+			defer cancel()
+			_, _ = io.Copy(os.Stdout, worker.Link)
+		}()
 		<-ctx.Done()
 	}
 	worker.End()

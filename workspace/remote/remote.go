@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"hearth/workspace/launch"
+	"hearth/workspace/panics"
 	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
 )
@@ -92,7 +93,7 @@ func give(ctx context.Context, way Way, order Order) (*launch.Process, outcome, 
 	if err != nil {
 		return nil, outcome{}, err
 	}
-	stop := context.AfterFunc(ctx, p.Kill)
+	stop := context.AfterFunc(ctx, panics.Logged(p.Kill))
 	done, err := exchange(p.Link, order)
 	switch {
 	case !stop():
@@ -185,6 +186,7 @@ func (s streams) process() *launch.Process {
 	sent := make(chan struct{})
 	go func() {
 		defer close(sent)
+		defer panics.Handle(func(error) { s.kill() })
 		_, _ = io.Copy(s.in, far)
 		_ = s.in.Close()
 	}()

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"hearth/workspace/launch"
+	"hearth/workspace/panics"
 )
 
 // dialTimeout bounds the connection and the login, at each hop.
@@ -48,7 +49,7 @@ func (s *SSH) Open(ctx context.Context, _ string) (_ *launch.Process, err error)
 	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, hangUp)()
+	defer context.AfterFunc(ctx, panics.Logged(hangUp))()
 	defer func() {
 		if err != nil {
 			hangUp()
@@ -58,7 +59,7 @@ func (s *SSH) Open(ctx context.Context, _ string) (_ *launch.Process, err error)
 	if err := s.install(client, program, hangUp); err != nil {
 		return nil, err
 	}
-	defer time.AfterFunc(dialTimeout, hangUp).Stop()
+	defer time.AfterFunc(dialTimeout, panics.Logged(hangUp)).Stop()
 	session, err := client.NewSession()
 	if err != nil {
 		return nil, err
@@ -102,9 +103,9 @@ func (s *SSH) connect(ctx context.Context) (client *ssh.Client, hangUp func(), _
 		return nil, nil, err
 	}
 	hangUp = func() { _ = conn.Close() }
-	defer context.AfterFunc(ctx, hangUp)()
+	defer context.AfterFunc(ctx, panics.Logged(hangUp))()
 	for _, hop := range s.Route {
-		silence := time.AfterFunc(dialTimeout, hangUp)
+		silence := time.AfterFunc(dialTimeout, panics.Logged(hangUp))
 		client, err = login(conn, client, hop, signer, known)
 		if !silence.Stop() {
 			err = fmt.Errorf("%s has not answered in %s", hop.Address, dialTimeout)

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"hearth/workspace/panics"
 )
 
 // The plan travels in the environment, under a name that says which step is next.
@@ -71,6 +73,7 @@ func Start(cmd *exec.Cmd, dir string, plan Plan) error {
 func onSpareThread(f func() error) error {
 	done := make(chan error)
 	go func() {
+		defer panics.Handle(func(err error) { done <- err })
 		runtime.LockOSThread()
 		if unix.Gettid() == os.Getpid() {
 			// The main thread would be kept. While it is held here, the next try gets another.

@@ -1,9 +1,11 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -15,6 +17,7 @@ const batchSize = 32
 type batch struct {
 	files []string
 	found []wire.FileMatches
+	err   error // set if the search of it panicked
 	done  chan struct{}
 }
 
@@ -38,9 +41,11 @@ func Grep(ctx context.Context, t Tree, args wire.GrepArgs) (wire.Matches, error)
 	work, results := make(chan *batch, 4*parallelism()), make(chan *batch, 4*parallelism())
 	searching, enough := context.WithCancel(ctx)
 	var helpers sync.WaitGroup
+	var walkErr error
 	helpers.Go(func() {
 		defer close(work)
 		defer close(results)
+		defer panics.AsError(&walkErr)
 		var files []string
 		send := func() {
 			b := &batch{files: files, done: make(chan struct{})}
@@ -59,25 +64,25 @@ func Grep(ctx context.Context, t Tree, args wire.GrepArgs) (wire.Matches, error)
 	})
 	for range parallelism() {
 		helpers.Go(func() {
-			var s *scanner // a small search needs only one
+			defer panics.Log()
+			scanner := sync.OnceValue(func() *scanner { return newScanner(q) }) // a small search needs only one
 			for b := range work {
-				if s == nil {
-					s = newScanner(q)
-				}
-				b.run(searching, t, s)
+				b.run(searching, t, scanner)
 			}
 		})
 	}
-	found := collect(results)
+	found, err := collect(results)
 	enough()
 	for range results { //nolint:revive // draining lets the walk see that it is cancelled
 	}
 	helpers.Wait()
-	return found, ctx.Err()
+	return found, cmp.Or(ctx.Err(), walkErr, err)
 }
 
-func (b *batch) run(ctx context.Context, t Tree, s *scanner) {
+func (b *batch) run(ctx context.Context, t Tree, scanner func() *scanner) {
 	defer close(b.done)
+	defer panics.AsError(&b.err)
+	s := scanner()
 	var p page
 	for _, file := range b.files {
 		if p.full() || ctx.Err() != nil {
@@ -91,17 +96,20 @@ func (b *batch) run(ctx context.Context, t Tree, s *scanner) {
 	b.found = p.files
 }
 
-func collect(results <-chan *batch) wire.Matches {
+func collect(results <-chan *batch) (wire.Matches, error) {
 	var p page
 	for b := range results {
 		<-b.done
+		if b.err != nil {
+			return wire.Matches{}, b.err
+		}
 		for _, f := range b.found {
 			if p.add(f); p.full() {
-				return wire.Matches{Files: p.files, Next: []byte(f.Path)}
+				return wire.Matches{Files: p.files, Next: []byte(f.Path)}, nil
 			}
 		}
 	}
-	return wire.Matches{Files: p.files}
+	return wire.Matches{Files: p.files}, nil
 }
 
 // A page takes whole files until it is over a limit.

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"hearth/workspace/panics"
 )
 
 // parallelism is how many goroutines share a job. More gain little, and each has buffers of its own.
@@ -43,6 +45,7 @@ func (t Tree) files(ctx context.Context, after string) iter.Seq2[string, fs.File
 		defer stop()
 		for range parallelism() - 1 {
 			helpers.Go(func() {
+				defer panics.Log() // the walk meets the same panic when it asks for that list, and its call fails
 				for folder := range ahead {
 					if helping.Err() == nil {
 						folder.list()

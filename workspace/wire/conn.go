@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"hearth/workspace/panics"
 )
 
 // drainTimeout is how long a closed Conn takes what its peer still sends.
@@ -52,6 +54,7 @@ func NewConn(stream net.Conn) *Conn {
 func (c *Conn) Gone() <-chan struct{} { return c.gone }
 
 func (c *Conn) Read(p []byte) (n int, err error) {
+	defer panics.AsError(&err) // net/http reads and writes on goroutines of its own
 	c.reading.Lock()
 	defer c.reading.Unlock()
 	if c.closed.Load() {
@@ -93,8 +96,9 @@ func (c *Conn) nextFrame() error {
 	c.ended = true
 	c.endReading(time.Time{})
 	go func() { // ends with the stream, or soon after Close
+		defer panics.Log()
+		defer c.markGone()
 		_, _ = c.Conn.Read(make([]byte, 1))
-		c.markGone()
 	}()
 	return io.EOF
 }
@@ -139,6 +143,7 @@ func (c *Conn) SetDeadline(t time.Time) error {
 }
 
 func (c *Conn) Write(p []byte) (n int, err error) {
+	defer panics.AsError(&err)
 	for n < len(p) {
 		chunk := p[n:min(n+maxChunk, len(p))]
 		if err := c.send(chunk); err != nil {
@@ -183,6 +188,7 @@ func (c *Conn) Close() error {
 	c.endWriting()
 	err := c.Conn.Close()
 	go func() { // the peer sees the end only if it is not stuck in a write
+		defer panics.Log()
 		c.reading.Lock()
 		c.endReading(time.Now().Add(drainTimeout))
 		c.reading.Unlock()
@@ -201,11 +207,14 @@ type Duplex interface {
 // or ctx ends, and then closes both. A side can be seen to go if it has the
 // method Gone of [Conn].
 func Splice(ctx context.Context, a, b Duplex) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	closeBoth := func() { _, _ = a.Close(), b.Close() }
 	defer closeBoth()
-	defer context.AfterFunc(ctx, closeBoth)()
+	defer context.AfterFunc(ctx, panics.Logged(closeBoth))()
 	done := [2]chan struct{}{make(chan struct{}), make(chan struct{})}
 	pump := func(i int, to, from Duplex) {
+		defer panics.Handle(cancel)
 		source := &source{r: from}
 		if _ = Copy(to, source); source.failed {
 			closeBoth() // after a reset, the other side's silence could last for ever
@@ -218,12 +227,13 @@ func Splice(ctx context.Context, a, b Duplex) {
 		}
 		select {
 		case <-done[1-i]:
+		case <-ctx.Done():
 		case <-gone:
 			closeBoth()
 		}
 	}
 	var other sync.WaitGroup
-	other.Go(func() { pump(1, a, b) })
+	other.Go(panics.Logged(func() { pump(1, a, b) }))
 	pump(0, b, a)
 	other.Wait()
 }

@@ -284,3 +284,20 @@ func TestSpliceEndsThoughOneSideIsSilentOrBlocked(t *testing.T) {
 		})
 	}
 }
+
+// faulty is a connection that panics when it is read.
+type faulty struct{ Duplex }
+
+func (faulty) Read([]byte) (int, error) { panic("a bug") }
+
+func TestAPanicInEitherDirectionEndsASplice(t *testing.T) {
+	for faultyEnd := range 2 {
+		a, farA := conns(t)
+		b, farB := conns(t)
+		ends := []Duplex{a, b}
+		ends[faultyEnd] = faulty{ends[faultyEnd]}
+		await(t, "the splice ends", start(func() error { Splice(t.Context(), ends[0], ends[1]); return nil }))
+		must(t, farA.Close())
+		must(t, farB.Close())
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -65,6 +66,7 @@ func offerProxy(ctx context.Context, l net.Listener, mux *wire.Mux) {
 	for conn := range accepted(l) {
 		offered <- struct{}{} // each ends with ctx
 		conns.Go(func() {
+			defer panics.Log()
 			defer func() { <-offered }()
 			stream, err := mux.Open()
 			if err != nil {

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -36,7 +37,7 @@ func listen(ctx context.Context, c *call, args wire.ListenArgs) error {
 	}
 	var loops sync.WaitGroup
 	for _, l := range listeners {
-		loops.Go(func() { c.announce(l, frames) })
+		loops.Go(panics.Logged(func() { c.announce(l, frames) }))
 	}
 	loops.Wait()
 	return nil
@@ -77,7 +78,7 @@ func bindAgent(ctx context.Context, _ wire.ListenArgs) ([]net.Listener, wire.Bou
 	if err != nil {
 		return nil, wire.Bound{}, err
 	}
-	context.AfterFunc(ctx, func() { _ = os.RemoveAll(dir) })
+	context.AfterFunc(ctx, panics.Logged(func() { _ = os.RemoveAll(dir) }))
 	bound := wire.Bound{Socket: filepath.Join(dir, "agent")}
 	l, err := listenOn(ctx, "unix", bound.Socket)
 	return []net.Listener{l}, bound, err
@@ -87,7 +88,7 @@ func bindAgent(ctx context.Context, _ wire.ListenArgs) ([]net.Listener, wire.Bou
 func listenOn(ctx context.Context, network, address string) (net.Listener, error) {
 	l, err := new(net.ListenConfig).Listen(ctx, network, address)
 	if err == nil {
-		context.AfterFunc(ctx, func() { _ = l.Close() })
+		context.AfterFunc(ctx, panics.Logged(func() { _ = l.Close() }))
 	}
 	return l, err
 }
@@ -133,6 +134,7 @@ func (a *arrivals) add(conn net.Conn) int64 {
 	id := rand.Int64() // so that one which an earlier worker announced is not taken for it
 	a.waiting[id] = conn
 	time.AfterFunc(dialTimeout, func() {
+		defer panics.Log()
 		if conn := a.take(id); conn != nil {
 			_ = conn.Close()
 		}

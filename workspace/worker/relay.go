@@ -5,6 +5,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"hearth/workspace/panics"
 )
 
 // maxBuffered is more than a pipe or a terminal can hold.
@@ -16,6 +18,7 @@ const maxBuffered = 1 << 20
 func relay(w io.Writer, r *os.File) (finish func()) {
 	done := make(chan struct{})
 	go func() {
+		defer panics.Log()
 		defer close(done)
 		_, _ = io.Copy(w, struct{ io.Reader }{r})
 	}()
@@ -44,6 +47,7 @@ func (b buffered) Read(p []byte) (n int, err error) {
 // discard reads r to its end, so that a background process is neither blocked
 // nor killed by writing to it. It ends with the last such process.
 func discard(r *os.File) {
+	defer panics.Log()
 	_, _ = io.Copy(io.Discard, r)
 	_ = r.Close()
 }

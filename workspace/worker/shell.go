@@ -14,6 +14,7 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 
+	"hearth/workspace/panics"
 	"hearth/workspace/proc"
 	"hearth/workspace/wire"
 )
@@ -82,6 +83,7 @@ func (c *call) converse(ctx context.Context, cmd *exec.Cmd, how conversation) er
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() { // ends when the daemon closes its side
+		defer panics.Log()
 		defer cancel()
 		s.obey(c.stream, frames)
 		c.abandon(answerGrace)
@@ -150,6 +152,7 @@ func (s *streams) obey(r io.Reader, frames io.Writer) {
 	input := make(chan []byte, wire.StdinCredit)
 	defer close(input)
 	go func() { // a blocked write ends when the shell closes s.in
+		defer panics.Log()
 		midLine := false
 		for data := range input {
 			switch {

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"hearth/engine/provider"
+	"hearth/workspace/panics"
 )
 
 const (
@@ -101,9 +102,15 @@ var errExtraRefused = errors.New("the server refuses an optional field")
 func (x Exchange) attempt(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	deadline := time.AfterFunc(x.Deadline, func() { cancel(fmt.Errorf("the reply took longer than the limit of %s", x.Deadline)) })
+	deadline := time.AfterFunc(x.Deadline, func() {
+		defer panics.Log()
+		cancel(fmt.Errorf("the reply took longer than the limit of %s", x.Deadline))
+	})
 	defer deadline.Stop()
-	silence := time.AfterFunc(x.Silence, func() { cancel(fmt.Errorf("the server sent nothing for %s", x.Silence)) })
+	silence := time.AfterFunc(x.Silence, func() {
+		defer panics.Log()
+		cancel(fmt.Errorf("the server sent nothing for %s", x.Silence))
+	})
 	defer silence.Stop()
 
 	// Noted before the body is built, since another request may learn of a refusal meanwhile.

@@ -86,8 +86,14 @@ func New(ctx context.Context) *Conn {
 // Serve runs the connection, and returns why it has ended: [io.EOF] if the other end
 // closed it. The caller then closes r and w, which ends the goroutines that use them.
 func (c *Conn) Serve(r io.Reader, w io.Writer) error {
-	go func() { c.end(c.read(r)) }()
-	go func() { c.end(c.write(w)) }()
+	go func() {
+		defer c.endOnPanic()
+		c.end(c.read(r))
+	}()
+	go func() {
+		defer c.endOnPanic()
+		c.end(c.write(w))
+	}()
 	<-c.life.Done()
 	return context.Cause(c.life)
 }
@@ -162,6 +168,7 @@ func (c *Conn) accept(m message) {
 		return
 	}
 	go func() {
+		defer c.endOnPanic()
 		defer cancel()
 		result, err := contain(ctx, handle, m.Params)
 		c.mu.Lock()
@@ -172,6 +179,13 @@ func (c *Conn) accept(m message) {
 		c.busy-- // after it, so that an end that reads no answers meets the limit
 		c.mu.Unlock()
 	}()
+}
+
+// endOnPanic, when deferred, makes a panic end the connection and not the program. Every open call then fails.
+func (c *Conn) endOnPanic() {
+	if r := recover(); r != nil {
+		c.end(fmt.Errorf("panic: %v", r))
+	}
 }
 
 func contain(ctx context.Context, handle func(context.Context, json.RawMessage) (json.RawMessage, error), params json.RawMessage) (_ json.RawMessage, err error) {
@@ -251,8 +265,12 @@ const cancellation Notification[reference] = "$/cancel"
 // abandon cancels a request, and sees that the other end takes notice. answer is nil
 // if it was never sent. It ends with the connection, or after the grace.
 func (c *Conn) abandon(id json.RawMessage, answer <-chan message) {
+	defer c.endOnPanic()
 	if c.Grace > 0 {
-		hung := time.AfterFunc(c.Grace, func() { c.end(fmt.Errorf("it hung: a cancelled request had no answer within %s", c.Grace)) })
+		hung := time.AfterFunc(c.Grace, func() {
+			defer c.endOnPanic()
+			c.end(fmt.Errorf("it hung: a cancelled request had no answer within %s", c.Grace))
+		})
 		defer hung.Stop()
 	}
 	if cancellation.Send(c.life, c, reference{id}) == nil && answer != nil && c.Grace > 0 {

@@ -97,3 +97,13 @@ func TestABadLineEndsTheConnectionAndItsCalls(t *testing.T) {
 		}
 	}
 }
+
+func TestAPanicInANotificationsHandlerEndsOnlyItsConnection(t *testing.T) {
+	p := newPeer(t, func(c *Conn) {
+		Notification[int]("note").Handle(c, func(int) { panic("a bug") })
+	})
+	p.say(`"method":"note","params":1`)
+	if err := <-p.ended; !strings.Contains(fmt.Sprint(err), "panic: a bug") {
+		t.Errorf("it ended with %v", err)
+	}
+}
