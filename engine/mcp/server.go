@@ -11,6 +11,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"hearth/engine/supervise"
+	"hearth/workspace/panics"
 )
 
 // maxCallTime bounds a call, however much progress it reports.
@@ -61,7 +62,10 @@ func request[R any](ctx context.Context, s *Server, send func(ctx context.Contex
 		defer stop()
 		ctx, cancel := context.WithCancelCause(ctx)
 		defer cancel(nil)
-		silence := time.AfterFunc(s.timing.Silence, func() { cancel(fmt.Errorf("it reported no progress within the limit of %s", s.timing.Silence)) })
+		silence := time.AfterFunc(s.timing.Silence, func() {
+			defer panics.Log()
+			cancel(fmt.Errorf("it reported no progress within the limit of %s", s.timing.Silence))
+		})
 		defer silence.Stop()
 		token, done := c.watch(func() { silence.Reset(s.timing.Silence) })
 		defer done()
@@ -69,6 +73,7 @@ func request[R any](ctx context.Context, s *Server, send func(ctx context.Contex
 		var answer R
 		finished := make(chan error, 1)
 		go func() { // it ends with the connection at the latest
+			defer panics.Log()
 			finished <- supervise.Contain(func() (err error) {
 				answer, err = send(ctx, c.session, token)
 				return err
@@ -83,6 +88,7 @@ func request[R any](ctx context.Context, s *Server, send func(ctx context.Contex
 			}
 		case <-ctx.Done():
 			time.AfterFunc(s.timing.Grace, func() {
+				defer panics.Log()
 				if len(finished) == 0 {
 					c.life.Fail(errors.New("it stopped reading its input"))
 				}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"hearth/workspace/panics"
 	"hearth/workspace/proc"
 	"hearth/workspace/wire"
 )
@@ -76,6 +77,7 @@ func (t *Table) begin(j *job, run Run) {
 	go func() { // ends with the job, and so with the worker at the latest
 		defer close(w.done)
 		defer stop()
+		defer panics.Handle(func(error) { t.abandon(j, run) })
 		t.see(ctx, j, run, timeout)
 	}()
 	t.store.save(j.record)
@@ -113,6 +115,16 @@ func (t *Table) see(ctx context.Context, j *job, run Run, timeout time.Duration)
 		t.end(j, wire.JobExited)
 	}
 	t.prune()
+}
+
+// abandon ends a job that a panic has left unwatched, so that nobody waits for it for ever.
+func (t *Table) abandon(j *job, run Run) {
+	run.Terminate()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if j.State == wire.JobRunning {
+		t.end(j, wire.JobKilled)
+	}
 }
 
 func (t *Table) end(j *job, state wire.JobState) {

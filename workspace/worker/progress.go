@@ -8,6 +8,7 @@ import (
 
 	"hearth/workspace/jobs/printout"
 	"hearth/workspace/mask"
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -54,6 +55,7 @@ func report(stream io.Writer, secrets *mask.Set) (_ io.Writer, stop func()) {
 	p, stopped := &progress{grown: make(chan struct{}, 1), secrets: secrets}, make(chan struct{})
 	var reporter sync.WaitGroup
 	reporter.Go(func() {
+		defer panics.Log()
 		for {
 			select {
 			case <-p.grown:
