@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hearth/engine/event"
+	"hearth/engine/gate"
 	"hearth/engine/state"
 	"hearth/engine/store"
 	"hearth/engine/tool"
@@ -21,7 +22,8 @@ const maxArchivedSessions, maxArchivedHits = 5, 2
 type archive struct {
 	owner Client
 	id    string
-	root  string // if it is a subagent, whose answer the root's guests will see
+	gate  gate.Gate // another session may have had other secrets
+	root  string    // if it is a subagent, whose answer the root's guests will see
 }
 
 // private returns [tool.ErrShared] if anyone but the owner would see what is found.
@@ -55,7 +57,8 @@ func (a archive) Search(ctx context.Context, text string) (hits []tool.Hit, more
 	}
 	for _, found := range results.Sessions {
 		for _, hit := range found.Hits {
-			hits = append(hits, tool.Hit{Session: found.Session.ID, Seq: hit.Seq, Source: sourceIn(found.Session, hit.Time), Snippet: hit.Snippet})
+			source, snippet := sourceIn(found.Session, hit.Time), a.gate.Secrets().HideSnippet(hit.Snippet)
+			hits = append(hits, tool.Hit{Session: found.Session.ID, Seq: hit.Seq, Source: source, Snippet: snippet})
 		}
 	}
 	return hits, results.More, nil
@@ -91,6 +94,7 @@ func (a archive) Message(ctx context.Context, id string, seq int64) (m tool.Mess
 		default:
 			continue
 		}
+		m.Text = a.gate.Mask(m.Text) // before recall splits it into parts
 		m.Source += ", " + sourceIn(s, e.Time)
 		return m, nil
 	}

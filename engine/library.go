@@ -65,6 +65,6 @@ func (s *shelf) add(index event.Index, entries wire.Entries) {
 // lend adds what the tools for skills and memory need.
 func (t *turn) lend(env tool.Env) tool.Env {
 	st := t.state()
-	env.Invoked, env.Archive = st.Invoked, archive{t.client, st.ID, st.Root}
+	env.Invoked, env.Archive = st.Invoked, archive{owner: t.client, id: st.ID, gate: t.gate, root: st.Root}
 	return env
 }

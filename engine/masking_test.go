@@ -131,3 +131,51 @@ func TestAHookThatAmendsACallMasksNothingThatTheModelSpelledOut(t *testing.T) {
 	h.turn("", "go")
 	equal(h, "the file", h.read("f"), "postgres amended\n")
 }
+
+func TestAReadRuleStopsACommandThatPlainlyPrintsTheFile(t *testing.T) {
+	refused := []string{
+		"cat .env", "true && /bin/head -n 5 ./.env | wc", "grep -A 3 KEY .env", "sh -c 'tail keys/a'", "tr a b <.env",
+		"cat ../main/keys/a", "cat ~/.netrc",
+	}
+	allowed := []string{"echo .env >>.gitignore", "grep -c .env .gitignore", ". ./.env", "cat other </dev/null"}
+	var all []sim.Call
+	for _, command := range append(refused, allowed...) {
+		all = append(all, sim.Bash(command).Calls...)
+	}
+	h := newHarness(t, sim.Steps(calls(all...), sim.Say("Done.")))
+	h.write("hearth.toml", "[permissions]\ndeny = [\"Read(.env)\", \"Read(keys/*)\", \"Read(~/.netrc)\"]\n")
+	for i, r := range logged[event.ToolResult](h, h.turn("", "go")) {
+		equal(h, r.Call.Subject+" is refused", strings.HasPrefix(r.Brief, "refused by Read("), i < len(refused))
+	}
+}
+
+func TestASecretIsMaskedEvenIfItsVariableIsLeftOut(t *testing.T) {
+	for name, other := range map[string]string{"a missing secret": "", "a secret that no variable can hold": "a\x00b"} {
+		t.Run(name, func(t *testing.T) {
+			h := newHarness(t, sim.Steps(sim.Bash("cat f"), sim.Say("Done.")))
+			h.secrets.Store(user+"/TOKEN", maskedToken)
+			h.secrets.Store(user+"/OTHER", other)
+			h.must(second(h.ImportConfig("config", []byte("[env]\nA = \"${OTHER}\"\nB = \"${TOKEN}${NONE}\"\n"))))
+			h.write("f", maskedToken)
+			h.turn("", "go")
+			equal(h, "the result", h.last().Last().Text(), "[secret TOKEN]")
+		})
+	}
+}
+
+func TestRecallCutsNoSecretOfAnotherSessionInTwo(t *testing.T) {
+	text := maskedToken + " needle " + strings.Repeat(".", 60) + maskedToken
+	h := newHarness(t, func(r *sim.Request) sim.Reply {
+		if r.Messages[2].Text() == "look" {
+			return sim.Steps(sim.Use("recall", `{"query":"needle"}`), sim.Say("Done."))(r)
+		}
+		return sim.Steps(sim.Bash("cat f"), sim.Say("Done."))(r)
+	})
+	h.write("f", text)
+	h.turn("", "read it before it is a secret")
+	h.withSecrets()
+	h.turn("", "look")
+	found := h.model.Requests()[3].Last().Text()
+	h.contains(found, "needle")
+	equal(h, "part of the token is in "+found, strings.Contains(found, maskedToken[:6]) || strings.Contains(found, maskedToken[34:]), false)
+}

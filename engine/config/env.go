@@ -21,15 +21,30 @@ const (
 // An Environment is [env], with a user's secrets filled in.
 type Environment struct {
 	Variables []string          // NAME=value, sorted
-	Secrets   map[string]string // the values of the secrets in Variables, by name
+	Secrets   map[string]string // the values of the secrets that [env] names, by name
 	Missing   []string          // the secrets that are not set, sorted; their variables are left out
 }
 
 // Environment fills in [env]. secret returns one of the user's secrets, or ""
 // if it is not set. Nothing comes from the daemon's own environment.
+// Secrets is filled in even with an error: they may be in files, and must still be masked.
 func (c *Config) Environment(secret func(name string) (string, error)) (Environment, error) {
-	env, size := Environment{Secrets: map[string]string{}}, 0
 	secrets := map[string]string{} // so that each is fetched once
+	env, err := c.fillEnv(secrets, secret)
+	if err != nil {
+		for _, text := range c.Env {
+			parts, _ := parseTemplate(text)  // one that is malformed names no secret
+			_ = parts.fetch(secrets, secret) // err is enough to report
+		}
+	}
+	maps.DeleteFunc(secrets, func(_, value string) bool { return value == "" })
+	env.Secrets = secrets
+	return env, err
+}
+
+// fillEnv makes the variables, and adds each secret that it fetches to secrets.
+func (c *Config) fillEnv(secrets map[string]string, secret func(name string) (string, error)) (Environment, error) {
+	env, size := Environment{}, 0
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		parts, err := parseTemplate(c.Env[name])
 		if err == nil {
@@ -47,7 +62,6 @@ func (c *Config) Environment(secret func(name string) (string, error)) (Environm
 		for _, p := range parts {
 			if p.secret != "" {
 				p.text = secrets[p.secret]
-				env.Secrets[p.secret] = p.text
 			}
 			pieces, size = append(pieces, p.text), size+len(p.text)
 		}

@@ -26,6 +26,8 @@ type line struct {
 	// sh -c too. A deny or ask rule need match only one.
 	readings  []word
 	readBytes int
+	// printed are the files whose content it would show. See [PrintedFiles].
+	printed []string
 	// sideEffects means that it redirects to a file or sets a variable, which
 	// can make an allowed command do something else.
 	sideEffects bool
@@ -97,6 +99,7 @@ func (l *line) call(call *syntax.CallExpr, text string, depth int) {
 // read adds a reading, unless there are too many.
 func (l *line) read(words []word) bool {
 	if l.readBytes <= maxReadBytes {
+		l.notePrinted(words)
 		reading := join(words)
 		l.readings, l.readBytes = append(l.readings, reading), l.readBytes+len(reading.text)+1
 	}
@@ -106,6 +109,9 @@ func (l *line) read(words []word) bool {
 
 func (l *line) redirect(r *syntax.Redirect, text string) {
 	target := readWord(r.Word, text).text
+	if r.Op == syntax.RdrIn && target != "/dev/null" {
+		l.printed = append(l.printed, target)
+	}
 	writes := false
 	switch r.Op {
 	case syntax.RdrIn, syntax.DplIn, syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:

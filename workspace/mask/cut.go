@@ -19,6 +19,16 @@ func (s *Set) HideCut(text string) string {
 	return hidden
 }
 
+// HideSnippet is [Set.HideCut] for a text that may have lost its start too, in which case it starts with an ellipsis.
+func (s *Set) HideSnippet(text string) string {
+	if body, cut := strings.CutPrefix(text, "…"); cut {
+		if n := s.Remainder(body); n >= minFragment {
+			text = "…" + body[n:]
+		}
+	}
+	return s.HideCut(text)
+}
+
 // Unfinished returns how many bytes at the end of text could be the start of a secret.
 // Cutting them off never splits a secret that is whole.
 func (s *Set) Unfinished(text string) int {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -35,7 +37,7 @@ type bashArgs struct {
 	Background bool   `json:"run_in_background"`
 }
 
-func bash(_ context.Context, env tool.Env, args bashArgs) (tool.Action, error) {
+func bash(ctx context.Context, env tool.Env, args bashArgs) (tool.Action, error) {
 	switch {
 	case strings.TrimSpace(args.Command) == "":
 		return tool.Action{}, errors.New("the command is empty")
@@ -46,12 +48,42 @@ func bash(_ context.Context, env tool.Env, args bashArgs) (tool.Action, error) {
 	if args.Background {
 		run = background
 	}
+	reads, err := guardedReads(ctx, env, args.Command)
+	if err != nil {
+		return tool.Action{}, err
+	}
 	call := wire.RunArgs{Command: args.Command, Timeout: seconds(args.Timeout)}
 	return tool.Action{
 		Subject: args.Command,
 		Access:  permit.Access{Kind: permit.Bash, Command: args.Command},
+		Also:    reads,
 		Run:     func(ctx context.Context) (tool.Result, error) { return run(ctx, env.Workspace, call) },
 	}, nil
+}
+
+// maxLocatedReads bounds the paths of one command that the worker is asked about.
+const maxLocatedReads = 8
+
+// guardedReads returns the readings of files that a command plainly prints, as cat does, and that a rule
+// has something against. The worker is asked only about a path from the root or the home, so most commands cost nothing.
+func guardedReads(ctx context.Context, env tool.Env, command string) (reads []permit.Access, _ error) {
+	located := 0
+	for _, name := range permit.PrintedFiles(command) {
+		name = path.Clean(name)
+		read := asRead(permit.Access{Path: name, Written: name})
+		if (!filepath.IsLocal(name) || strings.HasPrefix(name, "~/")) && located < maxLocatedReads {
+			located++
+			if a, err := locate(ctx, env, permit.Read, name); err == nil {
+				read = asRead(a.Access)
+			} else if workspace.Outage(err) != nil {
+				return nil, err
+			}
+		}
+		if env.Guarded(read) {
+			reads = append(reads, read)
+		}
+	}
+	return reads, nil
 }
 
 // seconds returns zero, which stands for the default, unless n is positive.
