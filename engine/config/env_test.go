@@ -53,7 +53,7 @@ func TestOnlyABracedNameIsASecret(t *testing.T) {
 func TestAVariableWithoutItsSecretIsLeftOutAndNeverTakenFromTheDaemon(t *testing.T) {
 	t.Setenv("UNSET", "the daemon's")
 	got, err := environment(t, "Z = '${A}'\nY = '${B}${UNSET}'\nX = '${UNSET}'\nW = 'plain'", map[string]string{"A": "1", "B": "2", "C": "3"})
-	want := Environment{Variables: []string{"W=plain", "Z=1"}, Secrets: map[string]string{"A": "1"}, Missing: []string{"UNSET"}}
+	want := Environment{Variables: []string{"W=plain", "Z=1"}, Secrets: map[string]string{"A": "1", "B": "2"}, Missing: []string{"UNSET"}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -27,10 +27,12 @@ func (g Gate) CheckCall(access permit.Access, arguments string) error {
 }
 
 // lookupArguments gives, for some tools, the argument that only picks something by its name.
-var lookupArguments = map[string]string{tool.UseTool: "name", "skill": "name", "task": "profile", tool.Recall: "ref"}
+var lookupArguments = map[string]string{
+	tool.UseTool: "name", "skill": "name", "task": "profile", tool.Recall: "ref", "code_index": "query",
+}
 
-// RevealName returns a call's arguments with the real name of the tool, skill, profile or
-// fact that it picks. A secret such as "postgres" is masked in a name like any other text.
+// RevealName returns a call's arguments with the real name of the tool, skill, profile, fact or
+// symbol that it picks. A secret such as "postgres" is masked in a name like any other text.
 func (g Gate) RevealName(toolName, arguments string) string {
 	key, ok := lookupArguments[toolName]
 	if !ok || g.secrets.Find(arguments) == "" {

@@ -120,3 +120,22 @@ func (docs *Documents) Apply(s Screen) error {
 	}
 	return nil
 }
+
+// Apply implements [Sourced]. It allows for signatures having been cut, in an index that serves
+// calls with other secrets too. The tool leaves out the files that a rule hides, as grep does.
+func (o *Outlines) Apply(s Screen) error {
+	for _, file := range o.Files {
+		for i, symbol := range file.Symbols {
+			file.Symbols[i].Signature = s.Secrets.HideCut(symbol.Signature)
+		}
+	}
+	return nil
+}
+
+// Apply is as that of [Outlines].
+func (found *SymbolHits) Apply(s Screen) error {
+	for i, hit := range found.Hits {
+		found.Hits[i].Signature = s.Secrets.HideCut(hit.Signature)
+	}
+	return nil
+}
