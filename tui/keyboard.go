@@ -15,6 +15,7 @@ type keyboard struct {
 	input chan []byte
 
 	mu      sync.Mutex
+	decoder decoder
 	own     *loan            // the program's
 	resizes chan wire.Window // the shell's, while it has the keyboard
 	window  wire.Window      // the last that the shell has had
@@ -66,12 +67,12 @@ func (l *loan) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (k *keyboard) Read(p []byte) (_ int, err error) {
-	defer panics.AsError(&err) // Bubble Tea does not guard the goroutine that reads
+// listen starts to pass the keys on to the program.
+func (k *keyboard) listen(d decoder) {
 	k.mu.Lock()
-	own := k.own
-	k.mu.Unlock()
-	return own.Read(p)
+	defer k.mu.Unlock()
+	k.decoder = d
+	k.decoder.start(k.own)
 }
 
 // suspend ends the program's input, and returns a shell's.
@@ -89,6 +90,7 @@ func (k *keyboard) resume(shell *loan) wire.Window {
 	defer k.mu.Unlock()
 	close(shell.ended)
 	k.own, k.resizes = k.lend(), nil
+	k.decoder.start(k.own)
 	return k.window
 }
 

@@ -11,11 +11,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
+	uv "github.com/charmbracelet/ultraviolet"
 
 	"hearth/engine"
 	"hearth/tui/format"
@@ -68,9 +70,15 @@ func Run(ctx context.Context, opts Options) (session string, err error) {
 	opts.Out = &serialWriter{to: opts.Out}
 	profile := colorprofile.Env(opts.Environ)
 	a := newApp(ctx, opts, profile)
-	program := tea.NewProgram(a, tea.WithInput(a.keyboard), tea.WithOutput(opts.Out), tea.WithEnvironment(opts.Environ),
+	// The keys come from a decoder. With no input at all, Bubble Tea would not ask what the terminal can do.
+	noKeys := strings.NewReader("")
+	program := tea.NewProgram(a, tea.WithInput(noKeys), tea.WithOutput(opts.Out), tea.WithEnvironment(opts.Environ),
 		tea.WithColorProfile(profile), tea.WithWindowSize(a.width, a.height), tea.WithoutSignalHandler(), tea.WithFPS(frameRate))
 	a.post = func(f func()) { program.Send(thenMsg(f)) }
+	a.keyboard.listen(decoder{
+		ctx: ctx, term: uv.Environ(opts.Environ).Getenv("TERM"), send: program.Send,
+		fail: func(err error) { a.post(func() { a.err, a.leaving = err, true }) },
+	})
 
 	var relay sync.WaitGroup
 	relay.Go(func() {
