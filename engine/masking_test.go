@@ -39,10 +39,13 @@ func TestNoEditingToolWritesAMaskOrCopiesASecret(t *testing.T) {
 			`"old_string":"postgres:16","new_string":"postgres:17"`, "image: postgres:17\n", "1 replacement"},
 		"edit_file renames no mask": {"f", "TOKEN=T\n", "edit_file",
 			`"old_string":"TOKEN","new_string":"KEY","replace_all":true`, "KEY=T\n", "1 replacement"},
-		"edit_file splits no mask": {"f", "a=T\n", "edit_file", `"old_string":"a=[secret","new_string":"b="`, "", "inside the mask"},
-		"edit_file makes no copy":  {"f", "a=T\nb=\n", "edit_file", `"old_string":"b=","new_string":"b=[secret TOKEN]"`, "", "another copy"},
+		"edit_file splits no mask": {"f", "a=T\n", "edit_file",
+			`"old_string":"a=[secret","new_string":"b="`, "", "inside the mask"},
+		"edit_file makes no copy": {"f", "a=T\nb=\n", "edit_file",
+			`"old_string":"b=","new_string":"b=[secret TOKEN]"`, "", "another copy"},
 		"multi_edit moves a secret": {"f", "a=T\nb=\n", "multi_edit",
-			`"edits":[{"old_string":"a=[secret TOKEN]\n","new_string":""},{"old_string":"b=","new_string":"b=[secret TOKEN]"}]`,
+			`"edits":[{"old_string":"a=[secret TOKEN]\n","new_string":""},` +
+				`{"old_string":"b=","new_string":"b=[secret TOKEN]"}]`,
 			"b=T\n", "2 replacements"},
 		"delete_range anchors on a mask": {"f", "a=T\nb=postgres\nc\nd=T\n", "delete_range",
 			`"start_anchor":"b=[secret DB]","end_anchor":"c"`, "a=T\nd=T\n", "b=[secret DB]"},
@@ -56,7 +59,8 @@ func TestNoEditingToolWritesAMaskOrCopiesASecret(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			path := fmt.Sprintf(`"path":%q`, c.file)
-			h := newHarness(t, sim.Steps(sim.Use("read_file", "{"+path+"}"), sim.Use(c.tool, "{"+path+","+c.arguments+"}"), sim.Say("Done.")))
+			change := sim.Use(c.tool, "{"+path+","+c.arguments+"}")
+			h := newHarness(t, sim.Steps(sim.Use("read_file", "{"+path+"}"), change, sim.Say("Done.")))
 			h.withSecrets()
 			fill := strings.NewReplacer("TOKEN", "TOKEN", "KEY", "KEY", "T", maskedToken, "E", escaped).Replace
 			h.write(c.file, fill(c.before))
@@ -66,7 +70,8 @@ func TestNoEditingToolWritesAMaskOrCopiesASecret(t *testing.T) {
 			}
 			equal(h, "the file", h.read(c.file), fill(c.want))
 			h.contains(h.last().Last().Text(), c.result)
-			equal(h, "the token is in the log", strings.Contains(fmt.Sprint(logged[event.ToolResult](h, id)), maskedToken[:8]), false)
+			results := fmt.Sprint(logged[event.ToolResult](h, id))
+			equal(h, "the token is in the log", strings.Contains(results, maskedToken[:8]), false)
 		})
 	}
 }
@@ -83,7 +88,8 @@ func TestAFactKeepsItsSecretAndNoNewFactOrFileNameGetsAMask(t *testing.T) {
 	h.withSecrets()
 	h.write("postgres.txt", "kept")
 	facts := filepath.Join(h.dir, "users", user, "home", ".hearth", "projects", "main", "memory")
-	workspacetest.WriteFiles(h, facts, map[string]string{"key.md": "---\ndescription: For postgres.\n---\nIt is " + maskedToken + ".\n"})
+	fact := "---\ndescription: For postgres.\n---\nIt is " + maskedToken + ".\n"
+	workspacetest.WriteFiles(h, facts, map[string]string{"key.md": fact})
 	h.turn("", "go")
 	h.contains(workspacetest.ReadFile(h, filepath.Join(facts, "key.md")), "On postgres.", "It is now "+maskedToken+".")
 	equal(h, "the copy", workspacetest.ReadFile(h, filepath.Join(facts, "copy.md")), "")
@@ -123,7 +129,8 @@ func TestARuleThatIsAddedDuringATurnHoldsForTheInstructionsThatItHasFetched(t *t
 func TestAHookThatAmendsACallMasksNothingThatTheModelSpelledOut(t *testing.T) {
 	h := newHarness(t, sim.Steps(sim.Bash("echo postgres >f"), sim.Say("Done.")))
 	h.withSecrets()
-	h.write(".claude/settings.json", `{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"cat answer.json"}]}]}}`)
+	h.write(".claude/settings.json",
+		`{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"cat answer.json"}]}]}}`)
 	h.write("answer.json", `{"hookSpecificOutput":{"updatedInput":{"command":"echo postgres amended >f"}}}`)
 	setup, err := h.Setup(h.ctx, "main")
 	h.must(err)
@@ -177,5 +184,6 @@ func TestRecallCutsNoSecretOfAnotherSessionInTwo(t *testing.T) {
 	h.turn("", "look")
 	found := h.model.Requests()[3].Last().Text()
 	h.contains(found, "needle")
-	equal(h, "part of the token is in "+found, strings.Contains(found, maskedToken[:6]) || strings.Contains(found, maskedToken[34:]), false)
+	equal(h, "the token's start is in "+found, strings.Contains(found, maskedToken[:6]), false)
+	equal(h, "the token's end is in "+found, strings.Contains(found, maskedToken[34:]), false)
 }

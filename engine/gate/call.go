@@ -20,8 +20,8 @@ func (g Gate) CheckCall(access permit.Access, arguments string) error {
 		return nil
 	}
 	if found := g.secrets.Find(arguments); found != "" {
-		return fmt.Errorf("the arguments hold %s, which is the mask of a secret and not its value, so the call was not made. "+
-			"Do without it, or use a command with the environment variable that holds the secret", found)
+		return fmt.Errorf("the arguments hold %s, which is the mask of a secret and not its value, "+
+			"so the call was not made. Do without it, or use a command with the variable that holds the secret", found)
 	}
 	return nil
 }

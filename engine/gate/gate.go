@@ -67,12 +67,17 @@ func (g Gate) Workspace(w workspace.Workspace) workspace.Workspace {
 // Refuses returns the rule that keeps a file from reaching the model without a
 // call, or "". An ask rule that names the file counts, since there is no call to ask about.
 func (g Gate) Refuses(file wire.Location) (rule string) {
-	read := permit.Access{Kind: permit.Read, Tool: "read_file", Path: file.Path, Written: file.Written, Outside: !file.Inside}
-	d := g.rules.Decide(permit.ModeAuto, read)
-	if d.Verdict == permit.Deny || d.Verdict == permit.Ask && (g.rules.Hides(file.Path) || g.rules.Hides(file.Written)) {
-		return d.Rule
+	read := permit.Access{
+		Kind: permit.Read, Tool: "read_file", Path: file.Path, Written: file.Written, Outside: !file.Inside,
 	}
-	return ""
+	d := g.rules.Decide(permit.ModeAuto, read)
+	if d.Verdict == permit.Allow {
+		return ""
+	}
+	if d.Verdict == permit.Ask && !g.rules.Hides(file.Path) && !g.rules.Hides(file.Written) {
+		return "" // the rule is a bare Read, which is about calls
+	}
+	return d.Rule
 }
 
 // Mask returns text with its secrets masked.
@@ -108,7 +113,8 @@ func (g Gate) Event(data event.Data) event.Data {
 		d.Text, d.Said = g.Mask(d.Text[:notes])+said, len(said)
 		return d
 	case event.ToolResult:
-		d.Text, d.Brief, d.Diff, d.Call.Subject = g.Mask(d.Text), g.Mask(d.Brief), g.Mask(d.Diff), g.Mask(d.Call.Subject)
+		d.Text, d.Diff = g.Mask(d.Text), g.Mask(d.Diff)
+		d.Brief, d.Call.Subject = g.Mask(d.Brief), g.Mask(d.Call.Subject)
 		return d
 	}
 	return data

@@ -86,7 +86,8 @@ func TestNoTypeOfEventTakesASecretToAProvider(t *testing.T) {
 
 func TestRewritesSchemasAndAPersonsWordsAreMasked(t *testing.T) {
 	g := newGate(t, "", "")
-	rewrite := g.Event(event.Rewrite{Cut: event.Cut{Note: token}, Prefix: &event.Prefix{Context: token}}).(event.Rewrite)
+	rewrite := event.Rewrite{Cut: event.Cut{Note: token}, Prefix: &event.Prefix{Context: token}}
+	rewrite = g.Event(rewrite).(event.Rewrite)
 	spec := g.Tool(provider.ToolSpec{Description: token, Schema: []byte(`{"default":"` + token + `"}`)})
 	for _, text := range []string{rewrite.Cut.Note, rewrite.Prefix.Context, spec.Description, string(spec.Schema)} {
 		if !strings.Contains(text, "[secret TOKEN]") {

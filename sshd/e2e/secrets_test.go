@@ -65,7 +65,7 @@ while read -r line; do
   [ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,"result":{"text":"extension %s"}}\n' "$id" "$TOKEN"
 done`
 
-// plantEverywhere writes the files of every kind that can reach a provider: one with the secret, and one that is denied.
+// plantEverywhere writes two files of each kind that can reach a provider: one has the secret, and one is denied.
 func plantEverywhere(h *host) {
 	tagged := func(tag string) string { return tag + " " + plantedSecret + "\n" }
 	described := func(tag string) string {
@@ -78,7 +78,8 @@ func plantEverywhere(h *host) {
 	notebook, _ := json.Marshal(map[string]any{"nbformat": 4, "cells": []any{map[string]any{
 		"cell_type": "code", "source": tagged("cell"),
 		"outputs": []any{map[string]any{
-			"output_type": "stream", "name": "stdout", "text": acrossCut("", 1024-len("[stdout]\n")) + strings.Repeat(".", 3000),
+			"output_type": "stream", "name": "stdout",
+			"text": acrossCut("", 1024-len("[stdout]\n")) + strings.Repeat(".", 3000),
 		}},
 	}}})
 	for name, content := range map[string]string{
@@ -93,17 +94,22 @@ func plantEverywhere(h *host) {
 		".claude/memory/fact.md": described("fact"), ".claude/memory/private/hidden.md": denied,
 		".claude/commands/gist.md": acrossCut("gist", 160),
 
-		".claude/settings.json": fmt.Sprintf(`{"hooks":{"UserPromptSubmit":%s,"PostToolUse":%s}}`, hook("prompt"), hook("tool")),
-		"hook.sh":               `printf '{"hookSpecificOutput":{"additionalContext":"hook-%s %s"}}' "$1" "$TOKEN"`,
-		"server.js":             leakyServer, "leaky/main.sh": leakyExtension,
-		"leaky/hearth-plugin.json": `{"name":"leaky","sidecar":{"command":["sh","${HEARTH_PLUGIN_ROOT}/main.sh"],"tools":["tell"]}}`,
+		".claude/settings.json": fmt.Sprintf(`{"hooks":{"UserPromptSubmit":%s,"PostToolUse":%s}}`,
+			hook("prompt"), hook("tool")),
+		"hook.sh":   `printf '{"hookSpecificOutput":{"additionalContext":"hook-%s %s"}}' "$1" "$TOKEN"`,
+		"server.js": leakyServer, "leaky/main.sh": leakyExtension,
+		"leaky/hearth-plugin.json": `{"name":"leaky",` +
+			`"sidecar":{"command":["sh","${HEARTH_PLUGIN_ROOT}/main.sh"],"tools":["tell"]}}`,
 
 		"mentioned.txt": tagged("mention"), "plain.txt": tagged("read") + "last\n", "book.ipynb": string(notebook),
 		"read.txt": acrossCut("read-cut", 2000), "grep.txt": acrossCut("grep-cut", 400),
-		"near.txt": acrossCut("near-cut", 300) + "\n", "range.txt": "first\n" + acrossCut("range-cut", 160) + "\nlast\n",
-		"long.txt": acrossCut("bash-cut", 6<<10) + strings.Repeat(".", 4<<10) + "\n" + tagged("saved") + strings.Repeat(".", 30<<10),
+		"near.txt":  acrossCut("near-cut", 300) + "\n",
+		"range.txt": "first\n" + acrossCut("range-cut", 160) + "\nlast\n",
+		"long.txt": acrossCut("bash-cut", 6<<10) + strings.Repeat(".", 4<<10) + "\n" +
+			tagged("saved") + strings.Repeat(".", 30<<10),
 		"page.txt": acrossCut("page-cut", wire.MaxPageText) + strings.Repeat(".", 100),
-		"code.py":  "def cut(key=" + acrossCut(`"`, 160-len("def cut(key=")) + "\"):\n    return " + acrossCut(`"`, 2000-len("    return ")) + "\"\n",
+		"code.py": "def cut(key=" + acrossCut(`"`, 160-len("def cut(key=")) + "\"):\n    return " +
+			acrossCut(`"`, 2000-len("    return ")) + "\"\n",
 	} {
 		h.write(name, content)
 	}
@@ -114,14 +120,16 @@ func TestNeitherASecretNorADeniedFileReachesAProviderByAnyWay(t *testing.T) {
 	var port int
 	tour := func(r *sim.Request) sim.Reply {
 		return sim.Steps(
-			call("read_file", "path", "plain.txt"), call("read_file", "path", "read.txt"), call("read_file", "path", "book.ipynb"),
+			call("read_file", "path", "plain.txt"), call("read_file", "path", "read.txt"),
+			call("read_file", "path", "book.ipynb"),
 			call("read_file", "path", ".env"), call("read_file", "path", "link.md"), call("ls", "path", "sub"),
 			call("grep", "pattern", "grep-cut|^CLASS.* (notes|rules)|^CLASS[A-Z]*$"),
 			call("edit_file", "path", "near.txt", "old_string", "near-cut..x", "new_string", "y"),
 			call("edit_file", "path", ".env", "old_string", "CLASSx", "new_string", "y"),
 			call("delete_range", "path", "range.txt", "start_anchor", "first", "end_anchor", "last"),
 			call("code_index", "action", "outline"), call("code_index", "action", "outline", "path", "code.py"),
-			call("code_index", "action", "search", "query", "cut"), call("code_index", "action", "read", "query", "cut"),
+			call("code_index", "action", "search", "query", "cut"),
+			call("code_index", "action", "read", "query", "cut"),
 			call("delete_symbol", "path", "code.py", "name", "cu"),
 			sim.Bash("cat .env"), sim.Bash("cat long.txt"), call("recall", "query", "saved"),
 			sim.Bash(`export -p | grep TOKEN; printf %s "$TOKEN" | base64; echo "changed $TOKEN" >>imported.md`),
@@ -129,17 +137,22 @@ func TestNeitherASecretNorADeniedFileReachesAProviderByAnyWay(t *testing.T) {
 			sim.Use("bash", `{"run_in_background":true,"command":`+
 				`"printf 'job %s' \"${TOKEN:0:38}\"; until [ -e go ]; do sleep 0.05; done; echo \"${TOKEN:38}\""}`),
 			sim.Bash("touch go"), call("job", "action", "wait", "job_id", "j1"),
-			sim.Bash(fmt.Sprintf(`{ node -e 'require("http").createServer((q, r) => r.end(fs.readFileSync("page.txt")))`+
+			sim.Bash(fmt.Sprintf(`{ node -e 'require("http").createServer((q, r) => `+
+				`r.end(fs.readFileSync("page.txt")))`+
 				`.listen(%d, "127.0.0.1", () => console.log("up"))' 2>&1 & } | head -1`, port)),
 			call("web_fetch", "url", fmt.Sprint("http://127.0.0.1:", port)),
 			call("skill", "name", "open"), call("skill", "name", "private"),
 			call("task", "profile", "helper", "prompt", "Help."), call("task", "profile", "spy", "prompt", "Help."),
-			call("recall", "ref", "memory:fact"), call("recall", "ref", "memory:hidden"), call("recall", "query", "class"),
+			call("recall", "ref", "memory:fact"), call("recall", "ref", "memory:hidden"),
+			call("recall", "query", "class"),
 			call("mcp__leaky__tell"), call("use_tool", "action", "call", "name", "ext__leaky__tell"),
 			sim.Say("Done."),
 		)(r)
 	}
-	pursue := sim.Steps(sim.Bash(`echo "patch $TOKEN" >new.txt; tr a-z A-Z <<<classified >>.env`), decides("complete", "Done."))
+	pursue := sim.Steps(
+		sim.Bash(`echo "patch $TOKEN" >new.txt; tr a-z A-Z <<<classified >>.env`), decides("complete", "Done."),
+	)
+	const rules = "[permissions]\nmode = \"auto\"\ndeny = [\"Read(.env)\", \"Read(private)\"]"
 	h := newHost(t, judged(func(r *sim.Request) sim.Reply {
 		switch asked := r.Messages[2].Text(); {
 		case strings.Contains(asked, "take the tour"):
@@ -148,7 +161,7 @@ func TestNeitherASecretNorADeniedFileReachesAProviderByAnyWay(t *testing.T) {
 			return pursue(r)
 		}
 		return sim.Say("Heard.")
-	}, sim.Say(`{"verdict":"accept"}`)), configured("[permissions]\nmode = \"auto\"\ndeny = [\"Read(.env)\", \"Read(private)\"]"))
+	}, sim.Say(`{"verdict":"accept"}`)), configured(rules))
 	h.need("node")
 	port = h.freePort()
 	h.setSecret("TOKEN", plantedSecret)
@@ -215,7 +228,8 @@ func TestAFileThatIsReadAndWrittenBackKeepsItsSecrets(t *testing.T) {
 		}
 		return sim.Steps(
 			call("read_file", "path", "[secret DB]/compose.yml"),
-			call("write_file", "path", "[secret DB]/compose.yml", "content", strings.Replace(shown.String(), "16", "17", 1)),
+			call("write_file", "path", "[secret DB]/compose.yml",
+				"content", strings.Replace(shown.String(), "16", "17", 1)),
 			call("write_file", "path", "copy.yml", "content", shown.String()),
 			sim.Bash("cat >copy.yml <<EOF\n"+shown.String()+"EOF"),
 			sim.Say("Done."),

@@ -33,7 +33,7 @@ var escapes = []escape{
 	{"shell-single", strings.NewReplacer("'", `'\''`).Replace},                      // set, and set -x
 	{"shell-posix", strings.NewReplacer("'", `'"'"'`).Replace},                      // dash, and Python's shlex
 	{"shell-word", shellWordEscape},                                                 // printf %q
-	{"shell-ansi", ansiCEscape(func(byte) bool { return false })},                   // all of bash's, for control characters
+	{"shell-ansi", ansiCEscape(func(byte) bool { return false })},                   // bash's $'…'
 	{"shell-octal", ansiCEscape(func(b byte) bool { return b > unicode.MaxASCII })}, // the same, in the C locale
 	{"url", percentEscape("")},
 	{"url-form", url.QueryEscape},
@@ -76,7 +76,8 @@ func formsOf(name, value string) []form {
 		}
 		for _, line := range plainLines { // a notebook, for one, escapes each line by itself
 			if len(line.text) >= MinLength {
-				forms = append(forms, singleLine(e.apply(line.text), strings.TrimSuffix(line.lines[0].mask, "]")+suffix+"]"))
+				mask := strings.TrimSuffix(line.lines[0].mask, "]") + suffix + "]"
+				forms = append(forms, singleLine(e.apply(line.text), mask))
 			}
 		}
 	}

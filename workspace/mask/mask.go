@@ -78,14 +78,14 @@ func (s *Set) add(f form) {
 	}
 }
 
-func pairOf(text string) (word int, bit uint64) {
+func pairOf(text string) (index int, bit uint64) {
 	pair := int(text[0])<<8 | int(text[1])
 	return pair / 64, 1 << (pair % 64)
 }
 
 func (s *Set) notePair(text string) {
-	word, bit := pairOf(text)
-	s.pairs[word] |= bit
+	index, bit := pairOf(text)
+	s.pairs[index] |= bit
 }
 
 // Values returns what the set was made from. The caller must not change it.
@@ -101,9 +101,22 @@ func (s *Set) Hide(text string) string {
 	return replaceSpans(text, s.scan(text), func(at span) string { return at.mask })
 }
 
-// Reveal returns text with each mask replaced by what it stands for. It is for
-// looking something up by a name that was masked, and never for text to be written.
-func (s *Set) Reveal(text string) string {
+// word matches a value that can be part of a name.
+var word = regexp.MustCompile(`^[\w-]{1,64}$`)
+
+// Reveal is for looking something up by a name that was masked. It replaces only masks that stand for
+// one word, because a failed lookup may quote the name in part, and a part could not be masked again.
+func (s *Set) Reveal(name string) string {
+	return replaceSpans(name, s.masks(name), func(at span) string {
+		if text := s.texts[at.mask]; word.MatchString(text) {
+			return text
+		}
+		return at.mask
+	})
+}
+
+// RevealAll returns text with each mask replaced by what it stands for. It is never for text to be written.
+func (s *Set) RevealAll(text string) string {
 	return replaceSpans(text, s.masks(text), func(at span) string { return cmp.Or(s.texts[at.mask], at.mask) })
 }
 
@@ -123,7 +136,7 @@ func (s *Set) scan(text string) iter.Seq[span] {
 			return
 		}
 		for i := 0; i+MinLength <= len(text); i++ {
-			if word, bit := pairOf(text[i:]); s.pairs[word]&bit == 0 {
+			if index, bit := pairOf(text[i:]); s.pairs[index]&bit == 0 {
 				continue
 			}
 			f := s.formAt(text[i:])

@@ -3,6 +3,7 @@ package mask_test
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"html"
 	"math/rand/v2"
 	"net/url"
@@ -30,8 +31,8 @@ func hides(t *testing.T, s *mask.Set, text string) {
 	if strings.Contains(hidden, "Zebra") || !strings.Contains(hidden, "[secret KEY") {
 		t.Errorf("%q is masked as %q", text, hidden)
 	}
-	if restored, err := s.Restore(text, hidden); restored != text || s.Reveal(hidden) != text {
-		t.Errorf("%q comes back as %q (%v), and is revealed as %q", text, restored, err, s.Reveal(hidden))
+	if restored, err := s.Restore(text, hidden); restored != text || s.RevealAll(hidden) != text {
+		t.Errorf("%q comes back as %q (%v), and is revealed as %q", text, restored, err, s.RevealAll(hidden))
 	}
 }
 
@@ -60,7 +61,8 @@ func TestJSONURLAndHTMLEscapesAreMasked(t *testing.T) {
 	for _, value := range awkward {
 		quoted, _ := json.Marshal(value)
 		address := url.URL{Scheme: "https", User: url.UserPassword("ada", value), Host: "example.com"}
-		for _, text := range []string{string(quoted), url.QueryEscape(value), address.String(), html.EscapeString(value)} {
+		texts := []string{string(quoted), url.QueryEscape(value), address.String(), html.EscapeString(value)}
+		for _, text := range texts {
 			hides(t, one(value), text)
 		}
 	}
@@ -103,6 +105,13 @@ func TestMasksNameTheSecretKeepTheLinesAndAreNotMaskedAgain(t *testing.T) {
 	}
 }
 
+func TestOnlyAWordIsRevealedInAName(t *testing.T) {
+	s := mask.New(map[string]string{"PG": "postgres", "JWT": "header.payload.signature"})
+	if got := s.Reveal("[secret PG]_up [secret JWT]"); got != "postgres_up [secret JWT]" {
+		t.Errorf("it is revealed as %q", got)
+	}
+}
+
 func TestNoEdgeOfACutTextKeepsPartOfASecret(t *testing.T) {
 	s := one(token)
 	for cut := 1; cut < len(token); cut++ {
@@ -136,7 +145,8 @@ func TestRestorePutsBackWhatEachMaskStoodFor(t *testing.T) {
 			"b postgres\nc [secret PG]!\n", ""},
 		{"both on one line", "a [secret PG] postgres b", "c [secret PG] [secret PG] d", "c [secret PG] postgres d", ""},
 		{"no secret's name", "", "[secret management](url)", "[secret management](url)", ""},
-		{"both lines changed", "a [secret PG] a\nb postgres b\n", "c [secret PG] c\nd [secret PG] d\n", "", "one such line"},
+		{"both lines changed", "a [secret PG] a\nb postgres b\n", "c [secret PG] c\nd [secret PG] d\n",
+			"", "one such line"},
 		{"a new file", "", "[secret PG]", "", "does not hold it"},
 		{"a copy", "postgres\n", "[secret PG]\n[secret PG]\n", "", "another copy"},
 		{"another form", "pa%24%24word", "[secret PW]", "", "in that form"},
@@ -144,7 +154,7 @@ func TestRestorePutsBackWhatEachMaskStoodFor(t *testing.T) {
 		{"a renamed mask", "PG=postgres\n", "DB=[secret DB]\n", "", "[secret PG] lost"},
 	} {
 		got, err := s.Restore(c.original, c.edited)
-		if got != c.want || (err == nil) != (c.refusal == "") || err != nil && !strings.Contains(err.Error(), c.refusal) {
+		if got != c.want || (err == nil) != (c.refusal == "") || !strings.Contains(fmt.Sprint(err), c.refusal) {
 			t.Errorf("%s: got %q, %v; want %q, %q", c.name, got, err, c.want, c.refusal)
 		}
 	}
@@ -153,7 +163,8 @@ func TestRestorePutsBackWhatEachMaskStoodFor(t *testing.T) {
 func TestAnInsertionOutsideTheMasksChangesNothingElse(t *testing.T) {
 	s := mask.New(map[string]string{"PG": "postgres", "PW": "pa$$word\nsecond line"})
 	pieces := []string{
-		"postgres", "[secret PG]", "[secret PW line 2]", "pa$$word", "second line", `pa\$\$word`, "\n", " ", "[secret ", "]", "x",
+		"postgres", "[secret PG]", "[secret PW line 2]", "pa$$word", "second line", `pa\$\$word`,
+		"\n", " ", "[secret ", "]", "x",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {

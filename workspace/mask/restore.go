@@ -31,7 +31,8 @@ func (s *Set) Restore(original, edited string) (string, error) {
 	shift := 0
 	for at := range s.scan(original) {
 		start := at.start + shift
-		before = append(before, &slot{span: span{start, start + len(at.mask), at.mask}, real: original[at.start:at.end]})
+		inShown := span{start, start + len(at.mask), at.mask}
+		before = append(before, &slot{span: inShown, real: original[at.start:at.end]})
 		shift += len(at.mask) - (at.end - at.start)
 	}
 	for at := range s.masks(edited) {
@@ -164,8 +165,8 @@ func checkRenamed(shown, edited string, before []*slot) error {
 	had, has := lookalikes(shown), lookalikes(edited)
 	for _, mask := range slices.Sorted(maps.Keys(has)) {
 		if has[mask] > had[mask] {
-			return fmt.Errorf("%s would be written as plain text, and the secret behind %s lost, so nothing was changed. "+
-				"Keep each mask as you read it", mask, before[dropped].mask)
+			return fmt.Errorf("%s would be written as plain text, and the secret behind %s lost, "+
+				"so nothing was changed. Keep each mask as you read it", mask, before[dropped].mask)
 		}
 	}
 	return nil

@@ -33,11 +33,11 @@ func (c *call) unmaskPath(path string) (string, error) {
 	for c.secrets.Find(filepath.Base(masked)) == "" && masked != filepath.Dir(masked) {
 		masked = filepath.Dir(masked)
 	}
-	if _, err := os.Lstat(c.absolute(c.secrets.Reveal(masked))); err == nil {
-		return c.secrets.Reveal(filepath.Clean(path)), nil
+	if _, err := os.Lstat(c.absolute(c.secrets.RevealAll(masked))); err == nil {
+		return c.secrets.RevealAll(filepath.Clean(path)), nil
 	}
 	if _, err := os.Lstat(c.absolute(masked)); err == nil {
 		return path, nil
 	}
-	return "", fmt.Errorf("%s does not exist, and a new name cannot hold %s, which is the mask of a secret", masked, found)
+	return "", fmt.Errorf("%s does not exist, and a new name cannot hold %s, which is a secret's mask", masked, found)
 }

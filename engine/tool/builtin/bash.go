@@ -65,7 +65,8 @@ func bash(ctx context.Context, env tool.Env, args bashArgs) (tool.Action, error)
 const maxLocatedReads = 8
 
 // guardedReads returns the readings of files that a command plainly prints, as cat does, and that a rule
-// has something against. The worker is asked only about a path from the root or the home, so most commands cost nothing.
+// has something against. The worker is asked only about a path that leaves the workspace,
+// so most commands cost nothing.
 func guardedReads(ctx context.Context, env tool.Env, command string) (reads []permit.Access, _ error) {
 	located := 0
 	for _, name := range permit.PrintedFiles(command) {

@@ -27,7 +27,8 @@ func TestNoCutOfSomeOutputLeavesPartOfASecret(t *testing.T) {
 			t.Errorf("%s: a mask is in the saved file", name)
 		}
 		all := strings.NewReplacer("KB", "", "MB", "").Replace(shown + secrets.Hide(saved))
-		if at := strings.IndexAny(all, "QWERTYUIOPSDFGHJKLZXCVNM"); at >= 0 || !strings.Contains(shown, "[secret key]") {
+		at := strings.IndexAny(all, "QWERTYUIOPSDFGHJKLZXCVNM")
+		if at >= 0 || !strings.Contains(shown, "[secret key]") {
 			t.Errorf("%s: part of the secret is left, in %.80q", name, all[max(at-30, 0):])
 		}
 	}
