@@ -91,10 +91,25 @@ func (sel selection) query(id string) (query string, args []any) {
 	return fmt.Sprintf(logQuery, ownWire, inheritedWire, conditions, order), args
 }
 
+// queryLog keeps each form of the query prepared, since parsing it takes longer than reading a few events.
+func (s *Store) queryLog(ctx context.Context, id string, sel selection) (*sql.Rows, error) {
+	query, args := sel.query(id)
+	statement, known := s.logQueries.Load(query)
+	if !known {
+		prepared, err := s.read.PrepareContext(ctx, query) // closing the database closes it
+		if err != nil {
+			return nil, err
+		}
+		if statement, known = s.logQueries.LoadOrStore(query, prepared); known {
+			_ = prepared.Close()
+		}
+	}
+	return statement.(*sql.Stmt).QueryContext(ctx, args...)
+}
+
 func (s *Store) scan(ctx context.Context, id string, sel selection) iter.Seq2[event.Event, error] {
 	return func(yield func(event.Event, error) bool) {
-		query, args := sel.query(id)
-		rows, err := s.read.QueryContext(ctx, query, args...)
+		rows, err := s.queryLog(ctx, id, sel)
 		if err != nil {
 			yield(event.Event{}, fmt.Errorf("read session %s: %w", id, err))
 			return

@@ -36,6 +36,7 @@ const (
 // A Store is an open database. Readers never wait for the writer, nor it for them.
 type Store struct {
 	read, write *sql.DB
+	logQueries  sync.Map // the readers' *sql.Stmt for each form of logQuery
 
 	mu     sync.Mutex // held for each write
 	writer writer
