@@ -76,7 +76,7 @@ func (t *turn) permit(ctx context.Context, c state.Call, action tool.Action) (lo
 	if err != nil {
 		return loop.Step{}, err
 	}
-	d := t.rules.DecideAll(root.Mode, append(action.Also, action.Access)...)
+	d := t.rules.DecideAll(t.workingMode(root, st), append(action.Also, action.Access)...)
 	approved := c.Decision != nil && c.Subject == call.Subject // a link may have moved since the answer
 	if d.Verdict != permit.Deny && !approved && action.Question == nil {
 		var block string
@@ -115,19 +115,12 @@ func (t *turn) permit(ctx context.Context, c state.Call, action tool.Action) (lo
 }
 
 // refresh makes a new rule or variable hold at once, since a turn may last for hours.
-// If a file has become unreadable the last good rules stay, so that the agent
-// can mend what it has broken.
+// It pauses a turn that a hook has told to stop, or whose guards no longer all hold.
 func (t *turn) refresh(ctx context.Context) error {
-	setup, err := t.client.Setup(ctx, t.state().Workspace)
-	switch {
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case workspace.Outage(err) != nil:
+	if err := halted(t.state()); err != nil {
 		return err
-	case err != nil:
-		return t.notice("this turn keeps the permission rules that it had, because of: " + err.Error())
 	}
-	return cmp.Or(t.notice(setup.Warnings...), t.equip(setup)) // a changed file ends trust, and with it the hooks
+	return t.configure(ctx)
 }
 
 func (t *turn) prepare(ctx context.Context, c state.Call) (tool.Action, error) {
@@ -163,6 +156,7 @@ func (t *turn) prepare(ctx context.Context, c state.Call) (tool.Action, error) {
 	}
 	action, err := named.Prepare(ctx, env, c.Arguments)
 	action.Access.Tool = cmp.Or(action.Access.Tool, c.Name)
+	action.Access.Arguments = cmp.Or(action.Access.Arguments, c.Arguments)
 	for i := range action.Also {
 		action.Also[i].Tool = cmp.Or(action.Also[i].Tool, c.Name)
 	}

@@ -164,12 +164,3 @@ func TestAnApprovalStaysPendingWhileItsTurnCouldNotRun(t *testing.T) {
 	h.rest(id, state.Idle)
 	equal(h, "the file", h.read("a"), "ran\n")
 }
-
-func TestTheAgentCanMendAConfigThatItBrokeAndIsStillBoundMeanwhile(t *testing.T) {
-	h := newHarness(t, sim.Steps(sim.Bash("echo broken > hearth.toml"), sim.Bash("touch a"), sim.Bash("rm hearth.toml"), sim.Say("Done.")))
-	h.write("hearth.toml", `permissions.deny = ["Bash(touch:*)"]`)
-	id := h.turn("", "go")
-	h.contains(h.last().Said("tool"), "Refused by the permission rule")
-	h.contains(logged[event.Notice](h, id)[0].Text, "keeps the permission rules", "hearth.toml:1")
-	equal(h, "the file", h.read("hearth.toml"), "")
-}

@@ -152,8 +152,8 @@ func (c Client) complete(ctx context.Context, p *event.Prompt, g *Goal, id strin
 		}
 		return err
 	})
-	if !read && g == nil && created == nil && ctx.Err() == nil && !c.engine.Client(s.User).mustScreen() {
-		return nil, nil // the prompt is kept as it is, and its turn pauses with what is wrong with the settings
+	if !read && g == nil && created == nil && ctx.Err() == nil && c.engine.Client(s.User).mayQueueUnscreened(ctx, s) {
+		return nil, nil // the prompt is kept as it is, and its turn waits for the worker
 	}
 	return notices, err
 }

@@ -41,7 +41,7 @@ func (c Client) Examine(ctx context.Context, name string) []Finding {
 	}
 	findings = append(findings, together(ctx,
 		func(ctx context.Context) []Finding { return c.examineModels(ctx, setup.Config, s.workspace) },
-		s.examinePrefix, s.examineHooks, s.examineServers, s.examinePackages, s.examineExtensions)...)
+		s.examinePrefix, s.examineHooks, s.examineGuards, s.examineServers, s.examinePackages, s.examineExtensions)...)
 	for i, f := range findings {
 		findings[i].Text = s.gate.Mask(f.Text)
 	}
@@ -72,7 +72,9 @@ func (s Setup) examine(name string) []Finding {
 	}
 	findings := []Finding{{Level: Fine, Code: "config.layers", Text: text}}
 	for _, fault := range s.Faults {
-		findings = append(findings, Finding{Warning, "config.ignored", fault, "mend or remove it"})
+		if !slices.ContainsFunc(s.Config.Unmatched, func(u config.Unmatched) bool { return u.String() == fault }) {
+			findings = append(findings, Finding{Warning, "config.ignored", fault, "mend or remove it"})
+		}
 	}
 	var withheld []string
 	for _, v := range s.Config.Withheld {
@@ -141,7 +143,7 @@ func orNone(items []string, none string) string {
 // examineHooks lists them. Running one could change something.
 func (s site) examineHooks(context.Context) (findings []Finding) {
 	for _, h := range s.config.Hooks {
-		findings = append(findings, Finding{Level: Fine, Code: "hooks.loaded", Text: fmt.Sprintf("%s, from %s: %s", h, h.File, words.Line(h.Command))})
+		findings = append(findings, Finding{Level: Fine, Code: "hooks.loaded", Text: fmt.Sprintf("%s, from %s: %s", h, h.File, words.Line(h.Shown()))})
 	}
 	return findings
 }

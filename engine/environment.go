@@ -63,6 +63,10 @@ func (t *turn) equip(setup Setup) error {
 		return err
 	}
 	st := t.state()
+	if err := t.holdGuards(st, setup); err != nil {
+		return err
+	}
+	setup.Config.Rules.Deny = append(setup.Config.Rules.Deny, skillDenials(st, setup.where)...)
 	var warnings []string
 	before := t.gate
 	t.site, warnings = t.client.siteOf(st.ID, st.Workspace, setup, t.maskNames()...)
@@ -71,5 +75,8 @@ func (t *turn) equip(setup Setup) error {
 	}
 	t.rules = setup.Config.Rules
 	t.rules.Allow = slices.Concat(t.rules.Allow, parseRules(slices.Concat(st.Allowed, root.Allowed)).Within(setup.where.Dir, setup.where.Home).Allow)
+	if root.Mode.AtMost(t.config.FreestMode) != root.Mode {
+		warnings = append(warnings, "your settings forbid auto mode, so commands ask as they do in edit mode")
+	}
 	return t.notice(warnings...)
 }

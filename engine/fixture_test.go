@@ -182,6 +182,8 @@ func (a *author) plugIn() {
 	a.install(wire.PackageSource{Location: "pup"})
 	a.hooked(`Stop * grep -q '"stop_hook_active":false' || exit 0; echo '{"decision":"block","reason":"look again"}'`)
 	id := a.turn("", "$ echo before_tool:replace.")
+	a.hooked(`PostToolUse * echo '{"continue":false}'`)
+	a.rest(a.submit(id, "$ true", auto), state.Paused)
 	a.must(os.RemoveAll(a.path(".claude")))
 	a.turn(id, "/do show "+id)
 	a.submit(id, "/do select", auto)

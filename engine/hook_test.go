@@ -114,7 +114,7 @@ func TestAHookRefusesAPromptOrACompactionAndKeepsATurnGoingOnlySoLong(t *testing
 	h.rest(h.submit(id, "again", auto), state.Paused, "blocked 8 times, which is the limit")
 }
 
-func TestAHookThatHangsOrFloodsIsPassedOverAndCanBeStopped(t *testing.T) {
+func TestAHookThatHangsIsPassedOverOrStoppedAndOneThatFloodsRefuses(t *testing.T) {
 	h := newHarness(t, sim.Steps(sim.Bash("echo hi"), sim.Say("Done.")))
 	settings := `{"hooks":{"PreToolUse":[{"hooks":[{"command":"echo > hanging; yes","timeout":%g}]}]}}`
 	h.write(".claude/settings.json", fmt.Sprintf(settings, 600.0))
@@ -128,7 +128,8 @@ func TestAHookThatHangsOrFloodsIsPassedOverAndCanBeStopped(t *testing.T) {
 	equal(h, "the result", h.newest().Last().Text(), "hi")
 	h.contains(logged[event.Notice](h, id)[0].Text, "passed over", "time limit of 50ms")
 	h.hooked(`PreToolUse * printf '{"decision":"block","reason":"%0300000d"}' 0`)
-	h.contains(h.notices(h.turn("", "go")), "passed over", "limit of 256 KB")
+	h.turn("", "go")
+	h.contains(h.newest().Last().Text(), "Not run", "limit of 256 KB", "counts as a refusal")
 }
 
 func TestSettingsInTheProjectAndTheHomeOnlyNarrowUntilTheyAreTrusted(t *testing.T) {
@@ -158,7 +159,8 @@ func TestAHookKeepsToItsIfAndItsEndIsTold(t *testing.T) {
 		sim.Use("write_file", `{"path":".mcp.json","content":"{}"}`), sim.Bash("true"), sim.Say("Done.")))
 	h.write(".claude/settings.json", `{"hooks":{"PreToolUse":[{"hooks":[{"if":"Bash(git push:*)","command":"exit 2"},{"if":"Read(~/x)","command":"cat > seen"}]}]}}`)
 	h.trustMain()
-	id := h.turn("", "go")
+	id := h.submit("", "go", auto)
+	h.rest(id, state.Paused, "no longer holds")
 	results := logged[event.ToolResult](h, id)
 	equal(h, "what ran", results[0].Text+" "+string(results[1].Outcome), "fine "+string(event.NotRun))
 	h.contains(h.read("seen"), `/ada/home/x"`)

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -25,8 +24,6 @@ import (
 )
 
 const (
-	// maxHookOutput bounds what is read of each of a hook's outputs.
-	maxHookOutput = 256 << 10
 	// maxObjections is how often in one turn its end may be blocked.
 	maxObjections = 8
 	// lastLook is how long extensions have for a result, once its turn is stopped.
@@ -70,13 +67,7 @@ func (c Client) site(ctx context.Context, name string) (site, error) {
 // before it have left it, and the first to block is the last to be asked.
 func (s site) intercept(ctx context.Context, subject intercept.Subject) (r intercept.Ruling, err error) {
 	subject = s.locate(subject)
-	for _, h := range s.config.Hooks {
-		if h.Matches(subject) && r.Block == "" && ctx.Err() == nil {
-			if next := s.runHook(ctx, h, subject.After(r)); ctx.Err() == nil {
-				r = r.Then(next)
-			}
-		}
-	}
+	r = s.askHooks(ctx, subject)
 	if subject.Point == intercept.AfterTool { // the result will be kept, whatever a hook has said and even if the turn is stopped
 		var cancel func()
 		ctx, cancel = lingering(ctx, lastLook)
@@ -107,31 +98,9 @@ func lingering(parent context.Context, while time.Duration) (context.Context, fu
 
 // intercepts reports whether any hook or extension has a say on a subject.
 func (s site) intercepts(subject intercept.Subject) bool {
-	return slices.ContainsFunc(s.config.Hooks, func(h hook.Hook) bool { return h.Matches(s.locate(subject)) }) ||
+	matches := func(h hook.Hook) bool { return h.Matches(s.locate(subject)) }
+	return slices.ContainsFunc(s.config.Hooks, matches) || slices.ContainsFunc(s.config.UntrustedHooks, matches) ||
 		slices.ContainsFunc(s.packages, func(p plugin.Installed) bool { return p.Intercepts(subject.Point) })
-}
-
-func (s site) runHook(ctx context.Context, h hook.Hook, subject intercept.Subject) intercept.Ruling {
-	ctx, cancel := context.WithTimeoutCause(ctx, h.Timeout, fmt.Errorf("it passed its time limit of %s", h.Timeout))
-	defer cancel()
-	var stdout, stderr firstBytes
-	w := s.workspace.With("CLAUDE_PROJECT_DIR="+s.where.Dir, "CLAUDE_PLUGIN_ROOT="+h.Root, "HEARTH_PLUGIN_ROOT="+h.Root)
-	status, err := w.Spawn(ctx, wire.SpawnArgs{Command: h.Command}, workspace.Console{In: bytes.NewReader(h.Input(subject)), Out: &stdout, Err: &stderr})
-	if err = cmp.Or(context.Cause(ctx), err); err != nil {
-		return h.Failure(err.Error())
-	}
-	if status == 0 && len(stdout) == maxHookOutput && bytes.HasPrefix(bytes.TrimSpace(stdout), []byte("{")) { // half a ruling would be taken for none
-		return h.Failure(fmt.Sprintf("its JSON passed the limit of %d KB", maxHookOutput>>10))
-	}
-	return s.maskedRuling(h, subject, status, stdout, stderr)
-}
-
-// firstBytes keeps the start of what is written to it.
-type firstBytes []byte
-
-func (b *firstBytes) Write(p []byte) (int, error) {
-	*b = append(*b, p[:min(len(p), maxHookOutput-len(*b))]...)
-	return len(p), nil
 }
 
 // screenPrompt gives hooks and extensions their say before a prompt is stored, and returns their notices.
@@ -142,8 +111,8 @@ func (s site) screenPrompt(ctx context.Context, p *event.Prompt, mode string, fi
 			continue
 		}
 		next, err := s.intercept(ctx, intercept.Subject{Point: point, Mode: mode, Text: p.Text})
-		if r = r.Then(next); err != nil || r.Block != "" {
-			return nil, fmt.Errorf("the prompt was not taken, because %w", cmp.Or(err, error(ending{reason: r.Block})))
+		if r = r.Then(next); err != nil || r.Block != "" || r.Halt != "" {
+			return nil, fmt.Errorf("the prompt was not taken, because %w", cmp.Or(err, error(ending{reason: cmp.Or(r.Block, r.Halt)})))
 		}
 	}
 	if r.Replace != nil {
@@ -161,6 +130,11 @@ func (t *turn) ruling(ctx context.Context, at site, subject intercept.Subject) (
 	if subject.Point != intercept.AfterTool && at.intercepts(subject) {
 		if err := t.hostLost(ctx); err != nil {
 			return intercept.Ruling{}, err
+		}
+	}
+	if r.Halt != "" {
+		if err := t.Record(event.Halted{Reason: r.Halt}); err != nil {
+			return r, err
 		}
 	}
 	return r, cmp.Or(t.notice(r.Notices...), err)
@@ -218,7 +192,7 @@ func (t *turn) screen(ctx context.Context, c state.Call) (event.Screened, error)
 func (t *turn) secondOpinion(ctx context.Context, c state.Call, d permit.Decision) (_ permit.Decision, block string, err error) {
 	switch {
 	case c.Screened.Ask:
-		return permit.Decision{Verdict: permit.Ask, Rule: cmp.Or(d.Rule, "of a hook or an extension")}, "", nil
+		return permit.Decision{Verdict: permit.Ask, Rule: cmp.Or(d.Rule, t.whoAsks(c))}, "", nil
 	case d.Verdict == permit.Allow || c.Screened.Allow && d.Rule == "":
 		return permit.Decision{Verdict: permit.Allow}, "", nil
 	}

@@ -107,12 +107,10 @@ func TestATurnThatFindsTheDiskFullAtStartGoesOnByItself(t *testing.T) {
 func TestPromptsThatCouldNotBeDeliveredArriveOnceEachWithANote(t *testing.T) {
 	h := newHarness(t, sim.Steps(sim.Say("Yes.")))
 	id := h.turn("", "first")
-	h.write("hearth.toml", "broken")
 	for range 2 {
-		h.rest(h.submit(id, "deploy", auto), state.Paused, "hearth.toml:1")
+		h.rest(h.submit(id, "deploy", event.Options{Model: "anthropic"}), state.Paused, "no API key")
 	}
-	h.write("hearth.toml", "")
-	h.turn(id, "no, wait")
+	h.rest(h.submit(id, "no, wait", event.Options{Model: "deepseek"}), state.Idle)
 	h.contains(h.last().Last().Text(), "2 prompts follow", "</note>\n\ndeploy\n\nno, wait")
 }
 

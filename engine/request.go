@@ -67,6 +67,8 @@ func (t *turn) Request(ctx context.Context) (request provider.Request, err error
 // judge says whether the last reply ends the turn.
 func (t *turn) judge(st state.State) error {
 	switch reply := st.Reply; {
+	case st.Halt != "":
+		return halted(st)
 	case st.Repeats >= maxRepeats && len(st.Steering()) == 0:
 		return paused("the model made the same failing call %d times, which is the limit; tell it what to do instead, or resume", st.Repeats)
 	case st.Pursuit.Claim != nil:

@@ -26,27 +26,32 @@ func Slash(text string) (name, arguments string) {
 	return m[1], strings.TrimSpace(text[len(m[0]):])
 }
 
-// expand returns what the model gets for a prompt that names a skill or a command, and its name.
-func (s site) expand(ctx context.Context, text string) (body, name string, err error) {
-	name, arguments := Slash(text)
+// expand fills in what the model gets for a prompt that names a skill or a command.
+func (s site) expand(ctx context.Context, p *event.Prompt) error {
+	name, arguments := Slash(p.Text)
 	if name == "" {
-		return "", "", nil
+		return nil
 	}
 	library, err := s.client.Library(ctx, s.name) // with those that a rule refuses, so that loading one says why
 	e, known := library.Skills.Find(name)
 	switch {
 	case err != nil || !known:
-		return "", "", err
+		return err
 	case e.ModelOnly:
-		return "", "", fmt.Errorf("only the model can use %s, since %s says user-invocable: false; ask for it in words", e.Name, e.Path)
+		return fmt.Errorf("only the model can use %s, since %s says user-invocable: false; ask for it in words", e.Name, e.Path)
 	case e.Subagent:
-		return fmt.Sprintf("%s\n\n[Call skill with the name %q, and all that follows /%s as its arguments. Then pass on its answer.]", text, e.Name, name), e.Name, nil
+		p.Skill = e.Name
+		p.Body = fmt.Sprintf("%s\n\n[Call skill with the name %q, and all that follows /%s as its arguments. Then pass on its answer.]", p.Text, e.Name, name)
+		return skill.CheckGuards(e)
 	}
 	d, err := skill.Load(ctx, s.workspace, e)
-	if err == nil {
-		body, err = skill.Render(d, arguments)
+	if err != nil {
+		return err
 	}
-	return fmt.Sprintf("[The user has run /%s, which is now loaded. It says:]\n%s", e.Name, prompt.Inert(body)), e.Name, err
+	body, err := skill.Render(d, arguments)
+	p.Skill, p.Denies = e.Name, d.Disallowed
+	p.Body = fmt.Sprintf("[The user has run /%s, which is now loaded. It says:]\n%s", e.Name, prompt.Inert(body))
+	return err
 }
 
 // A Command is what a person can type after a slash, beside what a front end has of its own.
@@ -116,7 +121,7 @@ func owner(servers []server, name string) (server, bool) {
 
 // expandPrompt fills in whatever a prompt names, and the resources that it mentions.
 func (s site) expandPrompt(ctx context.Context, p *event.Prompt) (err error) {
-	if p.Body, p.Skill, err = s.expand(ctx, p.Text); err != nil {
+	if err := s.expand(ctx, p); err != nil {
 		return err
 	}
 	name, arguments := Slash(p.Text)

@@ -38,6 +38,8 @@ func (t *turn) delegate(ctx context.Context, call event.Call, task tool.Task) (l
 		return refuse("%d subagents are running, which is the limit. Do this yourself, or once one has ended.", maxChildren)
 	}
 	parentage := descend(st, task.ReadOnly)
+	parentage.Denied = slices.Concat(parentage.Denied, task.Denied)
+	parentage.FreestMode = parentage.FreestMode.AtMost(task.Mode)
 	if len(task.Tools) > 0 {
 		parentage.Only = append(slices.Clip(parentage.Only), task.Tools)
 	}
@@ -73,7 +75,10 @@ func (t *turn) callByID(id string) state.Call {
 // descend returns the place of a session's child.
 func descend(parent state.State, readOnly bool) event.Parentage {
 	p := parent.Parentage
-	return event.Parentage{Parent: parent.ID, Root: cmp.Or(p.Root, parent.ID), Depth: p.Depth + 1, Only: p.Only, ReadOnly: p.ReadOnly || readOnly}
+	return event.Parentage{
+		Parent: parent.ID, Root: cmp.Or(p.Root, parent.ID), Depth: p.Depth + 1,
+		Only: p.Only, ReadOnly: p.ReadOnly || readOnly, Denied: slices.Concat(p.Denied, parent.Denied), FreestMode: p.FreestMode,
+	}
 }
 
 func childOf(parent state.State, p event.Parentage) event.Created {

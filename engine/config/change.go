@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"hearth/engine/permit"
+	"hearth/engine/spelling"
 	"hearth/workspace/charset"
 )
 
@@ -48,7 +49,7 @@ func settable(key string) error {
 		_, err := variable(name)
 		return err
 	case !slices.Contains(Keys(), key):
-		return fmt.Errorf("there is no key %q; the nearest is %s", key, nearest(key, append(Keys(), envPrefix+"NAME")))
+		return fmt.Errorf("there is no key %q; the nearest is %s", key, spelling.Nearest(key, append(Keys(), envPrefix+"NAME")))
 	}
 	return nil
 }

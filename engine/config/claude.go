@@ -93,6 +93,9 @@ func (l *Layer) readPermissions(permissions node) {
 }
 
 func (l *Layer) readDefaultMode(n node) {
+	if n.empty() {
+		return
+	}
 	mode, err := permit.ParseClaudeMode(fmt.Sprint(n.plain()))
 	if err == nil {
 		s, _ := settingFor(keyMode)

@@ -15,6 +15,7 @@ import (
 	"hearth/engine/hook"
 	"hearth/engine/notify"
 	"hearth/engine/permit"
+	"hearth/engine/spelling"
 )
 
 // A Config is the layers merged.
@@ -226,5 +227,5 @@ func (c *Config) Get(key string) ([]Value, error) {
 	case strings.HasPrefix(key, envPrefix):
 		return nil, fmt.Errorf("%q is not set; list the variables with: config get env", key)
 	}
-	return nil, fmt.Errorf("there is no key %q; the nearest is %s", key, nearest(key, known))
+	return nil, fmt.Errorf("there is no key %q; the nearest is %s", key, spelling.Nearest(key, known))
 }

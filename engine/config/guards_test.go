@@ -194,6 +194,7 @@ func TestAGuardThatCannotBeKeptBlocksTurnsWithItsFileAndItsFix(t *testing.T) {
 func TestWhatIsNoGuardBlocksNothing(t *testing.T) {
 	for _, files := range [][]string{
 		{".mcp.json", `{"mcpServers": {`},
+		{claudeFile, `{"permissions":{"defaultMode":""},"hooks":{"PreToolUse":[{"hooks":[{"command":"x","timeout":"30"}]}]}}`},
 		{claudeFile, `{"model":"opus","permissions":{"allow":["Bash(",3],"additionalDirectories":["../a"],"deny":["WebSearch","LSP"]}}`},
 		{claudeFile, `{"sandbox":{"enabled":false,"filesystem":{"denyRead":["a"]}},"attribution":{"ask":true}}`},
 		{claudeFile, `{"hooks":{"Notification":[{"hooks":[{"command":"x"}]}],"Stop":[{"hooks":[{"type":"prompt"}]}]}}`},

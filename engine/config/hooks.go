@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,6 +13,7 @@ import (
 	"hearth/engine/hook"
 	"hearth/engine/intercept"
 	"hearth/engine/permit"
+	"hearth/engine/spelling"
 	"hearth/engine/tool"
 )
 
@@ -22,7 +24,7 @@ type writtenHook struct {
 	Type, Command, If, Shell, OnFailure string
 	Args                                []string
 	Async, AsyncRewake                  bool
-	Timeout                             float64 // in seconds; for Reasonix, in milliseconds
+	Timeout                             json.Number // in seconds; for Reasonix, in milliseconds
 	Matcher                             string
 
 	// These are Reasonix's.
@@ -53,8 +55,8 @@ func (l *Layer) readHooks(hooks node) {
 
 // misspeltGuardEvent returns the event that can block and that a name is close to, unless the name is an event's.
 func misspeltGuardEvent(name string) string {
-	meant := nearest(name, hook.Events())
-	if meant != name && hook.Guards(meant) && resembles(strings.ToLower(name), strings.ToLower(meant)) {
+	meant := spelling.Nearest(name, hook.Events())
+	if meant != name && hook.Guards(meant) && spelling.Resembles(strings.ToLower(name), strings.ToLower(meant)) {
 		return meant
 	}
 	return ""
@@ -118,7 +120,8 @@ func (l *Layer) newHook(event string, w writtenHook, reasonix bool) (hook.Hook, 
 	if reasonix {
 		build, matcher, unit = hook.NewReasonix, w.Match, time.Millisecond
 	}
-	h, err := build(event, matcher, w.Command, time.Duration(min(w.Timeout, 1e6)*float64(unit)))
+	timeout, _ := w.Timeout.Float64() // with none, it gets the default
+	h, err := build(event, matcher, w.Command, time.Duration(min(timeout, 1e6)*float64(unit)))
 	if err != nil {
 		return h, err
 	}
@@ -134,7 +137,7 @@ func (l *Layer) newHook(event string, w writtenHook, reasonix bool) (hook.Hook, 
 		return h, err
 	}
 	h.If = []permit.Rule{rule}
-	return h, CheckGuard(rule)
+	return h, tool.CheckGuard(rule)
 }
 
 func (l *Layer) refuseHook(at node, isGuard bool, why error) {
@@ -164,8 +167,8 @@ func (l *Layer) checkMatcher(at node, h hook.Hook) {
 		return
 	}
 	for _, rule := range h.If {
-		if why, fix := whyUnmatched(rule); why != "" {
-			never(fmt.Sprintf("its rule %.100q matches nothing: %s", rule, why), fix, slices.Contains(foreignTools, rule.Tool()))
+		if why, fix := tool.WhyUnmatched(rule); why != "" {
+			never(fmt.Sprintf("its rule %.100q matches nothing: %s", rule, why), fix, tool.IsForeign(rule.Tool()))
 		}
 	}
 	var picked, unpicked []string // the tools that it picks; the names of the others
@@ -178,9 +181,9 @@ func (l *Layer) checkMatcher(at node, h hook.Hook) {
 	}
 	names, foreign := h.PlainNames(), 0
 	for _, name := range names {
-		meant := slices.IndexFunc(unpicked, func(known string) bool { return resembles(strings.ToLower(name), strings.ToLower(known)) })
+		meant := slices.IndexFunc(unpicked, func(known string) bool { return spelling.Resembles(strings.ToLower(name), strings.ToLower(known)) })
 		switch {
-		case slices.Contains(foreignTools, strings.ToLower(name)):
+		case tool.IsForeign(name):
 			foreign++
 		case meant >= 0 && hook.Guards(h.Event) && !isHookName(name):
 			l.blockHook(at.errorf("the matcher's %.40q names no tool; did you mean %s? If not, remove it", name, unpicked[meant]))

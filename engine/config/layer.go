@@ -11,6 +11,7 @@ import (
 
 	"hearth/engine/hook"
 	"hearth/engine/permit"
+	"hearth/engine/spelling"
 )
 
 // A Source is where a layer comes from. A later one beats an earlier.
@@ -153,7 +154,7 @@ func (l *Layer) warn(e *Error) {
 
 func (l *Layer) unknown(n node, known []string) {
 	l.checkMisplaced(n)
-	l.warn(n.errorf("unknown key %q is ignored; the nearest known key is %s", n.name, nearest(n.name, known)))
+	l.warn(n.errorf("unknown key %q is ignored; the nearest known key is %s", n.name, spelling.Nearest(n.name, known)))
 }
 
 // WithGrace returns a command line's layer with --grace too, unless that is empty.

@@ -7,6 +7,7 @@ import (
 
 	"hearth/engine/hook"
 	"hearth/engine/permit"
+	"hearth/engine/spelling"
 )
 
 // checkMisplaced blocks a key that Hearth does not read, if it is a guard that is misspelt or in the wrong place.
@@ -16,11 +17,11 @@ func (l *Layer) checkMisplaced(n node) {
 		rules, mode = `list such rules as in "permissions": {"deny": ["Read(.env)"]}`, `write "defaultMode" in "permissions"`
 	}
 	key := strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(n.key))
-	inPermissions := resembles(strings.Split(n.name, ".")[0], "permissions") && strings.Contains(n.name, ".")
+	inPermissions := spelling.Resembles(strings.Split(n.name, ".")[0], "permissions") && strings.Contains(n.name, ".")
 	var fix string
 	switch {
 	case n.empty(), n.name == "permissions":
-	case resembles(key, "permissions") && n.kind == table:
+	case spelling.Resembles(key, "permissions") && n.kind == table:
 		for _, member := range n.nodes {
 			l.checkMisplaced(member)
 		}
@@ -28,7 +29,7 @@ func (l *Layer) checkMisplaced(n node) {
 		fix = rules
 	case isModeKey(strings.TrimPrefix(key, "permissions."), inPermissions) && isStrictMode(n):
 		fix = mode
-	case hook.Guards(hook.EventNamed(n.key)), resembles(key, "hooks") && holdsGuardEvent(n):
+	case hook.Guards(hook.EventNamed(n.key)), spelling.Resembles(key, "hooks") && holdsGuardEvent(n):
 		fix = `put it under "hooks", in .claude/settings.json`
 	}
 	if fix != "" {
@@ -41,12 +42,12 @@ func isRuleListKey(key string, inPermissions bool) bool {
 		return true
 	}
 	startsWith := func(start string) bool { return strings.HasPrefix(key, start) }
-	return inPermissions && (resembles(key, "deny") || resembles(key, "ask") ||
+	return inPermissions && (spelling.Resembles(key, "deny") || spelling.Resembles(key, "ask") ||
 		slices.ContainsFunc([]string{"den", "ask", "disallow", "forbid", "blocked", "blocklist", "blacklist"}, startsWith))
 }
 
 func isModeKey(key string, inPermissions bool) bool {
-	return key == "mode" || resembles(key, "defaultmode") || resembles(key, "permissionmode") || inPermissions && resembles(key, "mode")
+	return key == "mode" || spelling.Resembles(key, "defaultmode") || spelling.Resembles(key, "permissionmode") || inPermissions && spelling.Resembles(key, "mode")
 }
 
 func isStrictMode(n node) bool {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hearth/engine/provider"
+	"hearth/engine/spelling"
 )
 
 // A Model is one model of one provider.
@@ -106,5 +107,5 @@ func (c *Config) find(ref string) (Model, error) {
 			known = append(known, model, p.Name+"/"+model)
 		}
 	}
-	return Model{}, fmt.Errorf("no provider or model is named %q; the nearest is %s, or add one under [[providers]]", ref, nearest(ref, known))
+	return Model{}, fmt.Errorf("no provider or model is named %q; the nearest is %s, or add one under [[providers]]", ref, spelling.Nearest(ref, known))
 }

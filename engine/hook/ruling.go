@@ -12,12 +12,8 @@ import (
 	"hearth/engine/words"
 )
 
-const (
-	// MaxOutputBytes bounds what is read of each of a hook's outputs.
-	MaxOutputBytes = 256 << 10
-	// maxSaidBytes bounds each thing that a hook tells a model or a person.
-	maxSaidBytes = 10 << 10
-)
+// maxSaidBytes bounds each thing that a hook tells a model or a person.
+const maxSaidBytes = 10 << 10
 
 // output is the JSON that a hook may print.
 type output struct {
@@ -62,8 +58,6 @@ func (h Hook) Rule(s intercept.Subject, status int, stdout, stderr string) inter
 		return h.objects("its answer is malformed, or came with a failure, and so counts as a refusal: " + words.Line(stdout))
 	case status != 0:
 		return h.Failure(fmt.Sprintf("exit status %d: %s", status, words.Line(stderr)))
-	case looksLikeJSON && len(stdout) >= MaxOutputBytes:
-		return h.NoAnswer(fmt.Sprintf("its JSON passed the limit of %d KB", MaxOutputBytes>>10))
 	case looksLikeJSON && (h.BlockOnFailure || !addsContext):
 		return h.Failure("its JSON is not valid: " + words.Line(err.Error()))
 	case addsContext:

@@ -22,7 +22,6 @@ func TestARefusalHoldsHoweverItIsPrinted(t *testing.T) {
 		`{"decision":"block","reason":["a"]}`:                                                        0,
 		"Welcome!\n" + `{"decision":"block"}`:                                                        0,
 		`{"decision":"block"}`:                                                                       1,
-		`{"reason":"` + strings.Repeat("x", MaxOutputBytes):                                          0,
 	} {
 		if r := h.Rule(call("bash", "{}"), status, stdout, ""); r.Block == "" || r.Allow {
 			t.Errorf("%.100s: got %+v", stdout, r)

@@ -4,7 +4,9 @@
 package skill
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,11 +22,14 @@ type Library struct {
 	Skills   wire.Entries // commands too
 	Profiles wire.Entries
 	Skipped  []string // what is left out, and why
+
+	broken []wire.Skipped // the files that would have had a name first
 }
 
 // New adds the built-ins to what a catalog has.
 func New(c wire.Catalog) Library {
 	all := slices.Clone(c.Entries)
+	var broken []wire.Skipped
 	for _, b := range builtins {
 		b.Path, b.Scope = Builtin, wire.Global
 		if i := slices.IndexFunc(all, func(e wire.Entry) bool { return e.Name == b.Name && e.Kind.Namespace() == b.Kind }); i >= 0 {
@@ -33,14 +38,26 @@ func New(c wire.Catalog) Library {
 			all = append(all, b)
 		}
 	}
-	l := Library{Skills: all.Of(wire.Skill), Profiles: all.Of(wire.Profile)}
+	for _, s := range c.Skipped {
+		// A broken file may have guards, so another of its name must not be used in its place.
+		if s.Name != "" && s.Kind != wire.Memory {
+			broken = append(broken, s)
+		}
+	}
+	for i, e := range all {
+		all[i].Unusable = cmp.Or(e.Unusable, displacedBy(broken, e))
+	}
+	l := Library{broken: broken, Skills: all.Of(wire.Skill), Profiles: all.Of(wire.Profile)}
 	for _, s := range c.Skipped {
 		if s.Kind != wire.Memory {
 			l.Skipped = append(l.Skipped, s.Reason)
 		}
 	}
 	for _, e := range all {
-		for _, text := range slices.Concat(e.Tools, e.Disallowed) {
+		if why := guardReport(e); why != "" && len(l.Skipped) < wire.MaxSkipped {
+			l.Skipped = append(l.Skipped, why)
+		}
+		for _, text := range e.Tools {
 			if _, err := permit.ParseRule(text); err != nil && (e.Subagent || e.Kind == wire.Profile) && len(l.Skipped) < wire.MaxSkipped {
 				l.Skipped = append(l.Skipped, fmt.Sprintf("%.200s: one of its tools, since %.300s", e.Path, err))
 			}
@@ -55,10 +72,17 @@ func Open(ctx context.Context, w workspace.Workspace) (Library, error) {
 	return New(catalog), err
 }
 
-// Load returns one of a library's entries with its body.
+// Load returns one of a library's entries with its body, unless it has a guard that would not hold.
 func Load(ctx context.Context, w workspace.Workspace, e wire.Entry) (wire.Document, error) {
+	if err := CheckGuards(e); err != nil {
+		return wire.Document{}, err
+	}
 	if e.Path != Builtin {
-		return workspace.Call(ctx, w, wire.Borrow, wire.PathArgs{Path: e.Path})
+		d, err := workspace.Call(ctx, w, wire.Borrow, wire.PathArgs{Path: e.Path})
+		if err != nil {
+			return d, err
+		}
+		return d, CheckGuards(d.Entry) // the file may have changed since it was listed
 	}
 	body, err := bodies.ReadFile("builtin/" + e.Name + ".md")
 	return wire.Document{Entry: e, Body: strings.TrimSpace(string(body))}, err
@@ -68,6 +92,9 @@ func Load(ctx context.Context, w workspace.Workspace, e wire.Entry) (wire.Docume
 func (l Library) Profile(ctx context.Context, w workspace.Workspace, name string) (wire.Document, error) {
 	if e, ok := l.Profiles.Find(name); ok {
 		return Load(ctx, w, e)
+	}
+	if why := displacedBy(l.broken, wire.Entry{Kind: wire.Profile, Name: wire.EntryName(name)}); why != "" {
+		return wire.Document{}, errors.New(why)
 	}
 	if e, ok := foreign.Find(name); ok {
 		return wire.Document{Entry: e}, nil

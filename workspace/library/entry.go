@@ -118,6 +118,7 @@ func readTerms(h *frontmatter.Header, e *wire.Entry) {
 	}
 	e.Disallowed, _ = h.List("disallowed-tools")
 	e.Model, e.Effort, e.ReadOnly = h.Text("model"), h.Text("effort"), h.Bool("read-only", false)
+	readGuards(h, e)
 	if e.Kind == wire.Profile {
 		return
 	}

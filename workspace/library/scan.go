@@ -240,7 +240,7 @@ func (s *scan) file(src source) {
 	case errors.Is(err, errNoEntry):
 		return
 	case err != nil:
-		s.skipFile(src.kind, d.File, err)
+		s.skipFile(wire.Skipped{Kind: src.kind, File: d.File, Name: s.freeName(src, d.Name)}, err)
 		return
 	case len(s.found) == wire.MaxEntries || s.size+d.Size() > wire.MaxCatalogBytes:
 		s.skip(src.kind, fmt.Errorf("%s is not read to its end, at the limit of %d entries or %d MB of front matter", s.Name(src.dir), wire.MaxEntries, wire.MaxCatalogBytes>>20))
@@ -256,11 +256,23 @@ func (s *scan) file(src source) {
 	s.catalog.Entries = append(s.catalog.Entries, d.Entry)
 }
 
-func (s *scan) skip(kind wire.EntryKind, why error) { s.skipFile(kind, wire.Location{}, why) }
+func (s *scan) skip(kind wire.EntryKind, why error) { s.skipFile(wire.Skipped{Kind: kind}, why) }
+
+// freeName returns the name that a file which cannot be used would have had, or "" if another has it already.
+func (s *scan) freeName(src source, declared string) string {
+	name := declared
+	if name == "" {
+		name = strings.TrimPrefix(src.from+":"+wire.EntryName(src.name), ":")
+	}
+	if _, taken := s.named[entryKey{src.kind.Namespace(), name}]; taken || src.loose || wire.CheckName(name) != nil {
+		return ""
+	}
+	return name
+}
 
 // skipFile is skip for a reason that may quote a file.
-func (s *scan) skipFile(kind wire.EntryKind, file wire.Location, why error) {
-	skipped := wire.Skipped{Kind: kind, File: file, Reason: fmt.Sprintf("%.*s", wire.MaxReasonLength, why)}
+func (s *scan) skipFile(skipped wire.Skipped, why error) {
+	skipped.Reason = fmt.Sprintf("%.*s", wire.MaxReasonLength, why)
 	if len(s.catalog.Skipped) == wire.MaxSkipped-1 {
 		skipped.Reason = fmt.Sprintf("further files, past the limit of %d reasons", wire.MaxSkipped)
 	}

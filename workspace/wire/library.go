@@ -53,6 +53,8 @@ type Skipped struct {
 	Kind   EntryKind `json:"kind"`
 	Reason string    `json:"reason"`
 	File   Location  `json:"file,omitzero"` // if Reason may quote it
+	// Name is the one that the file would have had, unless an entry of higher precedence has it.
+	Name string `json:"name,omitempty"`
 }
 
 // An EntryKind is what an entry is for.
@@ -102,8 +104,13 @@ type Entry struct {
 	Restricted bool     `json:"restricted,omitempty"`
 	Disallowed []string `json:"disallowed,omitempty"`
 	ReadOnly   bool     `json:"read_only,omitempty"`
+	Mode       string   `json:"mode,omitempty"` // its permissionMode, as it was written
 	Model      string   `json:"model,omitempty"`
 	Effort     string   `json:"effort,omitempty"`
+
+	// Hooks says that it has some, which are not run. Unusable, if set, is why it may not be used.
+	Hooks    bool   `json:"hooks,omitempty"`
+	Unusable string `json:"unusable,omitempty"`
 
 	// Subagent means that a skill runs in one, which has the profile Agent if that is set.
 	Subagent  bool   `json:"subagent,omitempty"`
@@ -118,7 +125,7 @@ type Entry struct {
 // Size returns the bytes of text in an entry.
 func (e Entry) Size() (n int) {
 	for _, text := range slices.Concat(e.Shadows, e.Tools, e.Disallowed,
-		[]string{e.Name, e.Alias, e.Description, string(e.Scope), e.Path, e.Stamp, e.Model, e.Effort, e.Agent, e.Hint, e.Type}) {
+		[]string{e.Name, e.Alias, e.Description, string(e.Scope), e.Path, e.Stamp, e.Model, e.Effort, e.Agent, e.Hint, e.Type, e.Mode, e.Unusable}) {
 		n += len(text) + 1
 	}
 	return n

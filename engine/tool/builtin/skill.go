@@ -45,7 +45,8 @@ func useSkill(ctx context.Context, env tool.Env, args skillArgs) (tool.Action, e
 	}
 	text, err := skill.Render(d, string(args.Arguments))
 	if text = prompt.Inert(text); err != nil || !d.Subagent {
-		a.Run = giving(tool.Result{Text: text, Brief: count(strings.Count(d.Body, "\n")+1, "line", "lines"), Standing: true})
+		brief := count(strings.Count(d.Body, "\n")+1, "line", "lines")
+		a.Run = giving(tool.Result{Text: text, Brief: brief, Standing: true, Denies: d.Disallowed})
 		return a, err
 	}
 	profile, err := findProfile(ctx, env, d.Agent)
@@ -55,7 +56,7 @@ func useSkill(ctx context.Context, env tool.Env, args skillArgs) (tool.Action, e
 	if d.Agent == "" {
 		profile.Entry = e
 	}
-	if started := subagentAccess(profile.Entry); env.Guarded != nil && env.Guarded(started) {
+	if started := subagentAccess(profile.Entry); env.Guarded(started) {
 		a.Also = append(a.Also, started)
 	}
 	return a, err

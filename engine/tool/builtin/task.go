@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"hearth/engine/permit"
@@ -64,9 +65,11 @@ func findProfile(ctx context.Context, env tool.Env, name string) (wire.Document,
 
 // taskFor returns the terms that a profile and a skill set together. Either may be zero.
 func taskFor(profile wire.Document, s wire.Entry) tool.Task {
+	mode := skill.Mode(profile.Entry, s)
 	return tool.Task{
 		Name: cmp.Or(s.Name, profile.Name), Instructions: profile.Body,
-		Tools: skill.Tools(profile.Entry, s), ReadOnly: profile.ReadOnly || s.ReadOnly,
+		Tools: skill.Tools(profile.Entry, s), ReadOnly: profile.ReadOnly || s.ReadOnly || mode == permit.ModePlan,
+		Denied: slices.Concat(profile.Disallowed, s.Disallowed), Mode: mode,
 		Model: cmp.Or(s.Model, profile.Model), Effort: cmp.Or(s.Effort, profile.Effort),
 	}
 }

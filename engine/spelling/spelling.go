@@ -1,13 +1,14 @@
-package config
+// Package spelling finds the name that a mistyped one was meant to be.
+package spelling
 
 import (
 	"slices"
 	"strings"
 )
 
-// nearest returns the known name that name was most likely meant to be. One
+// Nearest returns the known name that name was most likely meant to be. One
 // with the same last part wins: the key is then merely in the wrong table.
-func nearest(name string, known []string) string {
+func Nearest(name string, known []string) string {
 	last := func(key string) string { return key[strings.LastIndexByte(key, '.')+1:] }
 	cost := func(key string) int { return min(2*distance(name, key), 2*distance(last(name), last(key))+1) }
 	return slices.MinFunc(known, func(a, b string) int { return cost(a) - cost(b) })
@@ -33,8 +34,8 @@ func distance(a, b string) int {
 	return row[len(b)]
 }
 
-// resembles reports whether name is known, or so like it that it must be a slip of the hand.
-func resembles(name, known string) bool {
+// Resembles reports whether name is known, or so like it that it must be a slip of the hand.
+func Resembles(name, known string) bool {
 	sorted := func(text string) string { return string(slices.Sorted(slices.Values([]byte(text)))) }
 	slips := distance(name, known)
 	return slips <= 1 || slips == 2 && (len(known) >= 6 || sorted(name) == sorted(known))

@@ -1,0 +1,76 @@
+package tool
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"hearth/engine/permit"
+	"hearth/engine/spelling"
+)
+
+// foreignTools are those of Claude Code and Reasonix that Hearth lacks, in lower case.
+// A guard on one holds, since nothing can call it.
+var foreignTools = strings.Fields(`
+	websearch powershell lsp cd monitor workflow artifact projects toolsearch sendmessage sendusermessage listagents
+	enterplanmode exitplanmode enterworktree exitworktree taskcreate taskget tasklist taskupdate taskoutput taskstop
+	bashoutput killshell killbash todoread croncreate crondelete cronlist schedulewakeup remotetrigger pushnotification
+	listmcpresourcestool readmcpresourcetool readmcpresourcedirtool setgoal teamcreate teamdelete endconversation
+	web_search bash_output kill_shell wait complete_step parallel_tasks install_skill forget`)
+
+// IsForeign reports whether a name is that of a tool which Claude Code or Reasonix has, and Hearth lacks.
+func IsForeign(name string) bool { return slices.Contains(foreignTools, strings.ToLower(name)) }
+
+// ruleTools lists what a permission rule can name.
+func ruleTools() []string {
+	names := []string{"bash", "read", "edit", "webfetch", "memory"}
+	for _, spec := range Specs() {
+		names = append(names, spec.Name)
+	}
+	return names
+}
+
+// patternless are the tools whose calls have no path, command or name for a rule's pattern to match.
+var patternless = []string{"ask", "job", "recall", "todo_write", "update_goal", "use_tool"}
+
+// looksIntoOpaqueCalls reports whether a rule has a pattern, and its tool's calls have nothing for one to match.
+func looksIntoOpaqueCalls(rule permit.Rule) bool {
+	return rule.HasPattern() && rule.Parameter() == "" && (slices.Contains(patternless, rule.Tool()) || IsRemote(rule.Tool()))
+}
+
+// CheckGuard says why a deny or ask rule would let through what it is plainly meant to stop.
+func CheckGuard(rule permit.Rule) error {
+	name := rule.Tool()
+	switch meant := nearestTool(name); {
+	case IsForeign(name):
+	case looksIntoOpaqueCalls(rule):
+		return fmt.Errorf("%.200q cannot be kept, since a rule cannot look into that tool's calls; name the tool alone", rule)
+	case meant != "" && (rule.HasPattern() || spelling.Resembles(name, meant)):
+		return fmt.Errorf("%.200q names no tool; did you mean %s? If not, remove it", rule, meant)
+	}
+	return nil
+}
+
+// nearestTool returns "" if a rule's name may be some tool's, and else the name that is most like it.
+func nearestTool(name string) string {
+	if known := ruleTools(); !slices.Contains(known, name) && !IsRemote(name) && !strings.Contains(name, "*") {
+		return spelling.Nearest(name, append(known, "write", "agent"))
+	}
+	return ""
+}
+
+// WhyUnmatched returns why a rule matches no call, and how to mend it. Both are "" if it can match one.
+func WhyUnmatched(rule permit.Rule) (why, fix string) {
+	name := rule.Tool()
+	switch meant := nearestTool(name); {
+	case IsForeign(name):
+		return "Hearth has no such tool", "keep it for the agent that has one, or remove it"
+	case meant != "":
+		return "there is no such tool", "did you mean " + meant + "?"
+	case looksIntoOpaqueCalls(rule):
+		return "a rule cannot look into that tool's calls", "name the tool alone"
+	case name == "bash" && slices.Contains([]string{"dangerouslyDisableSandbox", "description"}, rule.Parameter()):
+		return "Hearth's bash has no such argument", "keep it for Claude Code, or remove it"
+	}
+	return rule.Flaw()
+}
