@@ -105,3 +105,20 @@ func TestANamedEncodingHoldsForEveryToolAfterAMoveAndARestart(t *testing.T) {
 	h.turn(id, "edit")
 	equal(h, "the file", h.read("new/a.go"), "package a\n// \xc7\xd1 \xb1\xdb\n")
 }
+
+func TestAMaskedDiffIsApprovedAsItsRealChange(t *testing.T) {
+	h := newHarness(t, sim.Steps(sim.Use("edit_file", `{"path":"f","old_string":"one","new_string":"uno"}`), sim.Say("Done.")))
+	h.secrets.Store(user+"/KEY", "first-value-0001")
+	h.must(second(h.ImportConfig("config", []byte("[env]\nKEY = \"${KEY}\"\n"))))
+	h.write("f", "one first-value-0001\n")
+	id := h.submit("", "go", event.Options{})
+	h.contains(h.awaitRequest(id, 1).Diff, "+uno [secret KEY]")
+
+	// The value changes in the file and in the store, so the diff that a person sees stays the same.
+	h.secrets.Store(user+"/KEY", "other-value-0002")
+	h.write("f", "one other-value-0002\n")
+	h.approve(id, 1)
+	h.approve(id, 2)
+	h.rest(id, state.Idle)
+	equal(h, "the file", h.read("f"), "uno other-value-0002\n")
+}

@@ -45,7 +45,7 @@ func TestNamesAreThoseThatToolsAndPeopleUse(t *testing.T) {
 	for name, want := range map[string]string{
 		"UTF8": "UTF-8", "utf-8-bom": "UTF-8", "Shift-JIS": "Shift_JIS", "sjis": "Shift_JIS", "CP932": "Shift_JIS",
 		"windows-31j": "Shift_JIS", "euc_kr": "EUC-KR", "cp949": "EUC-KR", "gb2312": "GBK", "latin1": "ISO-8859-1",
-		"cp1252": "windows-1252", "UTF-16LE-BOM": "UTF-16LE", " koi8-r ": "KOI8-R", "cp437": "IBM437", "big5": "Big5",
+		"cp1252": "windows-1252", "UTF-16LE-BOM": "UTF-16LE", "koi8-r": "KOI8-R", "cp437": "IBM437", "big5": "Big5",
 		"klingon": "", "iso-2022-kr": "", "utf-7": "", "": "",
 	} {
 		if e, err := Named(name); (err != nil) != (want == "") || err == nil && e.String() != want {

@@ -80,10 +80,11 @@ func textual(kind string) bool {
 
 // decode goes by a byte order mark, then the header, then a meta element. With none of them the body is UTF-8.
 func decode(raw []byte, contentType string, isHTML bool) string {
-	encoding, name, declared := htmlcharset.DetermineEncoding(raw, contentType)
+	encoding, _, declared := htmlcharset.DetermineEncoding(raw, contentType)
 	if !declared && isHTML {
 		// Without a meta element the library guesses, but it always says UTF-8 of a text that is UTF-8 and not all ASCII.
 		head := "é " + strings.ToValidUTF8(string(raw[:min(len(raw), sniffBytes)]), "")
+		var name string
 		encoding, name, _ = htmlcharset.DetermineEncoding([]byte(head), contentType)
 		declared = !strings.HasPrefix(name, "utf-")
 	}

@@ -76,6 +76,9 @@ func (l *Library) Remember(p instruct.Places, fact wire.Fact) (string, error) {
 	if err = cmp.Or(err, own.create(p)); err != nil {
 		return "", err
 	}
+	if err := keepReplaced(p, path); err != nil {
+		return "", err
+	}
 	if err := edit.Save(path, fmt.Appendf(nil, "---\n%s---\n\n%s\n", header, fact.Body), 0o666); err != nil {
 		return "", edit.Explain(p.Name(path), err)
 	}
@@ -95,6 +98,11 @@ func (l *Library) Forget(p instruct.Places, args wire.ForgetArgs) (removed []str
 	for _, f := range facts {
 		if f.root != p.Home && !args.Anywhere {
 			continue
+		}
+		if !args.Anywhere { // a person who removes a fact means it to be gone
+			if err := keepReplaced(p, f.path); err != nil {
+				return nil, err
+			}
 		}
 		if err := os.Remove(f.path); err != nil {
 			return nil, edit.Explain(f.Path, err)
