@@ -8,7 +8,7 @@ import (
 	"hearth/engine/provider/sim"
 )
 
-func (h *host) lacks(name string) {
+func (h *host) neverMade(name string) {
 	h.Helper()
 	if _, err := os.Lstat(h.ada.Workspace(name)); err == nil {
 		h.Errorf("%s exists", name)
@@ -30,7 +30,7 @@ func TestClaudeCodesDenyRulesHoldInAFileWithCommentsAndABrokenOneStartsNoTurn(t 
 	requests := h.model.Requests()
 	results := requests[len(requests)-1].Said("tool")
 	equal(h, "refusals in "+results, strings.Count(results, "Refused by the permission rule"), 4)
-	h.lacks("infra/main.tf")
+	h.neverMade("infra/main.tf")
 	equal(h, "what no rule denies", h.read("app/infra/ok"), "x")
 	h.contains(h.ada.Run("doctor").Stdout, "config.never_matches", "Bash(git:* push)")
 
@@ -52,7 +52,7 @@ func TestTheBlockingHooksAndModesOfClaudeCodeAndReasonixHold(t *testing.T) {
 		r := h.expect(h.ada.Run("run --mode auto go"), status)
 		requests := h.model.Requests()
 		h.contains(r.Stderr+requests[len(requests)-1].Said("tool"), parts...)
-		h.lacks("ran")
+		h.neverMade("ran")
 	}
 	const agent = `{"matcher":"Agent","hooks":[{"type":"command","command":"echo no subagents >&2; exit 2"}]}`
 	run(".claude/settings.json", `{"hooks":{
