@@ -14,6 +14,7 @@ import (
 	"hearth/engine/state"
 	"hearth/engine/tool"
 	"hearth/workspace"
+	"hearth/workspace/panics"
 )
 
 // maxResultBytes bounds what a call adds to the conversation. The tools stay
@@ -226,6 +227,7 @@ func (t *turn) perform(ctx context.Context, at site, c state.Call, action tool.A
 func graceful(parent context.Context, grace func() time.Duration) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
 	stop := context.AfterFunc(parent, func() {
+		defer panics.Handle(cancel)
 		if errors.Is(context.Cause(parent), ErrShutdown) {
 			select {
 			case <-time.After(grace()):

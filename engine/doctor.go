@@ -13,6 +13,7 @@ import (
 	"hearth/engine/prompt"
 	"hearth/engine/tool"
 	"hearth/engine/words"
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -53,7 +54,10 @@ func together(ctx context.Context, examinations ...func(context.Context) []Findi
 	results := make([][]Finding, len(examinations))
 	var running sync.WaitGroup
 	for i, examine := range examinations {
-		running.Go(func() { results[i] = examine(ctx) })
+		running.Go(func() {
+			defer panics.Handle(func(err error) { results[i] = []Finding{CheckFailed(err)} })
+			results[i] = examine(ctx)
+		})
 	}
 	running.Wait()
 	return slices.Concat(results...)

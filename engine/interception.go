@@ -20,6 +20,7 @@ import (
 	"hearth/engine/state"
 	"hearth/engine/tool"
 	"hearth/workspace"
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -92,7 +93,13 @@ func (s site) locate(subject intercept.Subject) intercept.Subject {
 // lingering returns a context that ends a while after parent does.
 func lingering(parent context.Context, while time.Duration) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(parent))
-	stop := context.AfterFunc(parent, func() { time.AfterFunc(while, func() { cancel(context.Cause(parent)) }) })
+	stop := context.AfterFunc(parent, func() {
+		defer panics.Log()
+		time.AfterFunc(while, func() {
+			defer panics.Log()
+			cancel(context.Cause(parent))
+		})
+	})
 	return ctx, func() { stop(); cancel(nil) }
 }
 
