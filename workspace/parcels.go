@@ -24,8 +24,6 @@ const (
 	parcelSlack  = 2 << 30
 	// entryCost is about what a header takes, beside its names.
 	entryCost = 1536
-	// minRate is the bytes a second that a worker must send, or a trickle would hold a backup up for ever.
-	minRate = 16 << 10
 	// settleTimeout is how long a worker has to finish once it has all of a parcel.
 	settleTimeout = 30 * time.Minute
 	// maxRemarks and maxRemark bound a listing of a worker's.
@@ -83,20 +81,20 @@ func (w Workspace) Pack(ctx context.Context, take func(*tar.Header, io.Reader) e
 }
 
 // paced returns the function that reads a stream's frames, and cancels once the worker
-// is callTimeout behind minRate. Only the worker is timed: the reader may be a slow pipe.
+// is callTimeout behind wire.MinPackRate. Only the worker is timed: the reader may be a slow pipe.
 func paced(ctx context.Context, cancel context.CancelCauseFunc, stream net.Conn) func() (wire.Kind, []byte, error) {
 	patience := callTimeout
 	return func() (wire.Kind, []byte, error) {
 		start := time.Now()
 		stalled := time.AfterFunc(patience, func() {
-			cancel(fmt.Errorf("the worker fell %s behind %s a second, which is the limit", callTimeout, disk.Size(minRate)))
+			cancel(fmt.Errorf("the worker fell %s behind %s a second, which is the limit", callTimeout, disk.Size(wire.MinPackRate)))
 		})
 		defer stalled.Stop()
 		kind, payload, err := wire.ReadFrame(stream)
 		if err != nil || ctx.Err() != nil {
 			return 0, nil, broken(ctx, err)
 		}
-		patience = min(patience-time.Since(start)+time.Duration(len(payload))*time.Second/minRate, callTimeout)
+		patience = min(patience-time.Since(start)+time.Duration(len(payload))*time.Second/wire.MinPackRate, callTimeout)
 		return kind, payload, nil
 	}
 }

@@ -61,10 +61,10 @@ type Holding struct {
 	Problem string `json:"problem,omitempty"`
 }
 
-// Whole reports whether no file is left out.
+// Whole reports whether no file is left out, and none may be corrupt.
 func (r Report) Whole() bool {
 	for _, h := range r.Users {
-		if h.Problem != "" || len(h.Missed.Names) > 0 {
+		if h.Problem != "" || len(h.Missed.Names) > 0 || len(h.Changed.Names) > 0 {
 			return false
 		}
 	}
@@ -84,7 +84,7 @@ func (r Report) Remarks() (lines []string) {
 			lines = append(lines, fmt.Sprintf("some files of %s are NOT in the backup: %s", h.User, h.Missed))
 		}
 		if len(h.Changed.Names) > 0 {
-			lines = append(lines, fmt.Sprintf("some files of %s changed while they were read, so their copies may be torn: %s", h.User, h.Changed))
+			lines = append(lines, fmt.Sprintf("some files of %s kept changing while they were read, so their copies may be CORRUPT: %s", h.User, h.Changed))
 		}
 	}
 	return lines

@@ -31,7 +31,7 @@ import (
 )
 
 const (
-	// incomplete is the exit status of a backup that is sound, but lacks some users' files.
+	// incomplete is the exit status of a backup that is sound, but lacks a good copy of some users' files.
 	incomplete exitStatus = 3
 	// readerPatience is how long the server waits for a backup's reader to take more.
 	readerPatience = 10 * time.Minute

@@ -19,6 +19,9 @@ func workerCommand() *cobra.Command {
 	relay := cmd.Flags().Bool("remote", false, "serve a daemon on another host; DIR holds a folder for each user")
 	cmd.PreRunE = func(*cobra.Command, []string) error { return shedPortCapability() }
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if isHelper, err := worker.ServeIfHelper(); isHelper {
+			return err
+		}
 		if !*relay {
 			return worker.Main(args[0])
 		}

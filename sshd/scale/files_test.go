@@ -18,6 +18,7 @@ import (
 	"hearth/workspace/instruct"
 	"hearth/workspace/library"
 	"hearth/workspace/outline"
+	"hearth/workspace/outline/syntax"
 	"hearth/workspace/search"
 	"hearth/workspace/wire"
 	"hearth/workspace/workspacetest"
@@ -111,7 +112,7 @@ func BenchmarkScaleReading(b *testing.B) {
 		return expect(!search.Ignores{}.Enter(filepath.Dir(path)).Ignored(path, false), nil)
 	}
 	index := func(b *testing.B, t search.Tree) error {
-		found, err := new(outline.Index).Find(b.Context(), t, "F7")
+		found, err := (&outline.Index{Parser: syntax.RunGrammar}).Find(b.Context(), t, "F7")
 		return expect(len(found.Hits) > 0, err)
 	}
 	indexFile := func(b *testing.B, path string, _ int) error {

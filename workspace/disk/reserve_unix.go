@@ -8,6 +8,14 @@ import (
 	"syscall"
 )
 
+// Space returns the free bytes of the disk that holds dir, and its size.
+func Space(dir string) (free, size int64, err error) {
+	var volume syscall.Statfs_t
+	err = syscall.Statfs(dir, &volume)
+	block := int64(volume.Bsize) //nolint:unconvert // the types differ between systems
+	return int64(volume.Bavail) * block, int64(volume.Blocks) * block, err
+}
+
 // room returns the bytes that would be free without the reserve.
 func (r Reserve) room() (int64, error) {
 	var volume syscall.Statfs_t

@@ -109,13 +109,16 @@ func (x *Index) refresh(ctx context.Context, path, needed string) *entry {
 	if needed != "" && !strings.Contains(strings.ToLower(text), needed) {
 		return nil
 	}
-	if e.table, e.skipped = tabulate(ctx, path, text); ctx.Err() != nil {
+	if e.table, e.skipped = x.tabulate(ctx, path, text); ctx.Err() != nil {
 		return nil
+	}
+	if errors.Is(e.skipped, syntax.ErrUnavailable) { // the cause may pass without the file changing
+		e.settled, e.sum = false, 0
 	}
 	return e
 }
 
-func tabulate(ctx context.Context, path, text string) (t table, err error) {
+func (x *Index) tabulate(ctx context.Context, path, text string) (t table, err error) {
 	// This runs outside the call's goroutine, where a panic would end the worker and all the user's jobs.
 	defer func() {
 		if r := recover(); r != nil {
@@ -130,7 +133,7 @@ func tabulate(ctx context.Context, path, text string) (t table, err error) {
 	case l == syntax.JavaScript && minified(path, text):
 		return t, errMinified
 	default:
-		symbols, err := syntax.Symbols(ctx, l, text)
+		symbols, err := x.Parser.Symbols(ctx, l, text)
 		return newTable(symbols), err
 	}
 }

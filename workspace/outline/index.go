@@ -35,8 +35,10 @@ const (
 	batchSize = 256
 )
 
-// An Index caches the symbols of files. Its zero value is ready, and safe for concurrent use.
+// An Index caches the symbols of files. It is ready once Parser is set, and is safe for concurrent use.
 type Index struct {
+	Parser syntax.Parser
+
 	once sync.Once
 	// turn is held for a whole scan, and guards all below. Calls made together
 	// mostly want the same files, so the second does best to wait for the first.

@@ -27,7 +27,7 @@ type project struct {
 
 func newProject(t *testing.T, files map[string]string) project {
 	dir := t.TempDir()
-	p := project{&Index{}, t, search.Tree{Workspace: dir, Start: dir}}
+	p := project{&Index{Parser: syntax.RunGrammar}, t, search.Tree{Workspace: dir, Start: dir}}
 	p.once.Do(p.init)
 	for name, text := range files {
 		p.write(name, text)
@@ -209,13 +209,13 @@ func BenchmarkSearchGoSource(b *testing.B) {
 			b.Fatal(found, err)
 		}
 	}
-	x := &Index{}
+	x := &Index{Parser: syntax.RunGrammar}
 	b.Run("first", func(b *testing.B) {
 		var before, after runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&before)
 		loop(b, func() {
-			x = &Index{}
+			x = &Index{Parser: syntax.RunGrammar}
 			find(b, x, "ListenAndServe")
 			x.idle.Stop()
 		})

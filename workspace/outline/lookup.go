@@ -25,7 +25,7 @@ func isFolder(path string) bool {
 // Outline returns all the symbols of a file, or the outer ones of each file in a folder.
 func (x *Index) Outline(ctx context.Context, t search.Tree) (wire.Outlines, error) {
 	if !isFolder(t.Start) {
-		return outlineFile(ctx, t)
+		return x.outlineFile(ctx, t)
 	}
 	found := wire.Outlines{Folder: true}
 	gaps, err := x.scan(ctx, t, "", func(name string, symbols table) bool {
@@ -40,9 +40,9 @@ func (x *Index) Outline(ctx context.Context, t search.Tree) (wire.Outlines, erro
 	return found, err
 }
 
-func outlineFile(ctx context.Context, t search.Tree) (wire.Outlines, error) {
+func (x *Index) outlineFile(ctx context.Context, t search.Tree) (wire.Outlines, error) {
 	name := relative(t, t.Start)
-	f, err := load(ctx, t.Start, name)
+	f, err := x.load(ctx, t.Start, name)
 	if err != nil {
 		return wire.Outlines{}, err
 	}
@@ -118,7 +118,7 @@ func (x *Index) Find(ctx context.Context, t search.Tree, text string) (wire.Symb
 		})
 	} else {
 		name := relative(t, t.Start)
-		f, err := load(ctx, t.Start, name)
+		f, err := x.load(ctx, t.Start, name)
 		if err != nil {
 			return found, err
 		}

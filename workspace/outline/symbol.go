@@ -24,7 +24,7 @@ const (
 )
 
 // load parses a file that was asked for by name. That is quick, so it is never cached.
-func load(ctx context.Context, path, name string) (*syntax.File, error) {
+func (x *Index) load(ctx context.Context, path, name string) (*syntax.File, error) {
 	var encodings declared.Finder
 	raw, err := edit.Load(path, name, maxFileSize)
 	switch {
@@ -37,14 +37,14 @@ func load(ctx context.Context, path, name string) (*syntax.File, error) {
 	default:
 		var f *syntax.File
 		text := charset.Show(string(encodings.UTF8(path, raw)))
-		if f, err = parse(ctx, path, text); err == nil {
+		if f, err = x.parse(ctx, path, text); err == nil {
 			return f, nil
 		}
 	}
 	return nil, fmt.Errorf("%s: %w; use grep and read_file", name, err)
 }
 
-func parse(ctx context.Context, path, text string) (*syntax.File, error) {
+func (x *Index) parse(ctx context.Context, path, text string) (*syntax.File, error) {
 	l := syntax.Detect(path, text)
 	switch {
 	case l == "":
@@ -53,12 +53,12 @@ func parse(ctx context.Context, path, text string) (*syntax.File, error) {
 	case len(text) > maxFileSize:
 		return nil, errHuge
 	}
-	return syntax.Parse(ctx, l, text)
+	return x.Parser.Parse(ctx, l, text)
 }
 
 // Read returns the source of a symbol, with its doc comment.
-func Read(ctx context.Context, path string, args wire.ReadSymbolArgs) (wire.Excerpt, error) {
-	f, err := load(ctx, path, args.Path)
+func (x *Index) Read(ctx context.Context, path string, args wire.ReadSymbolArgs) (wire.Excerpt, error) {
+	f, err := x.load(ctx, path, args.Path)
 	if err != nil {
 		return wire.Excerpt{}, err
 	}
@@ -70,28 +70,28 @@ func Read(ctx context.Context, path string, args wire.ReadSymbolArgs) (wire.Exce
 		return wire.Excerpt{}, fmt.Errorf("%s changed while it was being read; try again", args.Path)
 	}
 	first, text := f.Source(f.Definitions[i])
-	x, size := wire.Excerpt{First: first}, 0
+	excerpt, size := wire.Excerpt{First: first}, 0
 	for line := range strings.Lines(args.Secrets.Hide(text)) {
-		if x.More = len(x.Lines) == maxLines || size > maxReadBytes; x.More {
+		if excerpt.More = len(excerpt.Lines) == maxLines || size > maxReadBytes; excerpt.More {
 			break
 		}
 		if line = strings.TrimSuffix(line, "\n"); len(line) > maxLineBytes {
 			line = fmt.Sprintf("%s… [cut at the limit of %d bytes]", line[:maxLineBytes], maxLineBytes)
 		}
-		x.Lines, size = append(x.Lines, strings.ToValidUTF8(line, "\uFFFD")), size+len(line)
+		excerpt.Lines, size = append(excerpt.Lines, strings.ToValidUTF8(line, "\uFFFD")), size+len(line)
 	}
-	return x, nil
+	return excerpt, nil
 }
 
 // Delete removes one definition from a file.
-func Delete(ctx context.Context, path string, args wire.DeleteSymbolArgs) (wire.SymbolDeletion, error) {
+func (x *Index) Delete(ctx context.Context, path string, args wire.DeleteSymbolArgs) (wire.SymbolDeletion, error) {
 	var done wire.SymbolDeletion
 	q, err := parseQuery(args.Secrets.Reveal(args.Query))
 	if err != nil {
 		return done, err
 	}
 	done.Change, err = edit.Transform(path, args.Target, func(text string) (string, error) {
-		f, err := parse(ctx, path, text)
+		f, err := x.parse(ctx, path, text)
 		if err != nil {
 			return "", fmt.Errorf("%w; use delete_range or edit_file", err)
 		}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -20,9 +21,11 @@ import (
 )
 
 const (
-	// A file of up to maxHeld is read whole, up to rereads times, until it holds still.
-	maxHeld = 4 << 20
-	rereads = 3
+	// maxReplacements bounds the attempts at a name that keeps getting another kind of thing.
+	maxReplacements = 3
+	// maxStall is how far the packer lets itself fall behind [wire.MinPackRate] by waiting for files that are in use.
+	// The daemon gives up at 2 minutes.
+	maxStall = 90 * time.Second
 	// maxHoles bounds the zeros that stand for a parcel's holes, which cost their owner no disk.
 	maxHoles = 1 << 30
 	maxNames = 20
@@ -37,22 +40,60 @@ type linked struct {
 }
 
 type packer struct {
-	ctx    context.Context
-	out    *tar.Writer
-	buffer []byte
-	linked map[inode]linked
-	holes  int64
-	packed wire.Packed
-	err    error // ends the parcel; what is wrong with one file does not
+	ctx     context.Context
+	folders Folders
+	copier  DatabaseCopier
+	out     *tar.Writer
+
+	buffer, spare []byte
+	linked        map[inode]linked
+	holes         int64
+	stalled       time.Duration // how far stalls have put it behind [wire.MinPackRate]
+	packed        wire.Packed
+	err           error // ends the parcel; what is wrong with one file does not
+}
+
+// A directory is an open folder whose entries are being packed.
+type directory struct {
+	fd         int
+	names      []string    // as they were listed, in the order of [compare]
+	repository *repository // the nearest git folder that holds it, or nil
+	omitted    []string    // the names of files that are not to be packed
+	whenPacked []func()    // run after its last entry
+}
+
+func (d *directory) lists(name string) bool {
+	_, found := slices.BinarySearchFunc(d.names, name, compare)
+	return found
+}
+
+func (d *directory) omit(name string) {
+	if d.lists(name) {
+		d.omitted = append(d.omitted, name)
+	}
+}
+
+// stamp returns the stamp of a regular file below the folder, or zero if there is none.
+func (d *directory) stamp(path string) disk.Stamp {
+	var st unix.Stat_t
+	if unix.Fstatat(d.fd, path, &st, unix.AT_SYMLINK_NOFOLLOW) != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
+		return disk.Stamp{}
+	}
+	stamp := contentStamp(&st)
+	stamp.Inode = st.Ino
+	return stamp
 }
 
 // Pack writes the parcel of some folders. It follows no link in them, and passes
 // over sockets, pipes, devices, what is mounted read-only, and what vanishes meanwhile.
-func Pack(ctx context.Context, folders Folders, to io.Writer) (wire.Packed, error) {
-	p := &packer{ctx: ctx, out: tar.NewWriter(to), buffer: make([]byte, maxHeld+1)}
+// Whatever it cannot copy soundly because it is being changed, it names in Changed.
+func Pack(ctx context.Context, folders Folders, copier DatabaseCopier, to io.Writer) (wire.Packed, error) {
+	p := &packer{ctx: ctx, folders: folders, copier: copier, out: tar.NewWriter(to)}
+	p.buffer, p.spare = make([]byte, maxHeld+1), make([]byte, maxHeld)
+	_ = os.Remove(filepath.Join(folders[State], scratchName)) // a worker that was killed may have left it
 	for _, top := range tops {
 		p.linked = map[inode]linked{} // in a sandbox each is a mount, and no link can be made across
-		p.entry(unix.AT_FDCWD, folders[top]+"/", top)
+		p.entry(&directory{fd: unix.AT_FDCWD}, folders[top]+"/", top)
 	}
 	if p.err != nil {
 		return wire.Packed{}, p.err
@@ -61,7 +102,7 @@ func Pack(ctx context.Context, folders Folders, to io.Writer) (wire.Packed, erro
 }
 
 // entry packs what a folder has under name, as path.
-func (p *packer) entry(folder int, name, path string) {
+func (p *packer) entry(in *directory, name, path string) {
 	if p.err == nil {
 		p.err = context.Cause(p.ctx)
 	}
@@ -69,32 +110,68 @@ func (p *packer) entry(folder int, name, path string) {
 		return
 	}
 	var err error
-	for range rereads {
-		if err = p.try(folder, name, path); !errors.Is(err, errReplaced) {
+	for range maxReplacements {
+		if err = p.try(in, name, path); !errors.Is(err, errReplaced) {
 			break
 		}
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	switch {
+	case err == nil:
+	case !errors.Is(err, fs.ErrNotExist):
 		note(&p.packed.Missed, fmt.Sprintf("%.200q (%v)", path, err))
+	case in.repository != nil && isPack(name):
+		in.repository.lostPack = true
 	}
+}
+
+func (p *packer) noteChanged(path, detail string) {
+	if detail != "" {
+		detail = " (" + detail + ")"
+	}
+	note(&p.packed.Changed, fmt.Sprintf("%.200q%s", path, detail))
+}
+
+// stall does something slow during which nothing is sent. Its context ends after limit, or sooner if the packer is
+// too far behind.
+func (p *packer) stall(limit time.Duration, slow func(context.Context) error) error {
+	limit = max(min(limit, maxStall-p.stalled), 0)
+	cause := fmt.Errorf("that takes over the %s that a backup has for it", limit.Round(time.Second))
+	ctx, cancel := context.WithTimeoutCause(p.ctx, limit, cause)
+	defer cancel()
+	start := time.Now()
+	err := slow(ctx)
+	p.stalled += time.Since(start)
+	return err
+}
+
+// write sends some of a file's content.
+func (p *packer) write(content []byte) {
+	if p.err == nil {
+		_, p.err = p.out.Write(content)
+	}
+	if p.err == nil {
+		p.err = context.Cause(p.ctx)
+	}
+	p.stalled = max(p.stalled-time.Duration(len(content))*time.Second/wire.MinPackRate, 0)
 }
 
 var errReplaced = errors.New("it keeps being replaced")
 
-func (p *packer) try(folder int, name, path string) error {
+func (p *packer) try(in *directory, name, path string) error {
 	var st unix.Stat_t
-	if err := unix.Fstatat(folder, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+	if err := unix.Fstatat(in.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 		return err
 	}
 	switch kind := st.Mode & unix.S_IFMT; {
 	case len(path) > maxPath:
 		return fmt.Errorf("its path is over the limit of %d bytes", maxPath)
 	case kind == unix.S_IFDIR:
-		return p.folder(folder, name, path, &st)
+		return p.folder(in, name, path, &st)
+	case kind == unix.S_IFREG && (slices.Contains(in.omitted, name) || in.repository != nil && isGitScratch(name)):
 	case kind == unix.S_IFREG:
-		return p.file(folder, name, path, &st)
+		return p.file(in, name, path, &st)
 	case kind == unix.S_IFLNK:
-		n, err := unix.Readlinkat(folder, name, p.buffer[:maxPath])
+		n, err := unix.Readlinkat(in.fd, name, p.buffer[:maxPath])
 		if err != nil {
 			return replaced(err)
 		}
@@ -132,8 +209,8 @@ func open(folder int, name string, st *unix.Stat_t, flags int, access uint32) (f
 	return os.NewFile(uintptr(fd), name), shut, nil
 }
 
-func (p *packer) folder(parent int, name, path string, st *unix.Stat_t) error {
-	f, shut, err := open(parent, name, st, unix.O_DIRECTORY, unix.S_IRUSR|unix.S_IXUSR)
+func (p *packer) folder(parent *directory, name, path string, st *unix.Stat_t) error {
+	f, shut, err := open(parent.fd, name, st, unix.O_DIRECTORY, unix.S_IRUSR|unix.S_IXUSR)
 	if err != nil {
 		return err
 	}
@@ -141,15 +218,36 @@ func (p *packer) folder(parent int, name, path string, st *unix.Stat_t) error {
 	defer shut()
 	fd := int(f.Fd())
 	// A disk that has turned read-only is all the more worth saving, so only a mount within one is passed over.
-	if parent != unix.AT_FDCWD && readOnly(fd) && !readOnly(parent) {
+	if parent.fd != unix.AT_FDCWD && readOnly(fd) && !readOnly(parent.fd) {
 		return nil
 	}
+	d := &directory{fd: fd, repository: parent.repository}
+	err = d.list(f)
+	if d.isGitFolder() {
+		d.repository = newRepository(d)
+		if _, err = f.Seek(0, io.SeekStart); err == nil { // whatever gc did before that moment must be in the listing
+			err = d.list(f)
+		}
+		d.whenPacked = append(d.whenPacked, func() {
+			if d.repository.repacked() {
+				p.noteChanged(path, "a git repository that was repacked meanwhile, as git gc does")
+			}
+		})
+	}
+	p.header(tar.Header{Typeflag: tar.TypeDir, Name: path + "/"}, st)
+	for _, name := range d.names {
+		p.entry(d, name, path+"/"+name)
+	}
+	for _, check := range d.whenPacked {
+		check()
+	}
+	return err
+}
+
+func (d *directory) list(f *os.File) error {
 	names, err := f.Readdirnames(-1)
 	slices.SortFunc(names, compare)
-	p.header(tar.Header{Typeflag: tar.TypeDir, Name: path + "/"}, st)
-	for _, name := range slices.Compact(names) { // one that is renamed meanwhile can be listed twice
-		p.entry(fd, name, path+"/"+name)
-	}
+	d.names = slices.Compact(names) // one that is renamed meanwhile can be listed twice
 	return err
 }
 
@@ -159,8 +257,8 @@ func readOnly(fd int) bool {
 	return unix.Fstatfs(fd, &volume) == nil && volume.Flags&flag != 0
 }
 
-func (p *packer) file(folder int, name, path string, st *unix.Stat_t) error {
-	f, shut, err := open(folder, name, st, 0, unix.S_IRUSR)
+func (p *packer) file(in *directory, name, path string, st *unix.Stat_t) error {
+	f, shut, err := open(in.fd, name, st, 0, unix.S_IRUSR)
 	if err != nil {
 		return err
 	}
@@ -179,59 +277,19 @@ func (p *packer) file(folder int, name, path string, st *unix.Stat_t) error {
 		return fmt.Errorf("it is sparse, and the holes in a user's files may add up to %s", disk.Size(maxHoles))
 	}
 	p.holes += holes
-	still, err := p.content(f, path, st)
-	if err == nil && !still {
-		note(&p.packed.Changed, fmt.Sprintf("%.200q", path))
+	sound := true
+	if isDatabase(in, name, f) {
+		err = p.database(in, name, path, f, st)
+	} else {
+		sound, err = p.content(f, path, st)
+	}
+	if err == nil && !sound {
+		p.noteChanged(path, "")
 	}
 	if err == nil && st.Nlink > 1 {
 		p.linked[id] = linked{path, contentStamp(st)}
 	}
 	return err
-}
-
-// contentStamp leaves out the time of change, which a new name or mode moves too.
-func contentStamp(st *unix.Stat_t) disk.Stamp {
-	return disk.Stamp{Size: st.Size, Modified: st.Mtim.Nano()}
-}
-
-// content packs an open file, and reports whether that held still meanwhile.
-func (p *packer) content(f *os.File, path string, st *unix.Stat_t) (still bool, _ error) {
-	look := func() bool {
-		before := contentStamp(st)
-		return unix.Fstat(int(f.Fd()), st) == nil && contentStamp(st) == before
-	}
-	for try := 1; st.Size <= maxHeld; try++ {
-		n, err := f.ReadAt(p.buffer[:st.Size], 0)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return false, err
-		}
-		if still = look(); still || try == rereads {
-			if p.header(tar.Header{Typeflag: tar.TypeReg, Name: path, Size: int64(n)}, st); p.err == nil {
-				_, p.err = p.out.Write(p.buffer[:n])
-			}
-			return still, nil
-		}
-	}
-	p.header(tar.Header{Typeflag: tar.TypeReg, Name: path, Size: st.Size}, st)
-	var (
-		done int64
-		err  error
-	)
-	for done < st.Size && err == nil && p.err == nil {
-		var n int
-		n, err = f.ReadAt(p.buffer[:min(st.Size-done, 1<<20)], done)
-		done += int64(n)
-		if _, p.err = p.out.Write(p.buffer[:n]); p.err == nil {
-			p.err = context.Cause(p.ctx)
-		}
-	}
-	if p.err == nil {
-		p.err = Fill(p.out, st.Size-done)
-	}
-	if err == nil || errors.Is(err, io.EOF) {
-		return err == nil && look(), nil
-	}
-	return false, fmt.Errorf("zeros stand for all after byte %d: %w", done, err)
 }
 
 // holesIn returns how many of a file's bytes are holes. Its blocks alone cannot tell, on a disk that compresses.

@@ -59,7 +59,7 @@ func (t tree) sh(script string) {
 func (t tree) pack(meanwhile func(sofar []byte)) ([]byte, wire.Packed) {
 	t.Helper()
 	out := &watched{after: meanwhile}
-	packed, err := parcel.Pack(t.Context(), t.folders, out)
+	packed, err := parcel.Pack(t.Context(), t.folders, copyDatabase, out)
 	t.must(err)
 	return out.all, packed
 }
@@ -135,7 +135,7 @@ func TestFilesThatChangeOrVanishMeanwhileSpoilNoOthers(t *testing.T) {
 		}
 	})
 	to.must(parcel.Unpack(to.folders, bytes.NewReader(stream)))
-	if got := packed.Changed.String(); got != `"work/a-shrinks", "work/b-grows"` || len(packed.Missed.Names) > 0 {
+	if got := packed.Changed.String(); got != `"work/a-shrinks"` || len(packed.Missed.Names) > 0 {
 		t.Errorf("got %+v", packed)
 	}
 	to.sh(`cd work; test "$(echo *)" = "a-shrinks b-grows e-link z-stays"; test -L e-link; test "$(cat z-stays)" = kept; test $(wc -c < b-grows) = 6000000`)

@@ -17,11 +17,14 @@ const (
 
 // Packed names the files that a [Pack] could not send as they are.
 type Packed struct {
-	// Changed were being written to while they were read.
+	// Changed were being written to while they were read, so that their copies may be corrupt.
 	Changed Listing `json:"changed,omitzero"`
 	// Missed are left out, each with the reason.
 	Missed Listing `json:"missed,omitzero"`
 }
+
+// MinPackRate is the bytes a second that a [Pack] must send, or a trickle would hold a backup up for ever.
+const MinPackRate = 16 << 10
 
 // DataChunk is the most that a [DataWriter] puts in one frame.
 const DataChunk = 64 << 10

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"sync"
 
 	"hearth/workspace/outline"
 	"hearth/workspace/wire"
@@ -15,14 +16,22 @@ var outlineHandlers = []handler{
 }
 
 // outlines is one cache for all the user's workspaces, so that its limit is the worker's.
-type outlines = outline.Index
+type outlines struct {
+	once  sync.Once
+	index outline.Index
+}
+
+func (w *worker) index() *outline.Index {
+	w.outlines.once.Do(func() { w.outlines.index.Parser = isolatedParser(w.family) })
+	return &w.outlines.index
+}
 
 func outlineTree(ctx context.Context, c *call, args wire.PathArgs) (wire.Outlines, error) {
 	t, err := c.tree(args.Path)
 	if err != nil {
 		return wire.Outlines{}, err
 	}
-	return c.outlines.Outline(ctx, t)
+	return c.index().Outline(ctx, t)
 }
 
 func findSymbol(ctx context.Context, c *call, args wire.SymbolArgs) (wire.SymbolHits, error) {
@@ -30,16 +39,16 @@ func findSymbol(ctx context.Context, c *call, args wire.SymbolArgs) (wire.Symbol
 	if err != nil {
 		return wire.SymbolHits{}, err
 	}
-	return c.outlines.Find(ctx, t, args.Query)
+	return c.index().Find(ctx, t, args.Query)
 }
 
 func readSymbol(ctx context.Context, c *call, args wire.ReadSymbolArgs) (wire.Excerpt, error) {
-	return outline.Read(ctx, c.absolute(args.Path), args)
+	return c.index().Read(ctx, c.absolute(args.Path), args)
 }
 
 func deleteSymbol(ctx context.Context, c *call, args wire.DeleteSymbolArgs) (done wire.SymbolDeletion, err error) {
 	_, err = c.change(args.Path, func(path string) (wire.Change, error) {
-		done, err = outline.Delete(ctx, path, args)
+		done, err = c.index().Delete(ctx, path, args)
 		return done.Change, err
 	})
 	return done, err

@@ -19,7 +19,7 @@ func pack(ctx context.Context, c *call, _ wire.None) (wire.Packed, error) {
 	defer c.checkpointStore().Hold()()
 	frames := wire.DataWriter{Stream: c.stream}
 	out := bufio.NewWriterSize(frames, wire.DataChunk)
-	packed, err := parcel.Pack(ctx, c.parcelFolders(), out)
+	packed, err := parcel.Pack(ctx, c.parcelFolders(), isolatedCopier(c.family), out)
 	if err != nil {
 		return packed, err
 	}

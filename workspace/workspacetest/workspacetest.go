@@ -38,6 +38,9 @@ func Main(m *testing.M) {
 
 // Work is `hearth worker [--remote] DIR`.
 func Work(args []string) error {
+	if isHelper, err := worker.ServeIfHelper(); isHelper {
+		return err
+	}
 	if args[0] != "--remote" {
 		return worker.Main(args[0])
 	}

@@ -19,14 +19,15 @@ import (
 )
 
 const (
-	maxParseTime = 5 * time.Second
+	// MaxParseTime is when a grammar gives up on a file.
+	MaxParseTime = 5 * time.Second
 	maxSignature = 160
 	// maxFullName leaves out what is not really a name, and so bounds a symbol's size.
 	maxFullName = 400
 )
 
 // ErrSlow reports a file that its grammar cannot get through.
-var ErrSlow = fmt.Errorf("parsing takes over the limit of %v", maxParseTime)
+var ErrSlow = fmt.Errorf("parsing takes over the limit of %v", MaxParseTime)
 
 // A File is parsed source text.
 type File struct {
@@ -61,13 +62,13 @@ type Definition struct {
 type span struct{ start, end int }
 
 // Parse reads text, whose lines may end in "\n" or "\r\n".
-func Parse(ctx context.Context, l Language, text string) (*File, error) {
-	return parse(ctx, l, text, true)
+func (p Parser) Parse(ctx context.Context, l Language, text string) (*File, error) {
+	return p.parse(ctx, l, text, true)
 }
 
 // Symbols is a faster Parse for when only the symbols are wanted.
-func Symbols(ctx context.Context, l Language, text string) ([]wire.Symbol, error) {
-	f, err := parse(ctx, l, text, false)
+func (p Parser) Symbols(ctx context.Context, l Language, text string) ([]wire.Symbol, error) {
+	f, err := p.parse(ctx, l, text, false)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +79,7 @@ func Symbols(ctx context.Context, l Language, text string) ([]wire.Symbol, error
 	return symbols, nil
 }
 
-func parse(ctx context.Context, l Language, text string, comments bool) (*File, error) {
+func (p Parser) parse(ctx context.Context, l Language, text string, comments bool) (*File, error) {
 	f := newFile(l, text)
 	if l == Go {
 		if f.parseGo(comments); !f.Doubtful || !haveGrammars {
@@ -86,9 +87,11 @@ func parse(ctx context.Context, l Language, text string, comments bool) (*File, 
 		}
 		f = newFile(l, text)
 	}
-	if err := f.parseGrammar(ctx, comments); err != nil {
+	result, err := p(ctx, GrammarRequest{Language: l, Text: text, Comments: comments})
+	if err != nil {
 		return nil, err
 	}
+	f.fill(result)
 	return f, nil
 }
 

@@ -18,7 +18,7 @@ func mustParse(t testing.TB, name, text string) *File {
 	if !l.Available() {
 		t.Skipf("this build lacks %s", l)
 	}
-	f, err := Parse(t.Context(), l, text)
+	f, err := Parser(RunGrammar).Parse(t.Context(), l, text)
 	if err != nil {
 		t.Fatal(err)
 	}

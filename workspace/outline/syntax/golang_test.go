@@ -104,7 +104,7 @@ func TestABuildWithoutCgoSaysWhatItLacks(t *testing.T) {
 	if haveGrammars {
 		t.Skip("this build has every language")
 	}
-	if _, err := Parse(t.Context(), Rust, "fn x() {}"); err == nil || !strings.Contains(err.Error(), "lacks Python, JavaScript") {
+	if _, err := Parser(RunGrammar).Parse(t.Context(), Rust, "fn x() {}"); err == nil || !strings.Contains(err.Error(), "lacks Python, JavaScript") {
 		t.Errorf("got %v", err)
 	}
 }

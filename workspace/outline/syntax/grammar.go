@@ -60,7 +60,7 @@ func (f *File) parseGrammar(ctx context.Context, comments bool) error {
 	parser := sitter.NewParser()
 	defer parser.Close()
 	parser.SetLanguage(g.tables)
-	parser.SetOperationLimit(int(maxParseTime.Microseconds()))
+	parser.SetOperationLimit(int(MaxParseTime.Microseconds()))
 	tree, err := parser.ParseCtx(ctx, nil, text)
 	switch {
 	case err != nil && ctx.Err() != nil:

@@ -1,0 +1,157 @@
+//go:build unix
+
+package parcel
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"hearth/workspace/disk"
+)
+
+// A copy of a file is sound if the file held just those bytes at some moment, and no writer was half way through a
+// change. An unchanged stamp shows that for most files. For one that has changed lately it does not: a clock ticks
+// coarsely, writes to mapped memory move no time, and a log's stamp moves though all that was read of it stays. Such a
+// file is read twice, and its copy is sound if the second reading starts with all of the first.
+
+const (
+	// A file of up to maxHeld is held in memory, so that it can be read again if it has changed.
+	maxHeld = 4 << 20
+	// maxReadings bounds how often that is done.
+	maxReadings = 6
+	// quietTime is how long a file must hold still for its writer to count as done.
+	quietTime = 100 * time.Millisecond
+	// activeTime is how long after its last change a file is expected to change again.
+	activeTime = 24 * time.Hour
+	// maxChecksumTime bounds the first of a large file's two readings, during which nothing is sent.
+	maxChecksumTime = 30 * time.Second
+)
+
+func sinceChange(st *unix.Stat_t) time.Duration { return time.Since(time.Unix(st.Ctim.Unix())) }
+
+func active(st *unix.Stat_t) bool { return sinceChange(st) < activeTime }
+
+// contentStamp leaves out the time of change, which a new name or mode moves too.
+func contentStamp(st *unix.Stat_t) disk.Stamp {
+	return disk.Stamp{Size: st.Size, Modified: st.Mtim.Nano()}
+}
+
+// unchanged reports whether an open file's content still has the stamp in st.
+func unchanged(f *os.File, st *unix.Stat_t) bool {
+	var now unix.Stat_t
+	return unix.Fstat(int(f.Fd()), &now) == nil && contentStamp(&now) == contentStamp(st)
+}
+
+// awaitQuiet waits until quietTime has passed since the change that st shows.
+func (p *packer) awaitQuiet(st *unix.Stat_t) {
+	// A time far in the future comes from a clock that was wrong, and says nothing.
+	if age := sinceChange(st); age.Abs() < quietTime {
+		_ = p.stall(quietTime-age, func(ctx context.Context) error {
+			<-ctx.Done()
+			return nil
+		})
+	}
+}
+
+// content packs an open file, and reports whether the copy is sound.
+func (p *packer) content(f *os.File, path string, st *unix.Stat_t) (sound bool, _ error) {
+	for reading := 1; st.Size <= maxHeld; reading++ {
+		n, err := f.ReadAt(p.buffer, 0)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return false, err
+		}
+		held := p.buffer[:n]
+		sound = !active(st) && unchanged(f, st)
+		if !sound {
+			if err := unix.Fstat(int(f.Fd()), st); err != nil {
+				return false, err
+			}
+			if n > maxHeld {
+				break
+			}
+			p.awaitQuiet(st)
+			again, _ := f.ReadAt(p.spare[:n], 0)
+			sound = bytes.Equal(p.spare[:again], held)
+		}
+		if sound || reading == maxReadings {
+			p.header(tar.Header{Typeflag: tar.TypeReg, Name: path, Size: int64(n)}, st)
+			p.write(held)
+			return sound, nil
+		}
+	}
+	return p.largeContent(f, path, st)
+}
+
+// largeContent packs a file that can be read only once for sending. If it is active, a checksum comes first.
+func (p *packer) largeContent(f *os.File, path string, st *unix.Stat_t) (sound bool, _ error) {
+	var first, second maphash.Hash
+	second.SetSeed(first.Seed())
+	size, checked := st.Size, false
+	if active(st) {
+		checked = p.stall(maxChecksumTime, func(ctx context.Context) error {
+			n, err := p.readThrough(ctx, f, &first)
+			if err == nil {
+				size, err = n, unix.Fstat(int(f.Fd()), st)
+			}
+			return err
+		}) == nil
+		p.awaitQuiet(st)
+	}
+	whole, err := p.stream(f, path, size, st, &second)
+	if checked {
+		return whole && first.Sum64() == second.Sum64(), err
+	}
+	return whole && unchanged(f, st), err
+}
+
+// readThrough copies a file up to its end as it is when that is reached, and returns the length.
+func (p *packer) readThrough(ctx context.Context, f *os.File, to io.Writer) (length int64, _ error) {
+	for ctx.Err() == nil {
+		n, err := f.ReadAt(p.buffer[:chunkSize], length)
+		length += int64(n)
+		if _, failure := to.Write(p.buffer[:n]); failure != nil {
+			return length, failure
+		}
+		if errors.Is(err, io.EOF) {
+			return length, nil
+		}
+		if err != nil {
+			return length, err
+		}
+	}
+	return length, context.Cause(ctx)
+}
+
+const chunkSize = 1 << 20
+
+// stream packs the first size bytes of f, and writes them to also. It reports whether f had that many.
+func (p *packer) stream(f *os.File, path string, size int64, st *unix.Stat_t, also io.Writer) (whole bool, _ error) {
+	p.header(tar.Header{Typeflag: tar.TypeReg, Name: path, Size: size}, st)
+	var (
+		done int64
+		err  error
+	)
+	for done < size && err == nil && p.err == nil {
+		var n int
+		n, err = f.ReadAt(p.buffer[:min(size-done, chunkSize)], done)
+		done += int64(n)
+		p.write(p.buffer[:n])
+		_, _ = also.Write(p.buffer[:n])
+	}
+	if p.err == nil {
+		p.err = Fill(p.out, size-done)
+	}
+	if err == nil || errors.Is(err, io.EOF) {
+		return done == size, nil
+	}
+	return false, fmt.Errorf("zeros stand for all after byte %d: %w", done, err)
+}
