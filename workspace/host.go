@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"hearth/workspace/disk"
 	"hearth/workspace/remote"
 )
 
@@ -134,7 +135,7 @@ type Census struct {
 
 // Census counts the workers.
 func (p *Pool) Census() Census {
-	c := Census{map[string]int{}, map[string]*Unreachable{}, p.scarce.Load()}
+	c := Census{map[string]int{}, map[string]*Unreachable{}, p.diskLevel() != disk.Ample}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for user, s := range p.slots {

@@ -2,6 +2,7 @@ package workspace_test
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -138,8 +139,42 @@ func TestRunningWorkersFollowTheReserve(t *testing.T) {
 	if !writes() {
 		t.Fatal("no file can grow")
 	}
+	job := f.startJob("mkfifo go; read <go; /bin/echo later >by-job").ID
 	point("/proc")
 	workspacetest.Eventually(t, "no file can grow", func() bool { return !writes() })
+	// The user has not filled the disk, so neither they nor their agent is told to delete anything.
+	if err := f.Room(t.Context()); err == nil || !strings.Contains(err.Error(), "until an admin has made room") {
+		t.Errorf("the user is told: %v", err)
+	}
 	point(t.TempDir())
 	workspacetest.Eventually(t, "files can grow again", writes)
+	f.want("echo >go", "")
+	f.endOf(job)
+	f.want("cat by-job", "later")
+}
+
+func TestADeletedFileCountsForAsLongAsItIsOpen(t *testing.T) {
+	everywhere(t, func(t *testing.T, confinement func(*workspace.Options)) {
+		f := setup(t, confinement, quick, limited(workspace.Limits{Disk: 1 << 20}))
+		job := f.startJob("exec 3>log; rm log; head -c 2000000 /dev/urandom >&3; sleep 600").ID
+		workspacetest.Eventually(t, "the scan has seen it", f.short)
+		f.killJob(job)
+		must(t, f.Room(t.Context()))
+	})
+}
+
+func TestProcessesThatTakeSpaceInSpiteOfAFreezeAreEnded(t *testing.T) {
+	workspacetest.Need(t, "fallocate")
+	f := setup(t, quick, limited(workspace.Limits{Disk: 1 << 20}))
+	f.startJob("head -c 2000000 /dev/urandom >big; sleep 600")
+	workspacetest.Eventually(t, "the scan has seen it", f.short)
+	for size := 2; f.pool.Resources(t.Context(), "ann").Processes > 0; size += 2 {
+		if size > 20 {
+			t.Fatal("the user's processes still run")
+		}
+		// Blocks past a file's end are not held back by the limit on its size.
+		command := fmt.Sprintf("fallocate --keep-size --length %dM big", 2+size)
+		_, _ = f.Run(t.Context(), wire.RunArgs{Command: command, Timeout: time.Minute})
+		_ = f.Room(t.Context()) // which scans
+	}
 }

@@ -71,7 +71,8 @@ type Limits struct {
 type Pool struct {
 	opts      Options
 	onPort    atomic.Pointer[func(user string, port wire.Port)]
-	scarce    atomic.Bool     // the disk is down to its reserve
+	level     atomic.Int32 // the disk.Level of the reserve
+	growth    disk.Growth
 	life      context.Context // ends at Close
 	endLife   context.CancelCauseFunc
 	stopGuard func()

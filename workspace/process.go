@@ -41,7 +41,12 @@ type process struct {
 	// These keep scans, and rations, in the order of the facts that they rest on.
 	measuring, rationing sync.Mutex
 	disk                 atomic.Int64
-	frozen               atomic.Bool // the worker may be letting no file grow
+	told                 atomic.Int32 // the restriction that the worker applies
+	growingScans         int          // since it was frozen; guarded by measuring
+	surveying            atomic.Bool  // the disk's guard has a scan under way
+
+	recording sync.Mutex
+	recorded  diskUsage
 }
 
 // start returns a worker that the caller has acquired.
@@ -50,7 +55,7 @@ func (p *Pool) start(user string, host Host) (*process, error) {
 	if !host.local() {
 		w.log = w.log.With("host", host.Name)
 	}
-	w.disk.Store(p.recordedDisk(user))
+	w.loadRecord()
 	if err := w.launch(); err != nil {
 		return nil, err
 	}

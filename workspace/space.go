@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
-	"sync"
 	"time"
 
 	"hearth/workspace/disk"
 	"hearth/workspace/edit"
-	"hearth/workspace/launch"
 	"hearth/workspace/wire"
 )
 
@@ -22,6 +19,10 @@ const (
 	restFactor    = 30
 	restLimited   = 2
 	restUnlimited = 60
+
+	// A frozen user's worker is ended once maxGrowingScans have each found over frozenSlack more.
+	maxGrowingScans = 3
+	frozenSlack     = 1 << 20
 
 	// diskRecord, in a user's folder, holds the last scan's result for when no worker runs.
 	diskRecord = "disk-usage"
@@ -50,36 +51,122 @@ func (w *process) meter(ctx context.Context) {
 func (w *process) measure(ctx context.Context) error {
 	w.measuring.Lock()
 	defer w.measuring.Unlock()
+	wasFrozen := restriction(w.told.Load()) == frozen
 	used, err := ask(ctx, w, wire.Measure, wire.None{})
 	if err != nil {
 		return err
 	}
-	if w.disk.Swap(used) != used {
-		// Without the record, a new worker goes by an older figure until its first scan.
-		_ = edit.Save(filepath.Join(w.pool.folder(w.user), diskRecord), strconv.AppendInt(nil, used, 10), 0o600)
+	change := used - w.disk.Swap(used)
+	if w.host.local() {
+		w.pool.growth.ObserveUser(w.user, change, time.Now())
+	}
+	// A frozen process can still allocate blocks, and write to mapped memory. The first scan that finds growth may
+	// have found what was written before the freeze, and any one scan can miscount files that are being moved.
+	if wasFrozen && change > frozenSlack {
+		w.growingScans++
+	} else if !wasFrozen || change < 0 {
+		w.growingScans = 0
+	}
+	if w.growingScans >= maxGrowingScans && w.restriction() == frozen {
+		w.log.Warn("a user's files keep growing though they must not, so the user's processes are ended")
+		w.record()
+		w.end()
+		return nil
 	}
 	return w.ration(ctx)
 }
 
-func (p *Pool) recordedDisk(user string) int64 {
-	raw, _ := os.ReadFile(filepath.Join(p.folder(user), diskRecord))
-	used, _ := strconv.ParseInt(string(raw), 10, 64)
-	return used
+// A diskUsage is what is recorded of a user's files.
+type diskUsage struct {
+	used int64
+	// added is what they were stopped for adding to a tight disk, or zero.
+	added int64
 }
+
+func (p *Pool) recordedDisk(user string) (usage diskUsage) {
+	raw, _ := os.ReadFile(filepath.Join(p.folder(user), diskRecord))
+	_, _ = fmt.Sscan(string(raw), &usage.used, &usage.added) // a number that is absent is zero
+	return usage
+}
+
+// loadRecord gives a new worker what was known of its user's files.
+func (w *process) loadRecord() {
+	w.recorded = w.pool.recordedDisk(w.user)
+	w.disk.Store(w.recorded.used)
+	if w.recorded.added > 0 && w.addedToTightDisk() == 0 {
+		w.pool.growth.Restore(w.user, w.recorded.added)
+	}
+}
+
+// record saves the usage if it has changed. If it cannot, a new worker goes by an older figure until its first scan.
+func (w *process) record() {
+	w.recording.Lock()
+	defer w.recording.Unlock()
+	now := diskUsage{w.disk.Load(), w.addedToTightDisk()}
+	path := filepath.Join(w.pool.folder(w.user), diskRecord)
+	if now != w.recorded && edit.Save(path, fmt.Appendln(nil, now.used, now.added), 0o600) == nil {
+		w.recorded = now
+	}
+}
+
+func (w *process) addedToTightDisk() int64 {
+	if !w.host.local() {
+		return 0
+	}
+	return w.pool.growth.Stopped(w.user)
+}
+
+// A restriction says whether a user's files can grow.
+type restriction int32
+
+const (
+	unrestricted restriction = iota
+	// paused is for a disk that others have filled. Processes that outlast it can write again.
+	paused
+	// frozen is for the user's own excess. Processes that run meanwhile can never write again.
+	frozen
+	// unknown is what a worker has been told after an attempt to tell it has failed.
+	unknown
+)
+
+func (w *process) restriction() restriction {
+	switch {
+	case w.isOverLimit() || w.addedToTightDisk() > 0:
+		return frozen
+	case w.host.local() && w.pool.diskLevel() == disk.Full:
+		return paused
+	}
+	return unrestricted
+}
+
+func (w *process) isOverLimit() bool {
+	limit := w.limits().Disk
+	return limit > 0 && w.disk.Load() > limit
+}
+
+// isUpToDate reports whether the worker has been told the restriction that holds now.
+func (w *process) isUpToDate() bool { return restriction(w.told.Load()) == w.restriction() }
 
 // ration tells the worker its limits as they are now.
 func (w *process) ration(ctx context.Context) error {
 	w.rationing.Lock()
 	defer w.rationing.Unlock()
-	limits, frozen := w.limits(), w.shortage() != nil
-	if frozen {
-		w.frozen.Store(true)
+	limits, now := w.limits(), w.restriction()
+	if now != unrestricted && !w.isUpToDate() { // so that Room never trusts a worker that is just being restricted
+		w.told.Store(int32(unknown))
 	}
-	_, err := ask(ctx, w, wire.Limit, wire.Ration{Processes: limits.Processes, FileSize: limits.FileSize, Frozen: frozen})
-	if err == nil {
-		w.frozen.Store(frozen)
+	_, err := ask(ctx, w, wire.Limit, wire.Ration{
+		Processes: limits.Processes, FileSize: limits.FileSize, Frozen: now == frozen, Paused: now == paused,
+	})
+	if err != nil {
+		w.told.Store(int32(unknown))
+		return err
 	}
-	return err
+	if restriction(w.told.Swap(int32(now))) != now && w.addedToTightDisk() > 0 {
+		w.log.Warn("a user is filling the disk, so their files cannot grow", "added", disk.Size(w.addedToTightDisk()))
+	}
+	w.record()
+	return nil
 }
 
 // A Shortage says why none of a user's files can grow.
@@ -87,15 +174,25 @@ type Shortage string
 
 func (s Shortage) Error() string { return string(s) }
 
+// shortage advises deleting files only to a user whose files are the cause.
 func (w *process) shortage() error {
-	switch used, limit := w.disk.Load(), w.limits().Disk; {
-	case w.pool.scarce.Load() && w.host.local():
-		return Shortage("the server's disk is down to its reserve (limits.reserve), so no file can grow; delete some, or tell an admin")
-	case limit > 0 && used > limit:
-		return Shortage(fmt.Sprintf("your files take %s, over your limit of %s (limits.disk), so none can grow; delete some with sh, sftp or ws rm",
-			disk.Size(used), disk.Size(limit)))
+	const advice = "so none can grow; delete some with sh, sftp or ws rm"
+	used, added := w.disk.Load(), w.addedToTightDisk()
+	switch {
+	case w.isOverLimit():
+		return Shortage(fmt.Sprintf("your files take %s, over your limit of %s (limits.disk), %s",
+			disk.Size(used), disk.Size(w.limits().Disk), advice))
+	case added > 0:
+		return Shortage(fmt.Sprintf("the server's disk is nearly full (limits.reserve) and your files have lately grown by %s, %s",
+			disk.Size(added), advice))
+	case w.restriction() == unrestricted:
+		return nil
 	}
-	return nil
+	if _, size, err := disk.Space(w.pool.opts.Dir); err == nil && used > size/2 {
+		return Shortage(fmt.Sprintf("the server's disk is full (limits.reserve) and your files take %s of its %s, %s",
+			disk.Size(used), disk.Size(size), advice))
+	}
+	return Shortage("the server's disk is full (limits.reserve), so no user's files can grow until an admin has made room; tell one")
 }
 
 // Room returns a [Shortage] if the user's files cannot grow. It costs nothing
@@ -106,65 +203,11 @@ func (w Workspace) Room(ctx context.Context) error {
 		return err
 	}
 	defer p.release()
-	if p.shortage() == nil && !p.frozen.Load() {
+	if p.restriction() == unrestricted && p.isUpToDate() {
 		return nil
 	}
 	if err := p.measure(ctx); err != nil {
 		return err
 	}
 	return p.shortage()
-}
-
-// guardReserve watches the disk until stop is called.
-func (p *Pool) guardReserve() (stop func()) {
-	if p.opts.Reserve.Size == 0 {
-		return func() {}
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	p.checkReserve(ctx, true)
-	var guard sync.WaitGroup
-	guard.Go(func() {
-		for pause(ctx, p.opts.Tick) {
-			p.checkReserve(ctx, false)
-		}
-	})
-	return func() { cancel(); guard.Wait() }
-}
-
-func (p *Pool) checkReserve(ctx context.Context, first bool) {
-	reserve := p.opts.Reserve
-	low, err := reserve.Low()
-	if err != nil && first {
-		p.opts.Log.Warn("cannot tell how full the disk is, so no reserve is kept", "err", err)
-	}
-	if err != nil || p.scarce.Swap(low) == low && !first {
-		return
-	}
-	// The reserve is held whenever users can write, and released only once they cannot.
-	if !low {
-		err = reserve.Hold()
-	}
-	ctx, cancel := context.WithTimeout(ctx, launch.StopTimeout)
-	defer cancel()
-	var telling sync.WaitGroup
-	for _, s := range p.allSlots() {
-		telling.Go(func() {
-			if w := s.process.Load(); s.outage.Load() != nil || w != nil && !w.host.local() {
-				return
-			}
-			s.mu.Lock() // one that is starting may have been told the opposite
-			defer s.mu.Unlock()
-			if w := s.live(); w != nil && w.ration(ctx) != nil && low {
-				s.stop()
-			}
-		})
-	}
-	telling.Wait()
-	if low {
-		p.opts.Log.Warn("the disk is nearly full, so users' files cannot grow; free some space")
-		err = reserve.Release()
-	}
-	if err != nil {
-		p.opts.Log.Warn("cannot keep a reserve of disk for the database", "err", err)
-	}
 }

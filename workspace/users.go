@@ -26,7 +26,7 @@ type Resources struct {
 func (p *Pool) Resources(ctx context.Context, user string) Resources {
 	w := p.slot(user).live()
 	if w == nil {
-		return Resources{Disk: p.recordedDisk(user)}
+		return Resources{Disk: p.recordedDisk(user).used}
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()

@@ -4,20 +4,18 @@ package faults
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 )
 
-const (
-	unsaved  = "the session cannot be saved"
-	reserved = "down to its reserve"
-)
+const unsaved = "the session cannot be saved"
 
 func TestOnAFullDiskSessionsPauseAndThenLoseNothing(t *testing.T) {
 	t.Parallel()
 	s := newServer(t)
 	s.configure("[limits]\nreserve = 0")
 	s.expected = regexp.MustCompile(`disk is full|disk I/O error|cannot record the end of a turn.*restarting`)
-	v := s.mountVolume()
+	v := s.mountVolume(96)
 	s.open("ada", "bob")
 	l := s.newLoad(unsaved)
 	l.employ(2, s.users...)
@@ -46,30 +44,47 @@ func TestOnAFullDiskSessionsPauseAndThenLoseNothing(t *testing.T) {
 	l.finish()
 }
 
-func TestAUserWhoFillsTheDiskPausesTurnsUntilTheyMakeRoom(t *testing.T) {
+func TestAUserWhoFillsTheDiskIsStoppedAndOthersGoOn(t *testing.T) {
 	t.Parallel()
-	s := newServer(t)
-	s.configure("[limits]\nreserve = \"16MB\"")
+	s := newServer(t) // with the default limits
+	s.configure("")
 	s.expected = regexp.MustCompile(`disk is full|disk I/O error`) // it may fill between two looks
-	s.mountVolume()
+	v := s.mountVolume(400)
 	s.open("ada", "bob")
-	read := s.gauges()
-	l := s.newLoad(reserved + "|" + unsaved)
+	// A pause for any other reason, such as advice to delete files, fails the test.
+	l := s.newLoad(unsaved)
 	l.employ(2, s.users[0])
+	says := func(user int, line, part string) bool {
+		c := s.connect(s.users[user])
+		defer c.Close()
+		r := c.run(line)
+		return strings.Contains(r.Stdout+r.Stderr, part)
+	}
+	const ada, bob, blame = 0, 1, "your files have lately grown by"
 
-	bob := s.connect(s.users[1])
-	for range byForm(1, 10) {
+	for round := range byForm(2, 10) {
 		l.awaitAnswers(1)
-		before := l.events.of("pause seen: " + reserved)
-		if r := bob.run("sh head -c 100000000 /dev/zero >~/big"); r.Status <= 0 {
-			t.Fatalf("the disk did not fill: %+v", r)
+		fill := "head -c 500000000 /dev/zero >~/big"
+		if round%2 == 1 { // a log that was deleted while it is being written
+			fill = "exec 3>~/big; rm ~/big; (head -c 500000000 /dev/zero >&3; exec sleep 600) >/dev/null 2>&1 &"
 		}
-		s.eventually("a turn pauses for the reserve", func() bool { return l.events.of("pause seen: "+reserved) > before })
-		if read()["hearth_disk_low"] != 1 {
-			t.Error("the metrics do not say that the disk is low")
+		says(bob, "sh "+fill, "")
+		s.eventually("the one who fills it is told", func() bool { return says(bob, "sh true", blame) })
+		s.eventually("another can write", func() bool { return says(ada, "sh head -c 1000000 /dev/zero >~/mine && echo written", "written") })
+		if round == 0 {
+			s.restart(func() { s.must(s.Stop()) })
 		}
-		s.ask(bob, "sh rm ~/big")
-		s.eventually("the disk has room", func() bool { return read()["hearth_disk_low"] == 0 })
+		l.awaitAnswers(2)
+		if says(ada, "sh true", "disk") || !says(bob, "sh /bin/echo more >~/more", blame) {
+			t.Fatal("the wrong user is stopped")
+		}
+		says(bob, "sh rm -f ~/big; kill -KILL -1", "")
+		s.eventually("they can write again", func() bool { return says(bob, "sh echo more >~/more && echo written", "written") })
 	}
 	l.finish()
+
+	s.eventually("the disk is full of what is no user's", func() bool {
+		v.fill()
+		return says(ada, "sh true", "until an admin has made room")
+	})
 }

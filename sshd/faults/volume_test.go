@@ -20,9 +20,12 @@ import (
 // volumeVariable makes the test program the holder of a volume at the folder that it names.
 const volumeVariable = "HEARTH_FAULTS_VOLUME"
 
+// sizeVariable holds the volume's size in megabytes.
+const sizeVariable = "HEARTH_FAULTS_VOLUME_SIZE"
+
 // holdVolume mounts a small disk, and keeps its namespaces alive until the input ends.
 func holdVolume(dir string) {
-	if err := unix.Mount("tmpfs", dir, "tmpfs", 0, "size=96m,mode=700"); err != nil {
+	if err := unix.Mount("tmpfs", dir, "tmpfs", 0, "size="+os.Getenv(sizeVariable)+"m,mode=700"); err != nil {
 		panic(err)
 	}
 	fmt.Println()
@@ -36,10 +39,11 @@ type volume struct {
 }
 
 // mountVolume moves a server that has only its config onto a volume.
-func (s *server) mountVolume() volume {
+func (s *server) mountVolume(megabytes int) volume {
 	nsenter := workspacetest.Need(s, "nsenter")
 	holder := exec.Command("/proc/self/exe") //nolint:noctx // it ends with its input
-	holder.Env, holder.Stderr = []string{volumeVariable + "=" + s.Data()}, os.Stderr
+	holder.Env = []string{volumeVariable + "=" + s.Data(), sizeVariable + "=" + strconv.Itoa(megabytes)}
+	holder.Stderr = os.Stderr
 	holder.SysProcAttr = &syscall.SysProcAttr{
 		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS,
 		UidMappings: []syscall.SysProcIDMap{{ContainerID: 1000, HostID: os.Geteuid(), Size: 1}},
@@ -70,7 +74,7 @@ func (v volume) fill() {
 	f, err := os.OpenFile(v.root+v.Data("ballast"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	v.must(err)
 	defer f.Close()
-	if _, err := io.CopyN(f, zeros{}, 100<<20); !errors.Is(err, syscall.ENOSPC) {
+	if _, err := io.CopyN(f, zeros{}, 1<<30); !errors.Is(err, syscall.ENOSPC) {
 		v.Fatalf("the disk did not fill: %v", err)
 	}
 }

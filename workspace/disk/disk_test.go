@@ -159,15 +159,19 @@ func TestReserveTakesRealSpaceAndGivesItBack(t *testing.T) {
 	r := Reserve{filepath.Join(dir, "reserve"), 3 * megabyte}
 	for _, size := range []int64{3, 1} {
 		r.Size = size * megabyte
-		must(t, r.Hold())
+		must(t, r.Hold(Ample))
 		wantMegabytes(t, size, dir)
 	}
-	for size, want := range map[int64]bool{megabyte: false, 1 << 62: true} {
-		if low, err := (Reserve{r.Path, size}).Low(); err != nil || low != want {
-			t.Errorf("for %d bytes: low is %v, %v", size, low, err)
+	must(t, Reserve{r.Path, 8 * megabyte}.Hold(Low))
+	wantMegabytes(t, 2, dir)
+	free, _, err := Space(dir)
+	must(t, err)
+	for size, want := range map[int64]Level{megabyte: Ample, free: Low, 1 << 62: Full} {
+		if level, err := (Reserve{r.Path, size}).Level(); err != nil || level != want {
+			t.Errorf("for %d bytes: the level is %v, %v", size, level, err)
 		}
 	}
-	must(t, errors.Join(r.Release(), r.Release()))
+	must(t, errors.Join(r.Hold(Full), r.Hold(Full)))
 	wantGone(t, r.Path)
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 )
 
 // A Reserve is a file that holds nothing but space. Watching the free space is
@@ -14,26 +15,69 @@ type Reserve struct {
 	Size int64
 }
 
-// Low reports whether the disk lacks room for the reserve, and as much again.
-// Holding or releasing the reserve does not change the answer.
-func (r Reserve) Low() (bool, error) {
-	free, err := r.room()
-	return err == nil && free/2 < r.Size, err
+// A Level says how much of a [Reserve] its disk can afford. Holding or releasing the reserve does not change it.
+type Level int32
+
+const (
+	// Ample is room for the reserve, and as much again.
+	Ample Level = iota
+	// Low is less than that. Most of the reserve is given up, for the database and the users who are not filling the disk.
+	Low
+	// Full is room for less than half of the reserve, all of which is left to the database.
+	Full
+)
+
+// Level looks at the reserve's disk.
+func (r Reserve) Level() (Level, error) {
+	room, _, err := r.Room(filepath.Dir(r.Path))
+	switch {
+	case err != nil || room/2 >= r.Size:
+		return Ample, err
+	case room >= r.Size/2:
+		return Low, nil
+	}
+	return Full, nil
 }
 
-// Hold takes the space.
-func (r Reserve) Hold() error {
+// Room returns the bytes that would be free without the reserve on the disk that holds dir, and that disk's size.
+func (r Reserve) Room(dir string) (room, size int64, err error) {
+	free, size, err := Space(dir)
+	return free + bytesOnDiskOf(r.Path, dir), size, err
+}
+
+// Hold takes as much of the space as the level allows, and gives the rest back.
+func (r Reserve) Hold(level Level) error {
+	size := r.Size
+	switch level {
+	case Ample:
+	case Low:
+		size /= 4
+	case Full:
+		if err := os.Remove(r.Path); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	}
 	f, err := os.OpenFile(r.Path, os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	return errors.Join(f.Truncate(r.Size), allocate(f, r.Size), f.Close())
+	return errors.Join(f.Truncate(size), allocate(f, size), f.Close())
 }
 
-// Release gives the space back.
-func (r Reserve) Release() error {
-	if err := os.Remove(r.Path); !errors.Is(err, fs.ErrNotExist) {
-		return err
+const (
+	// A disk is tight within this share of its size, or maxHeadroom, of becoming [Low].
+	headroomDivisor = 20
+	maxHeadroom     = 4 << 30
+)
+
+// Allowance returns how much one user may have added lately to a disk with this room and size: no more than they leave
+// for the others. It is zero, for no limit, until the disk is tight.
+func (r Reserve) Allowance(room, size int64) int64 {
+	lowMark := 2 * min(r.Size, 1<<60)
+	spare := room - lowMark
+	if spare >= max(min(size/headroomDivisor, maxHeadroom), lowMark) {
+		return 0
 	}
-	return nil
+	return max(spare, r.Size/8, 1)
 }

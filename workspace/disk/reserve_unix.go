@@ -2,11 +2,7 @@
 
 package disk
 
-import (
-	"os"
-	"path/filepath"
-	"syscall"
-)
+import "syscall"
 
 // Space returns the free bytes of the disk that holds dir, and its size.
 func Space(dir string) (free, size int64, err error) {
@@ -16,15 +12,11 @@ func Space(dir string) (free, size int64, err error) {
 	return int64(volume.Bavail) * block, int64(volume.Blocks) * block, err
 }
 
-// room returns the bytes that would be free without the reserve.
-func (r Reserve) room() (int64, error) {
-	var volume syscall.Statfs_t
-	if err := syscall.Statfs(filepath.Dir(r.Path), &volume); err != nil {
-		return 0, err
+// bytesOnDiskOf returns the space that a file takes, if it is on the disk that holds dir.
+func bytesOnDiskOf(path, dir string) int64 {
+	var file, folder syscall.Stat_t
+	if syscall.Stat(path, &file) != nil || syscall.Stat(dir, &folder) != nil || file.Dev != folder.Dev {
+		return 0
 	}
-	free := int64(volume.Bavail) * int64(volume.Bsize) //nolint:unconvert // the types differ between systems
-	if info, err := os.Stat(r.Path); err == nil {
-		free += info.Sys().(*syscall.Stat_t).Blocks * 512
-	}
-	return free, nil
+	return file.Blocks * 512
 }

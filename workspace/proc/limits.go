@@ -14,18 +14,24 @@ type Limits struct {
 	// Processes bounds the tasks, threads included, of the whole account. Zero is no limit.
 	Processes int
 	FileSize  int64
+	// Paused lets no file grow. Unlike a FileSize of zero, a later call can lift it from processes that are running.
+	Paused bool
 }
 
 // Limit restrains the processes that run, and all later ones. They cannot undo
 // that, and neither can a later call, which frees only those that start after it.
 func (f *Family) Limit(l Limits) error {
 	f.mu.Lock()
+	resumed := f.limits.Paused && !l.Paused
 	f.limits = l
-	err := limitOwnFiles(l.FileSize)
+	err := limitOwnFiles(l)
 	f.mu.Unlock()
 	for range 2 { // the second pass finds those that were forked during the first
 		for _, e := range f.descendants() {
 			l.restrain(e.pid)
+			if resumed {
+				pauseWrites(e.pid, false)
+			}
 		}
 	}
 	return err
@@ -35,18 +41,27 @@ func (f *Family) Limit(l Limits) error {
 func (f *Family) Limits() Limits {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.limits
+	limits := f.limits
+	if limits.Paused {
+		limits.FileSize = 0
+	}
+	return limits
 }
 
 // limitOwnFiles limits this process, which writes files too. It is left free to
 // start threads, or a fork bomb would end it.
-func limitOwnFiles(size int64) error {
+func limitOwnFiles(l Limits) error {
 	var own syscall.Rlimit
 	if err := syscall.Getrlimit(syscall.RLIMIT_FSIZE, &own); err != nil {
 		return err
 	}
-	if own.Cur = own.Max; size != NoLimit {
-		own.Cur = min(own.Max, uint64(size))
+	switch {
+	case l.Paused:
+		own.Cur = 0
+	case l.FileSize == NoLimit:
+		own.Cur = own.Max
+	default:
+		own.Cur = min(own.Max, uint64(l.FileSize))
 	}
 	return syscall.Setrlimit(syscall.RLIMIT_FSIZE, &own)
 }

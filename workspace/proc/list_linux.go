@@ -93,6 +93,22 @@ func (l Limits) restrain(pid int) {
 	if l.FileSize != NoLimit {
 		_ = unix.Prlimit(pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: uint64(l.FileSize), Max: uint64(l.FileSize)}, nil)
 	}
+	if l.Paused {
+		pauseWrites(pid, true)
+	}
+}
+
+// pauseWrites moves only the soft limit on a process's files, since nobody can raise a hard one again.
+func pauseWrites(pid int, paused bool) {
+	var limit unix.Rlimit
+	if unix.Prlimit(pid, unix.RLIMIT_FSIZE, nil, &limit) != nil {
+		return
+	}
+	limit.Cur = limit.Max
+	if paused {
+		limit.Cur = 0
+	}
+	_ = unix.Prlimit(pid, unix.RLIMIT_FSIZE, &limit, nil)
 }
 
 // expose makes a command the kernel's choice, before the worker or the daemon, when memory runs out.

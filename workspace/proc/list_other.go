@@ -28,6 +28,11 @@ func listening() map[string]netip.AddrPort { return nil }
 
 func (Limits) restrain(int) {}
 
+func pauseWrites(int, bool) {}
+
+// DeletedBytes is zero, since this system does not list open files.
+func (*Family) DeletedBytes(...string) int64 { return 0 }
+
 func expose(int) {}
 
 func giveTag(int) uint64 { return 0 }

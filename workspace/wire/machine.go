@@ -10,7 +10,7 @@ const (
 	Accept Op[Arrival, None] = "accept"
 
 	Inspect Op[None, Status] = "inspect"
-	// Measure returns the bytes of disk that the user's folders take.
+	// Measure returns the bytes of disk that the user's folders take, with deleted files that are still open.
 	Measure Op[None, int64] = "measure"
 	// Limit applies a ration to the processes that run, and to all later ones.
 	Limit Op[Ration, None] = "limit"
@@ -66,6 +66,8 @@ type Port struct {
 type Ration struct {
 	Processes int   `json:"processes,omitempty"`
 	FileSize  int64 `json:"file_size,omitempty"`
-	// Frozen lets no file grow.
+	// Frozen lets no file grow. For the processes that run meanwhile, that is for good.
 	Frozen bool `json:"frozen,omitempty"`
+	// Paused lets no file grow until a later ration, because others have filled the disk.
+	Paused bool `json:"paused,omitempty"`
 }

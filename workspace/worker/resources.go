@@ -33,11 +33,12 @@ func hostFor(address netip.Addr) string {
 }
 
 func measure(ctx context.Context, c *call, _ wire.None) (int64, error) {
-	return disk.Usage(ctx, c.folders()...)
+	used, err := disk.Usage(ctx, c.folders()...)
+	return used + c.family.DeletedBytes(c.folders()...), err
 }
 
 func limit(_ context.Context, c *call, r wire.Ration) (wire.None, error) {
-	l := proc.Limits{FileSize: cmp.Or(r.FileSize, proc.NoLimit)}
+	l := proc.Limits{FileSize: cmp.Or(r.FileSize, proc.NoLimit), Paused: r.Paused}
 	if r.Frozen {
 		l.FileSize = 0
 	}
