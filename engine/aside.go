@@ -67,9 +67,11 @@ func (t *turn) providerUp(ctx context.Context) bool {
 
 // attempt sends a side request once, and records what it cost.
 func (t *turn) attempt(ctx context.Context, request provider.Request, purpose event.Purpose) (provider.Reply, error) {
-	if err := t.Afford(ctx); err != nil {
+	release, err := t.reserve(ctx, t.link.likelyAsideCost(request))
+	if err != nil {
 		return provider.Reply{}, err
 	}
+	defer release()
 	before := inspect(t, (*session).outlook)
 	if purpose == event.Evaluation {
 		before = outlook{Cache: state.Cache{Break: event.MissNew}}

@@ -35,9 +35,8 @@ func (c Client) capped(m config.Model, who event.Payer) (bool, error) {
 		m.Ref(), c.keyAdvice(m.Provider, "use your own key", true))
 }
 
-// withinCaps reports why the server will not pay for another request to a model.
-// The cost is known only afterwards, so each running turn may pass a cap by one request.
-func (c Client) withinCaps(ctx context.Context, m config.Model, who event.Payer) error {
+// withinCaps reports why the server will not pay for another request to a model, once those ahead of it are paid for.
+func (c Client) withinCaps(ctx context.Context, m config.Model, who event.Payer, ahead reserved) error {
 	if capped, err := c.capped(m, who); !capped {
 		return err
 	}
@@ -49,15 +48,15 @@ func (c Client) withinCaps(ctx context.Context, m config.Model, who event.Payer)
 	}
 	tomorrow, nextMonth := now.AddDate(0, 0, 1), now.AddDate(0, 1, 1-now.Day())
 	for _, limit := range []struct { // those that reset last come first
-		key, who, when string
-		spent, most    float64
-		resets         time.Time
+		key, who, when     string
+		spent, ahead, most float64
+		resets             time.Time
 	}{
-		{"total_monthly_usd", "the server", "this month", spend.ServerMonth, e.server.Load().TotalMonthlyUSD, nextMonth},
-		{"monthly_usd", c.user, "this month", spend.Month, limits.MonthlyUSD, nextMonth},
-		{"daily_usd", c.user, "today", spend.Today, limits.DailyUSD, tomorrow},
+		{"total_monthly_usd", "the server", "this month", spend.ServerMonth, ahead.serverUSD, e.server.Load().TotalMonthlyUSD, nextMonth},
+		{"monthly_usd", c.user, "this month", spend.Month, ahead.userUSD, limits.MonthlyUSD, nextMonth},
+		{"daily_usd", c.user, "today", spend.Today, ahead.userUSD, limits.DailyUSD, tomorrow},
 	} {
-		if limit.most > 0 && limit.spent >= limit.most {
+		if limit.most > 0 && limit.spent+limit.ahead >= limit.most {
 			return fmt.Errorf("%s has spent $%.4f %s, and the limit %s is %g; resume once it resets at the start of %s, have an admin raise it, or %s",
 				limit.who, limit.spent, limit.when, limit.key, limit.most, limit.resets.Format("2006-01-02 MST"), c.ownKeyAdvice(m.Provider))
 		}

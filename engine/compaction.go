@@ -48,7 +48,7 @@ func (t *turn) maintain(ctx context.Context) error {
 		return t.tooLong(c.Overflow.Cause)
 	}
 	if after.Spent.Requests > spent { // a summary may have used up what was left
-		return t.Afford(ctx)
+		return t.afford(ctx, reserved{})
 	}
 	return nil
 }

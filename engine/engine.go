@@ -126,6 +126,8 @@ type Engine struct {
 	attendance attendance
 	listings   signals // by user
 
+	reservations reservations
+
 	ctx     context.Context // ends, with ErrShutdown, when Close is called
 	cancel  context.CancelCauseFunc
 	busy    sync.WaitGroup // holders of a session: API calls and running turns

@@ -61,7 +61,7 @@ func (c Client) try(ctx context.Context, m config.Model, from workspace.Workspac
 	if err != nil {
 		return []Finding{{Fault, "provider.no_key", "there is no API key for " + p.Name, c.keyAdvice(p, "add one", false)}}
 	}
-	if err := c.withinCaps(ctx, m, payer(p, own)); err != nil {
+	if err := c.withinCaps(ctx, m, payer(p, own), reserved{}); err != nil {
 		return []Finding{{Fault, "provider.capped", err.Error(), "see `" + SSH + " usage`"}}
 	}
 	l, err := c.dial(m, from)

@@ -12,16 +12,8 @@ import (
 	"hearth/engine/loop"
 	"hearth/engine/prompt"
 	"hearth/engine/provider"
-	"hearth/engine/state"
 	"hearth/workspace"
 	"hearth/workspace/wire"
-)
-
-const (
-	// maxCorrections is how often in a row a reply that is no answer is corrected.
-	maxCorrections = 2
-	// maxRepeats gives a model that repeats a failing call two notes before its turn pauses.
-	maxRepeats = prompt.RepeatsNoted + 2
 )
 
 // Request implements [loop.Session].
@@ -30,7 +22,7 @@ func (t *turn) Request(ctx context.Context) (request provider.Request, err error
 	if err := t.judge(st); err != nil {
 		return request, err
 	}
-	if err := t.Afford(ctx); err != nil {
+	if err := t.afford(ctx, reserved{}); err != nil {
 		return request, err
 	}
 	if err := t.workspace.Room(ctx); err != nil && !errors.Is(err, workspace.ErrLost) {
@@ -62,72 +54,6 @@ func (t *turn) Request(ctx context.Context) (request provider.Request, err error
 		return err
 	})
 	return request, err
-}
-
-// judge says whether the last reply ends the turn.
-func (t *turn) judge(st state.State) error {
-	switch reply := st.Reply; {
-	case st.Halt != "":
-		return halted(st)
-	case st.Repeats >= maxRepeats && len(st.Steering()) == 0:
-		return paused("the model made the same failing call %d times, which is the limit; tell it what to do instead, or resume", st.Repeats)
-	case st.Pursuit.Claim != nil:
-		return loop.ErrAnswered
-	case !lastWord(st):
-		return nil
-	case reply.Finish == provider.Filtered:
-		return failed("the provider's content filter stopped the reply")
-	case answered(st) && reply.Finish == provider.Truncated:
-		notice := fmt.Sprintf("the answer of turn %d was cut off at the model's limit on output; ask it to go on, or raise max_output_tokens", st.Turn)
-		return cmp.Or(t.notice(notice), loop.ErrAnswered)
-	case answered(st):
-		return loop.ErrAnswered
-	case st.Corrections >= maxCorrections:
-		return failed("the model gave neither an answer nor a usable tool call, even after %d corrections", maxCorrections)
-	}
-	return nil
-}
-
-// lastWord reports whether the model spoke last, and nobody has more to tell it.
-func lastWord(st state.State) bool {
-	return st.Reply != nil && !st.Resumed && len(st.Unsent) == 0 && len(st.News) == 0 && len(st.Steering()) == 0
-}
-
-func answered(st state.State) bool { return lastWord(st) && prompt.Correction(*st.Reply) == "" }
-
-// Afford implements [loop.Session].
-func (t *turn) Afford(ctx context.Context) error {
-	if err := t.ownerActive(); err != nil {
-		return err
-	}
-	if t.chore {
-		return t.client.afford(ctx, t.link, state.Budget{})
-	}
-	root, err := t.root()
-	if err != nil {
-		return err
-	}
-	if root.Pursuing() && (root.Pursuit.Claim == nil || root.ID != t.id) { // a claim is judged whatever is left
-		if why := root.Goal.Exhausted(root.Budget.Spent.Fresh); why != "" {
-			return paused("%s", why)
-		}
-	}
-	return t.client.afford(ctx, t.link, root.Budget)
-}
-
-// afford holds a request to the caps, and to its turn's --max-cost.
-func (c Client) afford(ctx context.Context, l *link, b state.Budget) error {
-	if err := c.withinCaps(ctx, l.model, l.payer()); err != nil {
-		return pauseFor(ctx, err)
-	}
-	switch {
-	case b.MaxCost == 0:
-	case l.model.Price() == nil || b.Spent.Unpriced > 0:
-		return paused("the cost of %s is unknown, so the limit of %g cannot be kept; give the model a price, or send a prompt without --max-cost", l.model.Ref(), b.MaxCost)
-	case b.Spent.Cost.Amount >= b.MaxCost:
-		return paused("the turn has spent %.4g %s, and its limit is %g", b.Spent.Cost.Amount, b.Spent.Cost.Currency, b.MaxCost)
-	}
-	return nil
 }
 
 // observe returns the facts that the model should know now, but for the mode.

@@ -194,7 +194,7 @@ func (c Client) Ready(ctx context.Context, s Setup, ref string) (config.Model, e
 	if err != nil {
 		return m, NoModelError{err}
 	}
-	return m, c.withinCaps(ctx, m, who)
+	return m, c.withinCaps(ctx, m, who, reserved{})
 }
 
 // A NoModelError says that a model is not configured, or has no key.

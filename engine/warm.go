@@ -94,18 +94,18 @@ func (w warmer) wake() (next time.Time, err error) {
 	case now.Sub(st.Cache.Renewed) >= w.lifetime: // it would write the cache again, not renew it
 		return next, errLetGo
 	}
-	bill, err := w.renew(st, request, before)
+	bill, err := w.renew(s, st, request, before)
 	if failure, ok := errors.AsType[*provider.Error](err); ok && failure.Fault == provider.Transient && bill == nil {
 		return e.opts.Timing.Now().Add(w.lifetime / 40), nil // until it is too late
 	}
 	if bill != nil {
-		next, err = w.due(bill.Sent), errors.Join(err, s.do(func() error { return errors.Join(s.load(), s.append(*bill)) }))
+		next = w.due(bill.Sent)
 	}
 	return next, err
 }
 
-// renew sends the last request again, under the settings and caps as they are now.
-func (w warmer) renew(st state.State, request provider.Request, before outlook) (*event.Usage, error) {
+// renew sends the last request again, under the settings and caps as they are now, and stores its bill.
+func (w warmer) renew(s *session, st state.State, request provider.Request, before outlook) (*event.Usage, error) {
 	c := w.client
 	ctx, cancel := context.WithTimeout(c.engine.ctx, refreshTime)
 	defer cancel()
@@ -128,13 +128,32 @@ func (w warmer) renew(st state.State, request provider.Request, before outlook) 
 		return nil, err
 	}
 	defer l.hangUp()
-	if c.afford(ctx, l, st.Budget) != nil {
+	request.Touch = true
+	r := newReservation(st.Summary, l.payer(), l.likelyAsideCost(request))
+	if w.reserve(ctx, r, l, 0, st.Cache.Renewed) != nil {
 		return nil, errLetGo
 	}
-	request.Touch = true
+	defer c.engine.settle(r)
 	_, bill, err := l.aside(ctx, request, event.KeepWarm, before)
 	if err == nil && (bill.Miss != "" || bill.Tokens == nil || bill.Tokens.Hit == nil) {
 		err = errLetGo // renewals are cheap only as hits
 	}
+	if bill != nil {
+		err = errors.Join(err, s.do(func() error { return errors.Join(s.load(), s.append(*bill)) }))
+	}
 	return bill, err
+}
+
+// reserve holds a renewal to the caps and to its turn's limit on cost. It waits for room only while the cache lasts.
+func (w warmer) reserve(ctx context.Context, r *reservation, l *link, maxCost float64, renewed time.Time) error {
+	e := w.client.engine
+	ctx, cancel := context.WithTimeout(ctx, renewed.Add(w.lifetime).Sub(e.opts.Timing.Now()))
+	defer cancel()
+	check := func(ahead reserved) error {
+		if err := w.client.withinCaps(ctx, l.model, l.payer(), ahead); err != nil {
+			return err
+		}
+		return e.with(r.root, func(root *session) error { return withinMaxCost(root.state, l.model, ahead) })
+	}
+	return e.reservations.admit(ctx, r, check, func() error { return nil })
 }

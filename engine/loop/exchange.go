@@ -33,15 +33,9 @@ func (r Retry) Wait(n int, asked time.Duration) time.Duration {
 func exchange(ctx context.Context, s Session, m Model, request provider.Request, retry Retry) error {
 	giveUp, empty := time.Now().Add(retry.Patience), 0
 	for attempt := 1; ; attempt++ {
-		reply, usage, err := m.Stream(ctx, request, s.Draft)
-		if err == nil {
-			bill, _ := s.Bill(Attempt{request, &reply, usage})
-			return s.Record(bill, s.Reply(reply))
-		}
-		if bill, billed := s.Bill(Attempt{request, nil, usage}); billed {
-			if err := s.Record(bill); err != nil {
-				return err
-			}
+		failed, err := send(ctx, s, m, request)
+		if !failed {
+			return err
 		}
 		failure, ok := errors.AsType[*provider.Error](err)
 		if !ok || failure.Fault != provider.Transient && failure.Fault != provider.Empty {
@@ -62,8 +56,25 @@ func exchange(ctx context.Context, s Session, m Model, request provider.Request,
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		if err := s.Afford(ctx); err != nil {
-			return err
+	}
+}
+
+// send makes one attempt at a request, and records its bill and its reply. If failed is set, err is the model's.
+func send(ctx context.Context, s Session, m Model, request provider.Request) (failed bool, err error) {
+	release, err := s.Reserve(ctx, request)
+	if err != nil {
+		return false, err
+	}
+	defer release()
+	reply, usage, err := m.Stream(ctx, request, s.Draft)
+	if err == nil {
+		bill, _ := s.Bill(Attempt{request, &reply, usage})
+		return false, s.Record(bill, s.Reply(reply))
+	}
+	if bill, billed := s.Bill(Attempt{request, nil, usage}); billed {
+		if err := s.Record(bill); err != nil {
+			return false, err
 		}
 	}
+	return true, err
 }

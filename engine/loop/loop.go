@@ -30,8 +30,9 @@ type Session interface {
 	Request(context.Context) (provider.Request, error)
 	// Draft shows viewers a piece of the reply that is being written.
 	Draft(provider.Delta)
-	// Afford reports why a request, which Request has allowed once, may not be tried again.
-	Afford(context.Context) error
+	// Reserve sets aside the likely cost of one attempt at a request, and may wait for room to do so.
+	// The reservation is released once the attempt's bill is recorded.
+	Reserve(context.Context, provider.Request) (release func(), err error)
 	// Bill returns the event for what an attempt cost. One with a reply is always billed.
 	Bill(Attempt) (_ event.Usage, billed bool)
 	// Reply returns the event for a reply, ready to be recorded.

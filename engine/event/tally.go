@@ -1,0 +1,23 @@
+package event
+
+// NoMaxCost, as the MaxCost of [Options], lifts the limit on a turn's cost. Zero leaves it to the configuration.
+const NoMaxCost = -1
+
+// A Tally is spending as the limit on a turn's cost counts it. Unlike [Totals], it does not
+// depend on which currency came first, and does not take a price of zero for a way to measure work.
+type Tally struct {
+	USD float64 `json:"usd,omitempty"`
+	// Unpriced counts the requests that add nothing to USD: they have no price, are free, or are in another currency.
+	Unpriced int `json:"unpriced,omitempty"`
+}
+
+// Plus returns the sum of two tallies.
+func (t Tally) Plus(more Tally) Tally { return Tally{t.USD + more.USD, t.Unpriced + more.Unpriced} }
+
+// TallyOf returns that of one request. Its cost is nil if it has no price.
+func TallyOf(cost *Money) Tally {
+	if cost == nil || cost.Currency != USD || cost.Amount == 0 {
+		return Tally{Unpriced: 1}
+	}
+	return Tally{USD: cost.Amount}
+}
