@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"hearth/workspace/disk"
+	"hearth/workspace/panics"
 	"hearth/workspace/remote"
 )
 
@@ -108,6 +109,7 @@ func (p *Pool) Review(ctx context.Context) {
 	var reviewing sync.WaitGroup
 	for _, s := range p.allSlots() {
 		reviewing.Go(func() {
+			defer panics.Log()
 			s.mu.Lock() // one that is starting goes by the old settings
 			defer s.mu.Unlock()
 			s.outage.Store(nil)

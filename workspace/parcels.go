@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"hearth/workspace/disk"
+	"hearth/workspace/panics"
 	"hearth/workspace/parcel"
 	"hearth/workspace/wire"
 )
@@ -87,6 +88,7 @@ func paced(ctx context.Context, cancel context.CancelCauseFunc, stream net.Conn)
 	return func() (wire.Kind, []byte, error) {
 		start := time.Now()
 		stalled := time.AfterFunc(patience, func() {
+			defer panics.Log()
 			cancel(fmt.Errorf("the worker fell %s behind %s a second, which is the limit", callTimeout, disk.Size(wire.MinPackRate)))
 		})
 		defer stalled.Stop()
@@ -118,6 +120,7 @@ func (w Workspace) Unpack(ctx context.Context, fill func(*tar.Writer) error) err
 	defer stream.Close()
 	answer := make(chan error, 1)
 	go func() { // ends with the answer, or soon after ctx
+		defer panics.Handle(func(err error) { answer <- err })
 		_, err := await[wire.None](ctx, stream)
 		answer <- err
 		_ = stream.SetWriteDeadline(time.Now()) // a worker that has answered reads no more
@@ -139,7 +142,10 @@ func (w Workspace) Unpack(ctx context.Context, fill func(*tar.Writer) error) err
 	if sent.err != nil {
 		patience = cancelGrace
 	}
-	defer time.AfterFunc(patience, func() { cancel(errors.New("the worker has stopped answering")) }).Stop()
+	defer time.AfterFunc(patience, func() {
+		defer panics.Log()
+		cancel(errors.New("the worker has stopped answering"))
+	}).Stop()
 	if said := <-answer; err == nil || sent.err != nil {
 		return cmp.Or(said, err)
 	}

@@ -20,6 +20,7 @@ import (
 
 	"hearth/workspace/disk"
 	"hearth/workspace/egress"
+	"hearth/workspace/panics"
 	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
 )
@@ -149,8 +150,11 @@ func (p *Pool) worker(ctx context.Context, user string) (*process, error) {
 	var w *process
 	started := make(chan error)
 	go func() {
-		var err error
-		w, err = p.revive(ctx, s, user)
+		defer panics.Log()
+		err := panics.Catch(func() (err error) {
+			w, err = p.revive(ctx, s, user)
+			return err
+		})
 		select {
 		case started <- err:
 		case <-ctx.Done():
@@ -238,6 +242,7 @@ func (p *Pool) Close() {
 	var stopping sync.WaitGroup
 	for _, s := range p.allSlots() {
 		stopping.Go(func() {
+			defer panics.Log()
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.stop()

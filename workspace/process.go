@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/yamux"
 
 	"hearth/workspace/launch"
+	"hearth/workspace/panics"
 	"hearth/workspace/remote"
 	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
@@ -93,6 +94,7 @@ func (w *process) launch() (err error) {
 	}
 	w.log.Info("worker started", "pid", w.running.PID)
 	w.tenders.Go(func() {
+		defer panics.Log()
 		err := w.running.Wait()
 		_ = w.mux.Close()
 		if said := w.running.Complaint.String(); err != nil || said != "" {

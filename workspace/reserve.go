@@ -9,6 +9,7 @@ import (
 
 	"hearth/workspace/disk"
 	"hearth/workspace/launch"
+	"hearth/workspace/panics"
 )
 
 // maxSurveyWait is how long the guard waits for scans before it acts on what it knows.
@@ -35,11 +36,11 @@ func (p *Pool) guardReserve() (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	g.check(ctx, true)
 	var guard sync.WaitGroup
-	guard.Go(func() {
+	guard.Go(panics.Restarting(ctx, func() {
 		for pause(ctx, p.opts.Tick) {
 			g.check(ctx, false)
 		}
-	})
+	}))
 	return func() {
 		cancel()
 		guard.Wait()
@@ -120,11 +121,12 @@ func (g *diskGuard) survey(ctx context.Context) {
 	scanned := make(chan struct{}, len(workers))
 	for _, w := range workers {
 		g.scans.Go(func() {
+			defer panics.Log()
+			defer func() { scanned <- struct{}{} }()
 			if w.surveying.CompareAndSwap(false, true) {
+				defer w.surveying.Store(false)
 				_ = w.measure(ctx) // the worker's own meter reports a scan that fails
-				w.surveying.Store(false)
 			}
-			scanned <- struct{}{}
 		})
 	}
 	waiting, cancel := context.WithTimeout(ctx, maxSurveyWait)
@@ -163,6 +165,7 @@ func (g *diskGuard) ration(ctx context.Context, starting bool) {
 			continue
 		}
 		telling.Go(func() {
+			defer panics.Log()
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			if w := s.live(); w != nil && w.ration(ctx) != nil && w.restriction() != unrestricted {

@@ -27,6 +27,7 @@ import (
 	"hearth/tui/plain"
 	"hearth/workspace"
 	"hearth/workspace/disk"
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -75,7 +76,10 @@ func backupCommand(data *dataDir) *cobra.Command {
 // untilSignal lets a command clear up after a signal. One that is stuck on a pipe ends all the same.
 func untilSignal(ctx context.Context) (_ context.Context, stop func()) {
 	ctx, stopSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	stopWatching := context.AfterFunc(ctx, func() { time.AfterFunc(clearUpTime, func() { os.Exit(1) }) })
+	stopWatching := context.AfterFunc(ctx, func() {
+		defer panics.Log()
+		time.AfterFunc(clearUpTime, panics.Logged(func() { os.Exit(1) }))
+	})
 	return ctx, func() { stopWatching(); stopSignals() }
 }
 
@@ -144,7 +148,7 @@ func (h *host) admitPorter(user string) error {
 
 func fetchBackup(ctx context.Context, server net.Conn, r backupRequest, to io.Writer) (report backup.Report, _ error) {
 	defer server.Close()
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	defer context.AfterFunc(ctx, panics.Logged(func() { _ = server.Close() }))()
 	next := func() (wire.Kind, []byte, error) {
 		kind, payload, err := wire.ReadFrame(server)
 		if err != nil {
@@ -167,9 +171,10 @@ func fetchBackup(ctx context.Context, server net.Conn, r backupRequest, to io.Wr
 func (h *host) sendBackup(ctx context.Context, conn net.Conn, r backupRequest) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	context.AfterFunc(ctx, func() { _ = conn.Close() })
+	context.AfterFunc(ctx, panics.Logged(func() { _ = conn.Close() }))
 	_ = conn.SetReadDeadline(time.Time{})
 	go func() { // ends with the connection, which shows that the reader has left though nothing is being sent
+		defer panics.Log()
 		_, _ = io.Copy(io.Discard, conn)
 		cancel()
 	}()

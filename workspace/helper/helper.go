@@ -17,6 +17,8 @@ import (
 	"runtime"
 	"syscall"
 	"time"
+
+	"hearth/workspace/panics"
 )
 
 const (
@@ -96,6 +98,7 @@ func (t Task[Request, Reply]) serve(in io.Reader, out io.Writer) error {
 func exitAbove(ceiling int64) (stop func()) {
 	done := make(chan struct{})
 	go func() {
+		defer panics.Log()
 		for {
 			select {
 			case <-done:

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"hearth/workspace/panics"
 	"hearth/workspace/proc"
 )
 
@@ -73,7 +74,7 @@ func (p *Pool[Request, Reply]) Call(ctx context.Context, request Request, limit 
 
 // exchange has h answer one request. Afterwards h is either idle or gone.
 func (p *Pool[Request, Reply]) exchange(ctx context.Context, h *process, request Request) (none Reply, _ error) {
-	spare := context.AfterFunc(ctx, func() { h.Kill() })
+	spare := context.AfterFunc(ctx, panics.Logged(func() { h.Kill() }))
 	var answer response[Reply]
 	err := h.requests.Encode(request)
 	if err == nil {
@@ -117,6 +118,7 @@ func (p *Pool[Request, Reply]) putIdle(h *process) {
 	defer p.mu.Unlock()
 	p.idle = append(p.idle, h)
 	h.expiry = time.AfterFunc(maxIdle, func() {
+		defer panics.Log()
 		if p.removeIdle(h) {
 			h.end()
 		}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"hearth/workspace/outline/syntax"
+	"hearth/workspace/panics"
 	"hearth/workspace/search"
 	"hearth/workspace/wire"
 )
@@ -57,6 +58,7 @@ func (x *Index) init() {
 	x.turn, x.entries, x.seed = make(chan struct{}, 1), map[string]*entry{}, maphash.MakeSeed()
 	x.capacity, x.stat = maxCacheBytes, statVersion
 	x.idle = time.AfterFunc(maxIdle, func() {
+		defer panics.Log()
 		x.turn <- struct{}{}
 		x.entries, x.bytes = map[string]*entry{}, 0
 		<-x.turn
@@ -144,11 +146,17 @@ func inParallel(ctx context.Context, n int, f func(i int)) {
 			f(i)
 		}
 	}
-	for range min(runtime.GOMAXPROCS(0), maxParsers, n) - 1 {
-		helpers.Go(work)
+	failures := make([]error, min(runtime.GOMAXPROCS(0), maxParsers, n))
+	for i := range failures {
+		helpers.Go(func() {
+			defer panics.AsError(&failures[i])
+			work()
+		})
 	}
-	work()
 	helpers.Wait()
+	if err := errors.Join(failures...); err != nil {
+		panic(err) // here it fails only this call
+	}
 }
 
 // keep caches an entry, and reports whether it fits. To make room it may evict
