@@ -76,7 +76,7 @@ func TestALostGuardIsNoticedAcrossARestartAndAPersonCanAcceptIt(t *testing.T) {
 
 func TestAnUntrustedHookNeverRunsAndAPersonDecidesInItsPlace(t *testing.T) {
 	h := newHarness(t, sim.Steps(sim.Use("ls", `{}`), sim.Bash("touch ran"), sim.Say("Done.")))
-	h.write(settingsFile, `{"hooks":{"PreToolUse":[{"matcher":"Bash","hooks":[{"command":"touch hooked"}]}]}}`)
+	h.write(settingsFile, `{"hooks":{"PreToolUse":[{"matcher":"Bash","hooks":[{"command":"touch hooked; exit 2"}]}]}}`)
 	id := h.submit("", "go", auto)
 	asked := h.rest(id, state.Waiting).Pending
 	h.contains(asked.Call.Subject+" "+asked.Because, "touch ran", "untrusted hook in "+settingsFile)
@@ -84,7 +84,7 @@ func TestAnUntrustedHookNeverRunsAndAPersonDecidesInItsPlace(t *testing.T) {
 	h.must(second(h.Decide(h.ctx, id, engine.Answer{Allow: true})))
 	h.rest(id, state.Idle)
 
-	h.write(settingsFile, `{"hooks":{"UserPromptSubmit":[{"hooks":[{"command":"touch hooked"}]}]}}`)
+	h.write(settingsFile, `{"hooks":{"UserPromptSubmit":[{"hooks":[{"command":"touch hooked; exit 2"}]}]}}`)
 	h.refused(second(h.Submit(h.ctx, engine.Submission{Text: "go"})), "not taken", settingsFile, "trust -w main")
 	h.write(".claude/settings.local.json", `{"disableAllHooks":true}`)
 	h.turn("", "go")

@@ -132,3 +132,24 @@ func TestABadPackageIsRefusedWithItsCauseAndLeavesNothing(t *testing.T) {
 	}
 	equal(h, "folders left", h.storedPackages(), 0)
 }
+
+func TestAPackageIsNotInstalledWithoutItsGuards(t *testing.T) {
+	h := newHarness(t, sim.Steps(sim.Bash("touch ran"), sim.Say("Done.")))
+	add := func() error {
+		_, _, err := h.InstallPackage(h.ctx, engine.PackageChange{Workspace: "main", Source: wire.PackageSource{Location: "guard"}})
+		return err
+	}
+	h.write("guard/hearth-plugin.json", `{"name":"guard","hooks":"checks.json"}`)
+	h.refused(add(), "has no checks.json")
+	for hooks, why := range map[string]string{
+		`{"PreToolUse":[`: "not JSON", strings.Repeat(" ", 300<<10): "cannot be read",
+		`{"PreToolUse":[{"hooks":[{"type":"prompt"}]}]}`: "only commands are run",
+	} {
+		h.write("guard/checks.json", hooks)
+		h.refused(add(), "checks.json", why)
+	}
+	h.write("guard/checks.json", "// Refuse all.\n"+`{"PreToolUse":[{"hooks":[{"command":"exit 2"},]}]}`)
+	h.must(add())
+	h.turn("", "go")
+	h.contains(h.last().Last().Text(), "hook of plugin:guard/checks.json objects")
+}

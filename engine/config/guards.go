@@ -51,7 +51,7 @@ type FileGuard struct {
 type Guards struct {
 	// FreestMode, if set, is the limit on every session's mode.
 	FreestMode permit.Mode
-	// UntrustedHooks may not run yet. See [hook.Hook.Untrusted].
+	// UntrustedHooks might block, and may not run yet. See [hook.Hook.Untrusted].
 	UntrustedHooks []hook.Hook
 	Unmatched      []Unmatched
 
@@ -132,7 +132,7 @@ func (c *Config) withholdHooks(l *Layer) {
 	if l.noHooks {
 		c.turnOffHooks(func(source Source) bool { return source == l.Source })
 	}
-	l.untrustedHooks = l.hooks
+	l.untrustedHooks = slices.DeleteFunc(slices.Clone(l.hooks), func(h hook.Hook) bool { return !h.MayBlock() })
 }
 
 func (c *Config) turnOffHooks(of func(Source) bool) {

@@ -172,11 +172,11 @@ func (l *Layer) checkMatcher(at node, h hook.Hook) {
 		}
 	}
 	var picked, unpicked []string // the tools that it picks; the names of the others
-	for _, spec := range tool.Specs() {
-		if h.PicksTool(spec.Name) {
-			picked = append(picked, spec.Name)
+	for _, own := range tool.Names() {
+		if h.PicksTool(own) {
+			picked = append(picked, own)
 		} else {
-			unpicked = append(unpicked, hook.ToolNames(spec.Name)...)
+			unpicked = append(unpicked, hook.ToolNames(own)...)
 		}
 	}
 	names, foreign := h.PlainNames(), 0
@@ -204,8 +204,8 @@ func (l *Layer) checkMatcher(at node, h hook.Hook) {
 
 // isHookName reports whether a name is one by which a matcher can pick a tool.
 func isHookName(name string) bool {
-	for _, spec := range tool.Specs() {
-		if slices.ContainsFunc(hook.ToolNames(spec.Name), func(known string) bool { return strings.EqualFold(name, known) }) {
+	for _, own := range tool.Names() {
+		if slices.ContainsFunc(hook.ToolNames(own), func(known string) bool { return strings.EqualFold(name, known) }) {
 			return true
 		}
 	}

@@ -113,6 +113,15 @@ func (h Hook) PlainNames() []string {
 	return strings.FieldsFunc(h.Matcher, func(r rune) bool { return strings.ContainsRune("|, ", r) })
 }
 
+// printsOrTouches matches one simple command that neither exits with 2 nor prints JSON, since it has no brace,
+// escape, expansion or operator.
+var printsOrTouches = regexp.MustCompile("^(echo|date|touch|true)( [^{\\\\$`;&|(*?\n]*)?$")
+
+// MayBlock reports false only for a hook that plainly cannot, such as one that echoes a reminder.
+func (h Hook) MayBlock() bool {
+	return h.BlockOnFailure || h.Args != nil || !printsOrTouches.MatchString(strings.TrimSpace(h.Command))
+}
+
 // Point returns when the hook runs.
 func (h Hook) Point() intercept.Point { return points[h.Event] }
 

@@ -94,3 +94,15 @@ func TestAHookAtAPermissionOrAfterACallHasItsSay(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 }
+
+func TestOnlyAHookThatPlainlyCannotBlockIsTakenForNoGuard(t *testing.T) {
+	for command, want := range map[string]bool{
+		"echo 'Run the tests first'": false, "date >> ~/log": false,
+		"./check.sh": true, "echo no; exit 2": true, "echo $(./check.sh)": true, `echo '{"decision":"block"}'`: true,
+		`echo -e '\173'`: true, "echo a\nexit 2": true, "echoes": true,
+	} {
+		if got := (Hook{Command: command}).MayBlock(); got != want {
+			t.Errorf("%q may block: %v", command, got)
+		}
+	}
+}

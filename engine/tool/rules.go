@@ -2,6 +2,7 @@ package tool
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,14 +22,11 @@ var foreignTools = strings.Fields(`
 // IsForeign reports whether a name is that of a tool which Claude Code or Reasonix has, and Hearth lacks.
 func IsForeign(name string) bool { return slices.Contains(foreignTools, strings.ToLower(name)) }
 
-// ruleTools lists what a permission rule can name.
-func ruleTools() []string {
-	names := []string{"bash", "read", "edit", "webfetch", "memory"}
-	for _, spec := range Specs() {
-		names = append(names, spec.Name)
-	}
-	return names
-}
+// Names lists the registered tools, in order.
+func Names() []string { return slices.Sorted(maps.Keys(registry)) }
+
+// families are what a rule can name beside a tool.
+var families = []string{"read", "edit", "webfetch", "memory"}
 
 // patternless are the tools whose calls have no path, command or name for a rule's pattern to match.
 var patternless = []string{"ask", "job", "recall", "todo_write", "update_goal", "use_tool"}
@@ -53,10 +51,10 @@ func CheckGuard(rule permit.Rule) error {
 
 // nearestTool returns "" if a rule's name may be some tool's, and else the name that is most like it.
 func nearestTool(name string) string {
-	if known := ruleTools(); !slices.Contains(known, name) && !IsRemote(name) && !strings.Contains(name, "*") {
-		return spelling.Nearest(name, append(known, "write", "agent"))
+	if _, own := registry[name]; own || slices.Contains(families, name) || IsRemote(name) || strings.Contains(name, "*") {
+		return ""
 	}
-	return ""
+	return spelling.Nearest(name, slices.Concat(families, Names(), []string{"write", "agent"}))
 }
 
 // WhyUnmatched returns why a rule matches no call, and how to mend it. Both are "" if it can match one.

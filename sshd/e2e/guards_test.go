@@ -35,8 +35,9 @@ func TestClaudeCodesDenyRulesHoldInAFileWithCommentsAndABrokenOneStartsNoTurn(t 
 	h.contains(h.ada.Run("doctor").Stdout, "config.never_matches", "Bash(git:* push)")
 
 	h.write(".claude/settings.json", "{\n\"permissions\": {\"deny\": [\"Bash\" \"Edit\"]}}")
+	before := len(h.model.Requests())
 	h.expect(h.ada.Run("run go"), 1, ".claude/settings.json:2", "missing comma")
-	equal(h, "requests", len(h.model.Requests()), len(requests))
+	equal(h, "requests", len(h.model.Requests()), before)
 	h.expect(h.ada.Run("doctor"), 1, "config.invalid", ".claude/settings.json:2")
 	h.expect(h.ada.Pipe("echo {} > .claude/settings.json\n", "sh"), 0)
 	h.ssh("config")
