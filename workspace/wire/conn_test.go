@@ -296,7 +296,8 @@ func TestAPanicInEitherDirectionEndsASplice(t *testing.T) {
 		b, farB := conns(t)
 		ends := []Duplex{a, b}
 		ends[faultyEnd] = faulty{ends[faultyEnd]}
-		await(t, "the splice ends", start(func() error { Splice(t.Context(), ends[0], ends[1]); return nil }))
+		ended := start(func() error { Splice(t.Context(), ends[0], ends[1]); return nil })
+		must(t, await(t, "the splice ends", ended))
 		must(t, farA.Close())
 		must(t, farB.Close())
 	}
