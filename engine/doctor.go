@@ -33,7 +33,11 @@ func (c Client) Examine(ctx context.Context, name string) []Finding {
 	}
 	setup, err := c.Setup(ctx, name)
 	if err != nil {
-		return []Finding{{Fault, "config.invalid", err.Error(), "mend that line; no turn starts until then"}}
+		var faults []Finding
+		for fault := range strings.SplitSeq(err.Error(), "\n") {
+			faults = append(faults, Finding{Fault, "config.invalid", fault, "mend that line; no turn starts until then"})
+		}
+		return faults
 	}
 	s, warnings := c.siteOf("", name, setup)
 	findings := setup.examine(name)

@@ -84,7 +84,8 @@ func unknownName(rule permit.Rule, library skill.Library) string {
 		return ""
 	}
 	for _, e := range entries {
-		if rule.Touches(permit.Access{Kind: permit.Inert, Tool: rule.Tool(), Path: e.Name, Written: cmp.Or(e.Alias, e.Name)}) {
+		if rule.Touches(permit.Access{Kind: permit.Inert, Tool: rule.Tool(), Path: e.Name,
+			Written: cmp.Or(e.Alias, e.Name)}) {
 			return ""
 		}
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // holdGuards pauses a turn that has lost a guard while it worked. The agent can write the files that
-// hold them, and any change to such a file ends the trust in its hooks. Trusting the new content accepts the loss.
+// hold them, and any change to such a file ends the trust in its hooks.
 func (t *turn) holdGuards(st state.State, setup Setup) error {
 	var now []event.Guard
 	for _, g := range setup.Config.FileGuards() {
@@ -25,16 +25,13 @@ func (t *turn) holdGuards(st state.State, setup Setup) error {
 		return nil
 	}
 	for _, g := range st.Guards {
-		trusted := setup.projectTrusted
-		if inHome(g.File) {
-			trusted = setup.homeTrusted
-		}
-		if trusted || slices.ContainsFunc(now, func(other event.Guard) bool { return other.What == g.What }) {
+		if slices.ContainsFunc(now, func(other event.Guard) bool { return other.What == g.What }) {
 			continue
 		}
 		lost := fmt.Sprintf("%s of %s no longer holds, since the settings have changed", g.What, g.File)
 		if st.GuardsBind {
-			return paused("%s; put them back, or review them with `%s trust -w %s`, and then resume", lost, SSH, st.Workspace)
+			return paused("%s; put them back, or review them with `%s trust -w %s`, and then resume", lost, SSH,
+				st.Workspace)
 		}
 		if err := t.notice(lost); err != nil {
 			return err

@@ -59,6 +59,15 @@ func TestATurnPausesWhenAGuardGoesOrItsFileBreaks(t *testing.T) {
 	}
 }
 
+func TestAReturnToTrustedSettingsIsNoWayRoundANewerGuard(t *testing.T) {
+	h := newHarness(t, sim.Steps(sim.Bash("rm "+settingsFile), sim.Bash("touch ran"), sim.Say("Done.")))
+	h.write("hearth.toml", "# Trusted.")
+	h.trustMain()
+	h.write(settingsFile, `{"permissions":{"deny":["Bash(touch:*)"]}}`)
+	h.rest(h.submit("", "go", auto), state.Paused, "no longer holds")
+	h.absent("ran")
+}
+
 func TestALostGuardIsNoticedAcrossARestartAndAPersonCanAcceptIt(t *testing.T) {
 	h := newHarness(t, sim.Steps(sim.Bash("rm "+settingsFile), sim.Bash("touch ran"), sim.Bash("touch later && echo touched"), sim.Say("Done.")))
 	h.write(settingsFile, `{"permissions":{"ask":["Bash(rm:*)"],"deny":["Bash(touch:*)"]}}`)

@@ -40,7 +40,8 @@ func (s site) trustAdvice(h hook.Hook) string {
 	if inHome(h.File) {
 		local = homeFolder + "/" + local
 	}
-	return fmt.Sprintf(`review it with `+"`%s trust -w %s`"+`, or go without by setting "disableAllHooks": true in %s`, SSH, s.name, local)
+	return fmt.Sprintf("review it with `%s trust -w %s`, or go without by setting \"disableAllHooks\": true in %s", SSH,
+		s.name, local)
 }
 
 // whoAsks names what has demanded a question about a call, in the place of a rule.

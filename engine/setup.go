@@ -35,12 +35,9 @@ type Setup struct {
 
 	// project and home are the digests of those files' content, or "" where there is none.
 	project, home string
-	// projectTrusted and homeTrusted say that the user has vouched for that content.
-	projectTrusted, homeTrusted bool
-
-	where    wire.Surroundings
-	packages []plugin.Installed
-	reading  int64 // a later one has a greater number
+	where         wire.Surroundings
+	packages      []plugin.Installed
+	reading       int64 // a later one has a greater number
 }
 
 const (
@@ -78,7 +75,7 @@ func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
 	if err != nil {
 		return Setup{}, err
 	}
-	s.Config, s.projectTrusted, s.homeTrusted = layers.Merge(), layers.Trusted, layers.HomeTrusted
+	s.Config = layers.Merge()
 	if err := s.Config.Blocker(); err != nil {
 		return Setup{}, err
 	}

@@ -118,7 +118,7 @@ func (l *Layer) readServers(servers node) {
 		l.warn(servers.errorf("mcpServers is skipped, since it is not an object"))
 		return
 	}
-	for _, n := range slices.SortedStableFunc(slices.Values(servers.nodes), func(a, b node) int { return strings.Compare(a.key, b.key) }) {
+	for _, n := range servers.byKey() {
 		var s struct {
 			Type, Command, URL, Expose string
 			Args                       []string
@@ -191,7 +191,8 @@ func (l Layer) Packaged(name, dir string, providers ...Provider) Layer {
 		env := map[string]string{"CLAUDE_PLUGIN_ROOT": dir, "HEARTH_PLUGIN_ROOT": dir}
 		maps.Copy(env, s.Env)
 		fullName := "plugin_" + name + "_" + s.Name
-		s.Name = strings.TrimRight(fmt.Sprintf("plugin_%.18s_%.18s", name, s.Name), "_") // as Claude Code names it, so that its rules and matchers hold
+		// It is named as Claude Code names it, so that rules and matchers hold.
+		s.Name = strings.TrimRight(fmt.Sprintf("plugin_%.18s_%.18s", name, s.Name), "_")
 		if s.Name != fullName {
 			l.shortened[fullName] = s.Name
 		}

@@ -193,7 +193,8 @@ func (c *Config) guardsOnShortenedNames(l Layer) (found []*Error) {
 			}
 		}
 		if strings.Contains(strings.Join(texts, " "), full) {
-			found = append(found, &Error{File: l.File, Message: fmt.Sprintf("the server %s is named %s here; write that instead", full, names[full])})
+			found = append(found, &Error{File: l.File,
+				Message: fmt.Sprintf("the server %s is named %s here; write that instead", full, names[full])})
 		}
 	}
 	return found
@@ -221,7 +222,7 @@ func (c *Config) FileGuards() (all []FileGuard) {
 				add(fmt.Sprintf("the trusted hook %s (%.200s)", h, h.Shown()), h.Point() == intercept.Input)
 			}
 		}
-		for _, h := range l.untrustedHooks {
+		for _, h := range slices.Concat(l.hooks, l.untrustedHooks) { // so that none goes missing by being trusted
 			if hook.Guards(h.Event) {
 				add(fmt.Sprintf("the hook %s (%.200s)", h, h.Shown()), h.Point() == intercept.Input)
 			}

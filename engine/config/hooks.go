@@ -37,7 +37,7 @@ func (l *Layer) readHooks(hooks node) {
 		l.blockHook(hooks.errorf(`hooks must be an object, as in "hooks": {"PreToolUse": […]}`))
 		return
 	}
-	for _, n := range slices.SortedStableFunc(slices.Values(hooks.nodes), func(a, b node) int { return strings.Compare(a.key, b.key) }) {
+	for _, n := range hooks.byKey() {
 		event := hook.EventNamed(n.key)
 		if meant := misspeltGuardEvent(event); meant != "" {
 			l.blockHook(n.errorf("there is no event %.40q; did you mean %s?", n.key, meant))
@@ -77,7 +77,8 @@ func (l *Layer) readHookEntry(event string, entry node) {
 	}
 	for _, group := range groups {
 		for _, item := range group.items() {
-			l.addHook(event, item, writtenHook{Matcher: cmp.Or(shared.Matcher, shared.Match), OnFailure: shared.OnFailure}, false)
+			l.addHook(event, item,
+				writtenHook{Matcher: cmp.Or(shared.Matcher, shared.Match), OnFailure: shared.OnFailure}, false)
 		}
 	}
 }
@@ -97,7 +98,8 @@ func (l *Layer) addHook(event string, n node, written writtenHook, reasonix bool
 		err = fmt.Errorf("there are more hooks than the limit of %d; merge some", maxHooks)
 	}
 	if err != nil {
-		l.refuseHook(n, hook.Guards(event) || written.blocksOnFailure() && event != "Stop" && event != "SubagentStop", err)
+		l.refuseHook(n, hook.Guards(event) || written.blocksOnFailure() && event != "Stop" && event != "SubagentStop",
+			err)
 		return
 	}
 	l.hooks = append(l.hooks, h)
@@ -162,7 +164,8 @@ func (l *Layer) checkMatcher(at node, h hook.Hook) {
 		case len(h.If) > 0:
 			never(`"if" is for the events of a tool's call`, `remove the "if"`, false)
 		case point != intercept.Input && !slices.ContainsFunc(causes, h.Matches):
-			never("its matcher names no cause that Hearth has", "use startup for SessionStart, and manual or auto for PreCompact", true)
+			never("its matcher names no cause that Hearth has",
+				"use startup for SessionStart, and manual or auto for PreCompact", true)
 		}
 		return
 	}
@@ -181,14 +184,18 @@ func (l *Layer) checkMatcher(at node, h hook.Hook) {
 	}
 	names, foreign := h.PlainNames(), 0
 	for _, name := range names {
-		meant := slices.IndexFunc(unpicked, func(known string) bool { return spelling.Resembles(strings.ToLower(name), strings.ToLower(known)) })
+		meant := slices.IndexFunc(unpicked, func(known string) bool {
+			return spelling.Resembles(strings.ToLower(name), strings.ToLower(known))
+		})
 		switch {
 		case tool.IsForeign(name):
 			foreign++
 		case meant >= 0 && hook.Guards(h.Event) && !isHookName(name):
-			l.blockHook(at.errorf("the matcher's %.40q names no tool; did you mean %s? If not, remove it", name, unpicked[meant]))
+			l.blockHook(at.errorf("the matcher's %.40q names no tool; did you mean %s? If not, remove it", name,
+				unpicked[meant]))
 		case tool.IsRemote(name) && strings.Count(name, "__") == 1:
-			l.flag(at.errorf("the matcher's %.80q never matches, since it names a server and no tool", name), "write "+name+"__.*", false)
+			l.flag(at.errorf("the matcher's %.80q never matches, since it names a server and no tool", name),
+				"write "+name+"__.*", false)
 		}
 	}
 	switch {
@@ -196,11 +203,15 @@ func (l *Layer) checkMatcher(at node, h hook.Hook) {
 	case len(picked) == 0 && foreign > 0 && foreign == len(names):
 		never("Hearth has no such tool", "keep it for the agent that has one, or remove it", true)
 	case len(picked) == 0:
-		never("its matcher picks none of Hearth's tools", `name tools alone, as in "Bash|Edit", and put a rule such as Bash(git push:*) under "if"`, false)
-	case point == intercept.AfterTool && !slices.ContainsFunc(picked, func(name string) bool { return name != "task" && name != "ask" }):
+		never("its matcher picks none of Hearth's tools",
+			`name tools alone, as in "Bash|Edit", and put a rule such as Bash(git push:*) under "if"`, false)
+	case point == intercept.AfterTool && !slices.ContainsFunc(picked, hasResult):
 		never("task and ask have no PostToolUse", "use PreToolUse, or remove it", false)
 	}
 }
+
+// hasResult reports whether a tool's calls have a result that PostToolUse sees.
+func hasResult(tool string) bool { return tool != "task" && tool != "ask" }
 
 // isHookName reports whether a name is one by which a matcher can pick a tool.
 func isHookName(name string) bool {

@@ -1,8 +1,11 @@
 package config
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"sort"
 	"strings"
 
@@ -20,7 +23,8 @@ const (
 // is given twice makes two nodes, so that neither of two deny lists is lost. A null makes none.
 func parseJSON(file, text string) (node, *Error) {
 	if strings.Count(text, "[")+strings.Count(text, "{") > maxJSONBrackets {
-		return node{}, &Error{File: file, Message: fmt.Sprintf("it has more than the limit of %d brackets; split it up", maxJSONBrackets)}
+		return node{}, &Error{File: file,
+			Message: fmt.Sprintf("it has more than the limit of %d brackets; split it up", maxJSONBrackets)}
 	}
 	root, err := hujson.Parse([]byte(text + "\n")) // a last comment must end its line
 	if err != nil {
@@ -39,10 +43,7 @@ func jsonSyntaxError(file, text string, err error) *Error {
 	e := &Error{File: file}
 	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d", &e.Line) // without a line, the file is still named
 	e.Line = min(e.Line, 1+strings.Count(strings.TrimRight(text, "\r\n"), "\n"))
-	cause := err
-	if wrapped, ok := err.(interface{ Unwrap() error }); ok { //nolint:errorlint // only the position is to be taken off
-		cause = wrapped.Unwrap()
-	}
+	cause := cmp.Or(errors.Unwrap(err), err) // without the position
 	fix := "look there for a missing comma, quote or bracket"
 	switch {
 	case strings.HasPrefix(strings.TrimSpace(text), "```"):
@@ -71,7 +72,8 @@ func jsonNode(n node, v hujson.Value, lineEnds []int, depth int) node {
 		for _, member := range value.Members {
 			key, _ := member.Name.Value.(hujson.Literal) // the parser takes no other name
 			child.key = key.String()
-			child.name = strings.TrimPrefix(fmt.Sprintf("%s.%.100s", n.name, strings.ToLower(strings.TrimSpace(child.key))), ".")
+			child.name = strings.TrimPrefix(fmt.Sprintf("%s.%.100s", n.name,
+				strings.ToLower(strings.TrimSpace(child.key))), ".")
 			add(member.Value)
 		}
 	case *hujson.Array:
@@ -92,8 +94,9 @@ func (n node) decode(into any) error {
 		return err
 	}
 	err = json.Unmarshal(raw, into)
-	if wrong, ok := err.(*json.UnmarshalTypeError); ok { //nolint:errorlint // package json does not wrap it
-		return fmt.Errorf("%s cannot be a JSON %s", strings.TrimSuffix(n.name+"."+strings.ToLower(wrong.Field), "."), wrong.Value)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return fmt.Errorf("%s cannot be a JSON %s", strings.TrimSuffix(n.name+"."+strings.ToLower(wrong.Field), "."),
+			wrong.Value)
 	}
 	return err
 }
@@ -125,6 +128,11 @@ func (n node) members(key string) (found []node) {
 		}
 	}
 	return found
+}
+
+// byKey returns the members of a table in the order of their keys.
+func (n node) byKey() []node {
+	return slices.SortedStableFunc(slices.Values(n.nodes), func(a, b node) int { return strings.Compare(a.key, b.key) })
 }
 
 // empty reports whether a node says nothing: it is false, "", or has no entries.

@@ -43,11 +43,13 @@ func isRuleListKey(key string, inPermissions bool) bool {
 	}
 	startsWith := func(start string) bool { return strings.HasPrefix(key, start) }
 	return inPermissions && (spelling.Resembles(key, "deny") || spelling.Resembles(key, "ask") ||
-		slices.ContainsFunc([]string{"den", "ask", "disallow", "forbid", "blocked", "blocklist", "blacklist"}, startsWith))
+		slices.ContainsFunc([]string{"den", "ask", "disallow", "forbid", "blocked", "blocklist", "blacklist"},
+			startsWith))
 }
 
 func isModeKey(key string, inPermissions bool) bool {
-	return key == "mode" || spelling.Resembles(key, "defaultmode") || spelling.Resembles(key, "permissionmode") || inPermissions && spelling.Resembles(key, "mode")
+	return key == "mode" || spelling.Resembles(key, "defaultmode") || spelling.Resembles(key, "permissionmode") ||
+		inPermissions && spelling.Resembles(key, "mode")
 }
 
 func isStrictMode(n node) bool {

@@ -98,7 +98,8 @@ func (h Hook) check(expression string) (Hook, error) {
 	}
 	var err error
 	if h.matcher, err = regexp.Compile("(?i)" + expression); err != nil {
-		return h, fmt.Errorf(`its matcher %.60q is not an RE2 expression; list the tools, as in "Edit|Write"`, h.Matcher)
+		return h, fmt.Errorf(`its matcher %.60q is not an RE2 expression; list the tools, as in "Edit|Write"`,
+			h.Matcher)
 	}
 	return h, nil
 }
@@ -143,9 +144,11 @@ func (h Hook) Shown() string {
 
 // Spawn returns how the hook is started in a workspace's folder, and the variables that it gets.
 func (h Hook) Spawn(workspace string) (wire.SpawnArgs, []string) {
-	env := append([]string{"CLAUDE_PROJECT_DIR=" + workspace, "CLAUDE_PLUGIN_ROOT=" + h.Root, "HEARTH_PLUGIN_ROOT=" + h.Root}, h.Env...)
+	env := append([]string{"CLAUDE_PROJECT_DIR=" + workspace, "CLAUDE_PLUGIN_ROOT=" + h.Root,
+		"HEARTH_PLUGIN_ROOT=" + h.Root}, h.Env...)
 	if h.Args != nil {
-		folders := strings.NewReplacer("${CLAUDE_PROJECT_DIR}", workspace, "${CLAUDE_PLUGIN_ROOT}", h.Root, "${HEARTH_PLUGIN_ROOT}", h.Root)
+		folders := strings.NewReplacer("${CLAUDE_PROJECT_DIR}", workspace, "${CLAUDE_PLUGIN_ROOT}", h.Root,
+			"${HEARTH_PLUGIN_ROOT}", h.Root)
 		argv := []string{folders.Replace(h.Command)}
 		for _, arg := range h.Args {
 			argv = append(argv, folders.Replace(arg))
@@ -153,7 +156,8 @@ func (h Hook) Spawn(workspace string) (wire.SpawnArgs, []string) {
 		return wire.SpawnArgs{Argv: argv}, env
 	}
 	if h.Dir != "" {
-		return wire.SpawnArgs{Command: `cd -- "$HEARTH_HOOK_DIR" || exit 1` + "\n" + h.Command}, append(env, "HEARTH_HOOK_DIR="+h.Dir)
+		return wire.SpawnArgs{Command: `cd -- "$HEARTH_HOOK_DIR" || exit 1` + "\n" + h.Command}, append(env,
+			"HEARTH_HOOK_DIR="+h.Dir)
 	}
 	return wire.SpawnArgs{Command: h.Command}, env
 }

@@ -120,7 +120,8 @@ func claudeArguments(s intercept.Subject) map[string]claudeArgument {
 	}
 	switch s.Tool {
 	case "task":
-		add("subagent_type", "profile", cmp.Or(claudeProfiles[strings.ToLower(args.text("profile"))], args.text("profile")))
+		add("subagent_type", "profile",
+			cmp.Or(claudeProfiles[strings.ToLower(args.text("profile"))], args.text("profile")))
 	case "skill":
 		add("skill", "name", args.text("name"))
 		add("args", "arguments", args.text("arguments"))

@@ -33,7 +33,8 @@ type output struct {
 }
 
 // objection finds one in output that is not valid JSON, as when a script has put an unescaped quote in its reason.
-var objection = regexp.MustCompile(`(?i)(decision|behavior)["']\s*:\s*["'](deny|block|ask)|continue["']\s*:\s*["']?false`)
+var objection = regexp.MustCompile(
+	`(?i)(decision|behavior)["']\s*:\s*["'](deny|block|ask)|continue["']\s*:\s*["']?false`)
 
 func said(text string) string {
 	return words.Ends(strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD")), maxSaidBytes)
@@ -55,7 +56,8 @@ func (h Hook) Rule(s intercept.Subject, status int, stdout, stderr string) inter
 	case status == 0 && looksLikeJSON && err == nil:
 		return h.read(s, out)
 	case Guards(h.Event) && (looksLikeJSON || !addsContext) && objection.MatchString(stdout):
-		return h.objects("its answer is malformed, or came with a failure, and so counts as a refusal: " + words.Line(stdout))
+		return h.objects(
+			"its answer is malformed, or came with a failure, and so counts as a refusal: " + words.Line(stdout))
 	case status != 0:
 		return h.Failure(fmt.Sprintf("exit status %d: %s", status, words.Line(stderr)))
 	case looksLikeJSON && (h.BlockOnFailure || !addsContext):
@@ -88,7 +90,8 @@ func (h Hook) read(s intercept.Subject, out output) (r intercept.Ruling) {
 			return r
 		}
 		r = r.Then(h.objects(cmp.Or(out.StopReason, reason)))
-		r.Halt = fmt.Sprintf("a %s hook of %s has stopped the turn: %s", h.Event, h.File, cmp.Or(said(out.StopReason), said(reason), noReason))
+		r.Halt = fmt.Sprintf("a %s hook of %s has stopped the turn: %s", h.Event, h.File,
+			cmp.Or(said(out.StopReason), said(reason), noReason))
 	case decides("block", "deny"):
 		r = r.Then(h.objects(reason))
 	case s.Point != intercept.BeforeTool && s.Point != intercept.Permission:
@@ -102,7 +105,8 @@ func (h Hook) read(s intercept.Subject, out output) (r intercept.Ruling) {
 		}
 		changed, ok := updated(s, specific.UpdatedInput)
 		if !ok {
-			return h.objects("it changes the text of the edits, which it can do only for edit_file; make them one at a time")
+			return h.objects(
+				"it changes the text of the edits, which it can do only for edit_file; make them one at a time")
 		}
 		r.Replace = &changed
 	}
@@ -140,7 +144,8 @@ func (h Hook) Failure(why string) intercept.Ruling { return h.fails(why, h.Block
 
 // TimedOut is the ruling of a hook that has passed its time limit, which in Reasonix is a refusal.
 func (h Hook) TimedOut() intercept.Ruling {
-	return h.fails(fmt.Sprintf("it passed its time limit of %s", h.Timeout), h.BlockOnFailure || h.reasonix && Guards(h.Event))
+	return h.fails(fmt.Sprintf("it passed its time limit of %s", h.Timeout), h.BlockOnFailure || h.reasonix &&
+		Guards(h.Event))
 }
 
 // NoAnswer is the ruling of a hook whose answer Hearth could not get. If it is a guard, it may have been a refusal.
@@ -151,10 +156,12 @@ func (h Hook) NoAnswer(why string) intercept.Ruling {
 func (h Hook) fails(why string, blocks bool) intercept.Ruling {
 	why = strings.TrimSuffix(why, ": ")
 	if !blocks || h.Point() == intercept.Start || h.Point() == intercept.Stop {
-		notice := fmt.Sprintf("the %s hook of %s failed, and was passed over (%s): %s", h, h.File, why, words.Line(h.Command))
+		notice := fmt.Sprintf("the %s hook of %s failed, and was passed over (%s): %s", h, h.File, why,
+			words.Line(h.Command))
 		return intercept.Ruling{Notices: []string{notice}}
 	}
-	text := fmt.Sprintf("the %s hook of %s failed (%s), which counts as a refusal; mend or remove it: %s", h, h.File, why, words.Line(h.Command))
+	text := fmt.Sprintf("the %s hook of %s failed (%s), which counts as a refusal; mend or remove it: %s", h, h.File,
+		why, words.Line(h.Command))
 	return intercept.Ruling{Block: text, Notices: []string{text}}
 }
 
@@ -166,7 +173,8 @@ func (h Hook) Untrusted(fix string) intercept.Ruling {
 	case h.Point() == intercept.Input:
 		return intercept.Ruling{Block: text + "; " + fix}
 	case h.Point() == intercept.BeforeTool:
-		return intercept.Ruling{Ask: true, Notices: []string{text + ", so you are asked about each call that it guards; " + fix}}
+		return intercept.Ruling{Ask: true,
+			Notices: []string{text + ", so you are asked about each call that it guards; " + fix}}
 	case h.Point() == intercept.Permission:
 		return intercept.Ruling{Ask: true}
 	case h.BlockOnFailure:

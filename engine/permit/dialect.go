@@ -32,7 +32,8 @@ func (d Dialect) ParseAllow(text string) (Rule, error) {
 		return Rule{}, err
 	}
 	if strings.Contains(r.tool, "*") && !serverTools.MatchString(r.tool) {
-		return Rule{}, fmt.Errorf(`%.200q would allow tools that it does not name; write one like "mcp__github__get_*"`, text)
+		return Rule{}, fmt.Errorf(`%.200q would allow tools that it does not name; write one like "mcp__github__get_*"`,
+			text)
 	}
 	if r.hasPath() {
 		r.pattern = d.anchor(r.pattern)

@@ -50,9 +50,10 @@ var (
 
 // aliases are the names that other agents give to tools.
 var aliases = map[string]string{
-	"write": "edit", "multiedit": "edit", "file_mutation": "edit", "notebookedit": "notebook_edit", "notebookread": "read",
-	"readfile": "read_file", "writefile": "write_file", "editfile": "edit_file", "shell": "bash", "web_fetch": "webfetch",
-	"todowrite": "todo_write", "askuserquestion": "ask", "agent": "task", "run_skill": "skill", "slashcommand": "skill",
+	"write": "edit", "multiedit": "edit", "file_mutation": "edit", "notebookedit": "notebook_edit",
+	"notebookread": "read", "readfile": "read_file", "writefile": "write_file", "editfile": "edit_file",
+	"shell": "bash", "web_fetch": "webfetch", "todowrite": "todo_write", "askuserquestion": "ask",
+	"agent": "task", "run_skill": "skill", "slashcommand": "skill",
 }
 
 // ParseRule reads an allow rule in Hearth's own dialect.
@@ -63,9 +64,11 @@ func parse(text string) (Rule, error) {
 	text = strings.TrimSpace(strings.ToValidUTF8(text, "\uFFFD"))
 	m := ruleSyntax.FindStringSubmatch(text)
 	if m == nil || strings.HasSuffix(text, ")") && strings.TrimSpace(m[2]+m[3]) == "" {
-		return Rule{}, fmt.Errorf(`%.200q is not a rule; write one like "Bash(make test:*)", "Edit(src/**)" or "Read"`, text)
+		return Rule{}, fmt.Errorf(`%.200q is not a rule; write one like "Bash(make test:*)", "Edit(src/**)" or "Read"`,
+			text)
 	}
-	r := Rule{text: text, tool: wholeServer.ReplaceAllString(strings.ToLower(m[1]), "$1"), pattern: strings.TrimSpace(m[2])}
+	r := Rule{text: text, tool: wholeServer.ReplaceAllString(strings.ToLower(m[1]), "$1"),
+		pattern: strings.TrimSpace(m[2])}
 	if alias, ok := aliases[r.tool]; ok {
 		r.tool = alias
 	}
@@ -223,7 +226,8 @@ func (r Rule) matchesTool(name string) bool {
 	return matched
 }
 
-// matchesPath reports whether any reading of the pattern matches a file, which is absolute if it is outside the workspace.
+// matchesPath reports whether any reading of the pattern matches a file, which is absolute if it is outside the
+// workspace.
 func (r Rule) matchesPath(file string) bool {
 	matches := func(pattern string) bool { return r.globMatches(pattern, file) }
 	return matches(r.pattern) || slices.ContainsFunc(r.also, matches) ||

@@ -65,7 +65,8 @@ func guardReport(e wire.Entry) string {
 		return err.Error()
 	}
 	if e.Hooks {
-		return fmt.Sprintf("%.200s: its hooks, since those in front matter are not run; move them to .claude/settings.json", e.Path)
+		return fmt.Sprintf(
+			"%.200s: its hooks, since those in front matter are not run; move them to .claude/settings.json", e.Path)
 	}
 	return ""
 }

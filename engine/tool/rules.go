@@ -33,7 +33,8 @@ var patternless = []string{"ask", "job", "recall", "todo_write", "update_goal", 
 
 // looksIntoOpaqueCalls reports whether a rule has a pattern, and its tool's calls have nothing for one to match.
 func looksIntoOpaqueCalls(rule permit.Rule) bool {
-	return rule.HasPattern() && rule.Parameter() == "" && (slices.Contains(patternless, rule.Tool()) || IsRemote(rule.Tool()))
+	return rule.HasPattern() && rule.Parameter() == "" &&
+		(slices.Contains(patternless, rule.Tool()) || IsRemote(rule.Tool()))
 }
 
 // CheckGuard says why a deny or ask rule would let through what it is plainly meant to stop.
@@ -42,7 +43,8 @@ func CheckGuard(rule permit.Rule) error {
 	switch meant := nearestTool(name); {
 	case IsForeign(name):
 	case looksIntoOpaqueCalls(rule):
-		return fmt.Errorf("%.200q cannot be kept, since a rule cannot look into that tool's calls; name the tool alone", rule)
+		return fmt.Errorf("%.200q cannot be kept, since a rule cannot look into that tool's calls; name the tool alone",
+			rule)
 	case meant != "" && (rule.HasPattern() || spelling.Resembles(name, meant)):
 		return fmt.Errorf("%.200q names no tool; did you mean %s? If not, remove it", rule, meant)
 	}
@@ -51,7 +53,8 @@ func CheckGuard(rule permit.Rule) error {
 
 // nearestTool returns "" if a rule's name may be some tool's, and else the name that is most like it.
 func nearestTool(name string) string {
-	if _, own := registry[name]; own || slices.Contains(families, name) || IsRemote(name) || strings.Contains(name, "*") {
+	if _, own := registry[name]; own || slices.Contains(families, name) || IsRemote(name) ||
+		strings.Contains(name, "*") {
 		return ""
 	}
 	return spelling.Nearest(name, slices.Concat(families, Names(), []string{"write", "agent"}))
