@@ -223,7 +223,7 @@ func TestDoctorFlagsAGuardOnAServerOrAProfileThatIsNotThere(t *testing.T) {
 	h := newHarness(t, sim.Steps(sim.Say("Done.")))
 	h.write(".mcp.json", `{"mcpServers":{"github":{"command":"true"}}}`)
 	h.write(settingsFile, `{"permissions":{"deny":["mcp__github__merge","mcp__gihtub__push","Agent(Explore)","Agent(Explor)","Agent(fork:true)","Skill(deplyo)"]},
-		"hooks":{"PreToolUse":[{"matcher":"mcp__github__.*|mcp__jira__.*","hooks":[{"command":"true"}]}]}}`)
+		"hooks":{"PreToolUse":[{"matcher":"mcp__github__.*|mcp__jira__.*","hooks":[{"command":"./check.sh"}]}]}}`)
 	var flagged []string
 	for _, f := range h.Examine(h.ctx, "main") {
 		if f.Code == "config.never_matches" {
