@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"io"
 	"time"
 
 	"hearth/engine/event"
@@ -33,16 +32,10 @@ func (c Client) Away(ctx context.Context, id string) (a Absence, _ error) {
 	if err != nil || a.Spent.Requests == 0 || !s.Access(c.user).Includes(comparing.needs) {
 		return a, err
 	}
-	h, err := c.engine.history(ctx, s.ID)
+	timeline, err := c.engine.timeline(ctx, s.ID)
 	if err != nil {
 		return a, err
 	}
-	spans := h.spans
-	for len(spans) > 0 && spans[0].end != 0 && spans[0].end <= mark.Seq {
-		spans = spans[1:]
-	}
-	a.Files, err = readDiff(history.Limits{Files: maxPatchFiles}, func(to io.Writer) error {
-		return c.engine.patch(ctx, s, spans, to)
-	})
+	a.Files, err = c.engine.filesOf(s).Diff(ctx, timeline.OpenAfter(mark.Seq), history.Limits{Files: maxPatchFiles})
 	return a, err
 }

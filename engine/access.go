@@ -105,14 +105,26 @@ func (c Client) with(ctx context.Context, id string, a act, f func(*session) err
 
 // enter is with, for a whole ID. It judges the act again where shares change,
 // on the session's goroutine, so nothing slips in behind an unshare.
+// Unless the act only watches or stops, it waits for a rewind that is under way.
 func (c Client) enter(id string, a act, f func(*session) error) error {
-	return c.engine.with(id, func(s *session) error {
-		defer c.engine.writes.begin()() // only now: the session may have been busy for minutes
-		if err := c.may(s.state.Summary, a); err != nil {
+	for {
+		var rewinding <-chan struct{}
+		err := c.engine.with(id, func(s *session) error {
+			defer c.engine.writes.begin()() // only now: the session may have been busy
+			if err := c.may(s.state.Summary, a); err != nil {
+				return err
+			}
+			if s.rewinding != nil && a != watching && a != stopping {
+				rewinding = s.rewinding
+				return nil
+			}
+			return f(s)
+		})
+		if rewinding == nil {
 			return err
 		}
-		return f(s)
-	})
+		<-rewinding
+	}
 }
 
 // whileActive makes a write, unless the user is being removed. The write must not wait for a busy session.

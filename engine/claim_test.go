@@ -9,6 +9,7 @@ import (
 	"hearth/engine"
 	"hearth/engine/event"
 	"hearth/engine/goal"
+	"hearth/engine/history"
 	"hearth/engine/permit"
 	"hearth/engine/provider/sim"
 	"hearth/engine/state"
@@ -89,7 +90,7 @@ func TestTheEvaluatorSeesNoCommandThatWasRewound(t *testing.T) {
 	id := h.pursue("", "Fix it.", engine.Goal{}, auto)
 	h.rest(id, state.Paused)
 	h.turn(id, "The first.")
-	h.must(second(h.Rewind(h.ctx, id, engine.Rewind{Turn: 2, Files: true, Chat: true})))
+	h.must(second(h.Rewind(h.ctx, id, history.Rewind{Turn: 2, Files: true, Chat: true})))
 	h.turn(id, "The second.")
 	equal(h, "it sees the undone command", strings.Contains(h.requestsThat(evaluates)[1].Last().Text(), "all tests pass"), false)
 }
@@ -163,6 +164,6 @@ func TestAGoalThatARewindBringsBackKeepsItsLimitOnCost(t *testing.T) {
 	h.rest(id, state.Paused, "Which way?")
 	h.turn(id, "The short way.")
 	h.turn(id, "Thanks.")
-	h.must(second(h.Rewind(h.ctx, id, engine.Rewind{Turn: 2, Chat: true})))
+	h.must(second(h.Rewind(h.ctx, id, history.Rewind{Turn: 2, Chat: true})))
 	h.rest(h.submit(id, "The long way.", auto), state.Paused, "its limit is 0.002")
 }

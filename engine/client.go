@@ -169,7 +169,7 @@ func (c Client) start(ctx context.Context, id string, created event.Created, p e
 	more, err := c.complete(ctx, &p, sub.Goal, id, &created)
 	if notices = append(notices, more...); err != nil {
 		if sub.Worktree {
-			_ = c.RemoveWorkspace(context.WithoutCancel(ctx), created.Workspace, true) // ws ls shows it, if it stays
+			_, _ = c.RemoveWorkspace(context.WithoutCancel(ctx), created.Workspace, true) // ws ls shows it, if it stays
 		}
 		return 0, err
 	}

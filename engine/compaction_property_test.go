@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"hearth/engine"
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/engine/provider/sim"
 	"hearth/engine/state"
 )
@@ -88,7 +88,7 @@ func (u rewriter) act() {
 	case 6:
 		u.must(u.Stop(u.ctx, u.id))
 		turn := u.rng.IntN(u.summary().Turn + 1) // zero undoes the last
-		_, _ = u.Rewind(u.ctx, u.id, engine.Rewind{Turn: turn, Chat: true})
+		_, _ = u.Rewind(u.ctx, u.id, history.Rewind{Turn: turn, Chat: true})
 	default:
 		u.meddler.act()
 	}

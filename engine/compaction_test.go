@@ -8,6 +8,7 @@ import (
 
 	"hearth/engine"
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/engine/permit"
 	"hearth/engine/provider/sim"
 	"hearth/engine/state"
@@ -264,7 +265,7 @@ func TestCompactingOnDemandWaitsItsTurnAndCanBeStopped(t *testing.T) {
 		return result
 	}
 	result := compacting(5)
-	h.refused(second(h.Rewind(h.ctx, id, engine.Rewind{Turn: 1, Chat: true})), "being rewritten")
+	h.refused(second(h.Rewind(h.ctx, id, history.Rewind{Turn: 1, Chat: true})), "being rewritten")
 	h.refused(h.Remove(h.ctx, id, false), "being rewritten")
 	h.must(h.Stop(h.ctx, id))
 	h.refused(<-result, "stopped by ada")
@@ -284,7 +285,7 @@ func TestARewindToBeforeACompactionBringsTheWholeConversationBack(t *testing.T) 
 	id := h.turn(h.turn("", "Read the book."), "And?")
 	before := h.last()
 	h.must(second(h.waited(h.Compact(h.ctx, id, ""))))
-	h.must(second(h.Rewind(h.ctx, id, engine.Rewind{Turn: 2, Chat: true})))
+	h.must(second(h.Rewind(h.ctx, id, history.Rewind{Turn: 2, Chat: true})))
 	h.turn(id, "And?")
 	h.must(h.accepted().Extends(before))
 	equal(h, "causes", h.causes(id), "new rewind")

@@ -70,6 +70,7 @@ func (t *turn) equip(setup Setup) error {
 	var warnings []string
 	before := t.gate
 	t.site, warnings = t.client.siteOf(st.ID, st.Workspace, setup, t.maskNames()...)
+	t.workspace = t.workspace.As(t.author)
 	if !t.gate.Equal(before) {
 		t.adoptGate()
 	}

@@ -3,8 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"io"
-	"math"
 	"strings"
 
 	"hearth/engine/event"
@@ -28,25 +26,24 @@ const (
 type record struct {
 	progress        bool // in this round
 	tree            string
-	spans           []span
+	spans           history.Spans
 	commands, calls []goal.Step
 }
 
 func (t *turn) readRecord(ctx context.Context, st state.State) (r record, err error) {
 	e := t.session.engine
-	h, err := e.history(ctx, st.ID)
+	timeline, err := e.timeline(ctx, st.ID)
 	if err != nil {
 		return r, err
 	}
 	var progress goal.Progress
-	if r.spans = h.since(st.Pursuit.Since); len(r.spans) > 0 {
+	if r.spans = timeline.Since(st.Pursuit.Since); len(r.spans) > 0 {
 		progress.Files(r.spans[0].Before)
 		progress.EndRound()
-		now, _ := reread(ctx, t.workspace, wire.Snapshot, wire.None{}) // without one, only commands and todos count
+		now, _ := t.files().Snapshot(ctx, wire.AfterRound) // without one, only commands and todos count
 		r.tree = now.Tree
 	}
-	lineage := event.LineageOf(h.rewinds, math.MaxInt64)
-	if err := r.read(ctx, e, st.ID, st.Pursuit.Since, lineage, &progress); err != nil {
+	if err := r.read(ctx, e, st.ID, st.Pursuit.Since, timeline.Lineage(), &progress); err != nil {
 		return r, err
 	}
 	progress.Files(r.tree)
@@ -123,13 +120,11 @@ func (t *turn) evidence(ctx context.Context, st state.State, r record) (goal.Evi
 	switch {
 	case len(r.spans) == 0:
 		return e, nil
-	case r.tree == "" || r.spans[0].usable() != nil:
+	case r.tree == "" || r.spans[:1].Recorded() != nil:
 		e.Files = "The host could not record what changed."
 		return e, nil
 	}
-	diff, err := readDiff(history.Limits{Files: maxPatchFiles, Bytes: maxPatchBytes}, func(to io.Writer) error {
-		return t.workspace.Patch(ctx, wire.PatchArgs{Spans: closed(r.spans, r.tree)}, to)
-	})
+	diff, err := t.files().Diff(ctx, r.spans, history.Limits{Files: maxPatchFiles, Bytes: maxPatchBytes})
 	diff = t.gate.Diff(diff)
 	e.Files, e.Patch = cmp.Or(diff.Stat(), e.Files), diff.Text()
 	return e, err

@@ -10,6 +10,7 @@ import (
 
 	"hearth/engine"
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/engine/permit"
 	"hearth/engine/provider/sim"
 	"hearth/engine/state"
@@ -70,9 +71,10 @@ func TestWhatAPersonChangesAfterStoppingASubagentIsNotTheSessions(t *testing.T) 
 	var patch strings.Builder
 	h.must(h.Diff(h.ctx, id, 0, &patch))
 	equal(h, "the session's diff has the person's file", strings.Contains(patch.String(), "by hand"), false)
-	done, err := h.Rewind(h.ctx, id, engine.Rewind{Turn: 1, Files: true})
+	done, err := h.Rewind(h.ctx, id, history.Rewind{Turn: 1, Files: true})
 	h.must(err)
-	h.contains(fmt.Sprint(done.Files.Foreign), "mine")
+	equal(h, "what is rewound", done.Files.Changed.String(), "started")
+	equal(h, "the person's file", h.read("mine"), "by hand\n")
 }
 
 func TestTheServersDowntimeIsNotTheTimeOfATurnThatWaitsForASubagent(t *testing.T) {

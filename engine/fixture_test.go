@@ -18,6 +18,7 @@ import (
 
 	"hearth/engine"
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/engine/permit"
 	"hearth/engine/provider/sim"
 	"hearth/engine/state"
@@ -136,7 +137,7 @@ func (a *author) settle() {
 func (a *author) converse() {
 	id := a.turn("", "$ echo one > notes")
 	a.turn(id, "$ echo two > notes")
-	a.must(second(a.Rewind(a.ctx, id, engine.Rewind{Turn: 2, Files: true, Chat: true})))
+	a.must(second(a.Rewind(a.ctx, id, history.Rewind{Turn: 2, Files: true, Chat: true})))
 	a.keep("rewound", a.turn(id, "$ echo three > notes"))
 	fork, err := a.Fork(a.ctx, id, 0)
 	a.must(err)

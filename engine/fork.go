@@ -36,10 +36,10 @@ func (e *Engine) heritage(ctx context.Context, from state.State, turn int) ([]ev
 		turn = from.Turn
 	}
 	upTo := from.Seq
-	h, err := e.history(ctx, from.ID)
+	timeline, err := e.timeline(ctx, from.ID)
 	if err == nil && turn != 0 {
 		var start event.Event
-		start, err = h.start(turn)
+		start, err = timeline.Start(turn)
 		upTo = start.Seq - 1
 	}
 	if err != nil {
@@ -51,7 +51,7 @@ func (e *Engine) heritage(ctx context.Context, from state.State, turn int) ([]ev
 	}
 	// The goal stays behind.
 	news := slices.DeleteFunc(slices.Clone(then.News), func(n event.News) bool { return n.Kind == event.NoteHistory || n.Kind == event.NoteGoal })
-	if len(h.since(upTo)) > 0 || slices.ContainsFunc(then.News, func(n event.News) bool { return n.Kind == event.NoteHistory }) {
+	if len(timeline.Since(upTo)) > 0 || slices.ContainsFunc(then.News, func(n event.News) bool { return n.Kind == event.NoteHistory }) {
 		news = append(news, event.News{Kind: event.NoteHistory, Text: event.FilesMovedOn})
 	}
 	created := event.Created{User: from.User, Workspace: from.Workspace, Mode: from.Mode, Branch: from.Branch}

@@ -10,6 +10,7 @@ import (
 
 	"hearth/engine"
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/engine/provider/sim"
 	"hearth/engine/state"
 	"hearth/engine/store"
@@ -72,7 +73,7 @@ func TestForksOfForksGoOnFromTheSameBytesOnceTheirParentsAreRewoundAndRemoved(t 
 	grandchild := fork(child)
 	h.turn(child, "echo childslater")
 	h.turn(parent, "echo parentslater")
-	h.rewind(parent, engine.Rewind{Turn: 1, Chat: true})
+	h.rewind(parent, history.Rewind{Turn: 1, Chat: true})
 
 	bob := h.invite(grandchild, "bob", false)
 	h.refused(second(bob.Session(h.ctx, parent)), "you have no session")

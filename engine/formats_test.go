@@ -19,6 +19,7 @@ import (
 	"hearth/engine"
 	"hearth/engine/config"
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/engine/provider/sim"
 	"hearth/engine/state"
 	"hearth/engine/store"
@@ -154,7 +155,7 @@ func TestTheFixtureOfEveryFormatRestoresAndEachSessionGoesOnFromItsLastRequest(t
 			}
 			h.accepted()
 			equal(h, "the file that was waiting for an approval", h.read("approved"), "yes\n")
-			h.must(second(h.Rewind(h.ctx, w.Sessions["rewound"], engine.Rewind{Turn: 2, Files: true, Chat: true})))
+			h.must(second(h.Rewind(h.ctx, w.Sessions["rewound"], history.Rewind{Turn: 2, Files: true, Chat: true})))
 			equal(h, "the file from a checkpoint", h.read("notes"), "one\n")
 		})
 	}

@@ -26,16 +26,13 @@ func (c Client) Composition(ctx context.Context, id string) (r Composition, err 
 }
 
 // Turns returns the starts of the turns that a session can be rewound to, in order.
-func (c Client) Turns(ctx context.Context, id string) (turns []event.TurnStart, _ error) {
+func (c Client) Turns(ctx context.Context, id string) ([]event.TurnStart, error) {
 	s, err := c.reach(ctx, id, watching)
 	if err != nil {
 		return nil, err
 	}
-	h, err := c.engine.history(ctx, s.ID)
-	for _, e := range h.turns {
-		turns = append(turns, e.Data.(event.TurnStart))
-	}
-	return turns, err
+	timeline, err := c.engine.timeline(ctx, s.ID)
+	return timeline.Turns(), err
 }
 
 // Subagents returns each time that a session has given work to one or to its planner, in order.

@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"hearth/engine"
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/engine/provider/sim"
 )
 
@@ -28,7 +28,7 @@ func TestRecallFindsWhatWasCutByRefOrByWordsAlsoInAFork(t *testing.T) {
 	})
 	h.writePages(2)
 	id := h.turn(h.turn("", "Read the book."), "Take this back.")
-	h.must(second(h.Rewind(h.ctx, id, engine.Rewind{Turn: 2, Chat: true})))
+	h.must(second(h.Rewind(h.ctx, id, history.Rewind{Turn: 2, Chat: true})))
 	h.turn(id, "And then?")
 	h.must(second(h.waited(h.Compact(h.ctx, id, ""))))
 	fork, err := h.Fork(h.ctx, id, 0)

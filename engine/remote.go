@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -67,7 +68,7 @@ func (r remotes) Find(ctx context.Context, name string) (_ tool.Remote, err erro
 		}
 		tools, failure := s.await(ctx)
 		if i := slices.IndexFunc(tools, func(t tool.Remote) bool { return t.Name == name }); i >= 0 {
-			return tools[i], nil
+			return r.attributed(tools[i]), nil
 		}
 		err = cmp.Or(err, failure)
 	}
@@ -118,4 +119,21 @@ func (t *turn) ReadOnly(_ context.Context, c state.Call) bool {
 	subject, _ := about(intercept.BeforeTool, c)
 	all, _ := remotes{t.site}.All()
 	return slices.ContainsFunc(all, func(r tool.Remote) bool { return r.Name == subject.Tool && r.ReadOnly })
+}
+
+// attributed returns a tool whose changes to files count as the session's, although its server is shared.
+func (r remotes) attributed(t tool.Remote) tool.Remote {
+	if t.ReadOnly {
+		return t
+	}
+	call := t.Call
+	t.Call = func(ctx context.Context, arguments json.RawMessage) (tool.Result, error) {
+		end, err := r.site.workspace.Work(ctx)
+		if err != nil {
+			return tool.Result{}, err
+		}
+		defer end()
+		return call(ctx, arguments)
+	}
+	return t
 }

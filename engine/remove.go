@@ -74,6 +74,9 @@ func (c Client) removeChildren(ctx context.Context, root string) error {
 }
 
 func (s *session) delete(ctx context.Context) error {
+	if s.rewinding != nil {
+		return fmt.Errorf("session %s is being rewound, so it is kept; try again when that has ended", s.id)
+	}
 	if err := s.engine.opts.Store.Delete(ctx, s.id); err != nil {
 		return fmt.Errorf("remove session %s: %w", s.id, err)
 	}

@@ -7,66 +7,84 @@ import (
 	"iter"
 
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/engine/state"
 	"hearth/engine/store"
-	"hearth/workspace"
-	"hearth/workspace/wire"
 )
 
-// A Rewind says how far back to go, and with what.
-type Rewind struct {
-	// Turn is the one to go to the start of. Zero undoes the last rewind, as far as that went.
-	Turn        int
-	Files, Chat bool
-}
-
-// A Return is what a rewind did.
-type Return struct {
-	// Files is nil if they were left, or the session had not changed any since.
-	Files *wire.Restoration
-	Chat  bool
-	// Prompt is that of the turn, to be mended and sent again.
-	Prompt string
-}
-
-// A waypoint is a place in a log to return to.
-type waypoint struct {
-	seq    int64  // the last event before it
-	tree   string // the files there; empty if they are not to be touched
-	chat   bool
-	prompt string
-	spans  []span // the session's own changes since
-}
-
 // Rewind takes a session back. It deletes nothing, so it can itself be undone.
-func (c Client) Rewind(ctx context.Context, id string, r Rewind) (done Return, err error) {
+//
+// The files can take minutes, so that work is not done on the session's goroutine. Meanwhile the session can be
+// watched and stopped, and whatever would change it waits.
+func (c Client) Rewind(ctx context.Context, id string, r history.Rewind) (done history.RewindResult, err error) {
 	summary, err := c.reach(ctx, id, rewinding)
 	if err != nil {
 		return done, err
 	}
-	ctx = context.WithoutCancel(ctx) // half a rewind is worse than none
-	// On the session's goroutine, no turn can start meanwhile. This takes too long for enter, which an admin's acts wait for.
-	err = c.engine.with(summary.ID, func(s *session) error {
-		if err := c.may(s.state.Summary, rewinding); err != nil {
-			return err
-		}
+	s, err := c.engine.acquire(summary.ID)
+	if err != nil {
+		return done, err
+	}
+	defer c.engine.release(s)
+	finished := make(chan struct{})
+	err = c.enter(s.id, rewinding, func(s *session) error {
 		if s.state.Open() || s.turn != nil {
 			return fmt.Errorf("session %s is %s; first stop it with `%s stop %s`", s.id, busy(s.state.Summary), SSH, s.id)
 		}
-		h, err := c.engine.history(ctx, s.id)
+		s.rewinding = finished
+		return nil
+	})
+	if err != nil {
+		return done, err
+	}
+	defer close(finished)
+	defer func() { _ = s.do(func() error { s.rewinding = nil; return nil }) }()
+
+	done, err = c.rewind(context.WithoutCancel(ctx), s, summary, r) // half a rewind is worse than none
+	if errors.As(err, new(history.TornError)) {
+		err = fmt.Errorf("%w\nsome files may have been rewound; go back with `%s rewind %s --undo`", err, SSH, s.id)
+	}
+	return done, err
+}
+
+func (c Client) rewind(ctx context.Context, s *session, summary state.Summary, r history.Rewind) (done history.RewindResult, err error) {
+	timeline, err := c.engine.timeline(ctx, s.id)
+	if err != nil {
+		return done, err
+	}
+	to, err := timeline.Waypoint(r)
+	if done = (history.RewindResult{Chat: to.Chat, Prompt: to.Prompt}); err != nil || !to.Chat && !to.Files {
+		return done, err
+	}
+	rewound := event.Rewound{Turn: r.Turn, By: summary.User}
+	if to.Chat {
+		then, err := c.engine.stateAt(ctx, s.id, to.Seq)
 		if err != nil {
+			return done, err
+		}
+		rewound.Chat = then.Thread()
+	}
+	var events []event.Data
+	if to.Files {
+		if err := c.aloneIn(ctx, summary.Workspace); err != nil {
+			return done, err
+		}
+		record := func(k event.Checkpoint) error { return s.do(func() error { return s.append(k) }) }
+		report, err := c.engine.filesOf(summary).Rewind(ctx, to, record)
+		if err != nil {
+			return done, err
+		}
+		done.Files, rewound.Files = &report, report.Before.Tree
+		events = append(events, event.Checkpoint{Tree: report.After.Tree, End: true})
+	}
+	rewound.Note = to.Note(done.Files)
+	return done, s.do(func() error {
+		if err := s.append(append(events, rewound)...); err != nil || !to.Chat {
 			return err
 		}
-		to, err := h.waypoint(r)
-		if err == nil && to.tree != "" {
-			err = c.aloneIn(ctx, s.state.Workspace)
-		}
-		if err == nil {
-			done, err = s.rewind(ctx, r.Turn, to)
-		}
-		return err
+		s.loaded = false // the conversation is folded again, along its new lineage
+		return s.load()
 	})
-	return done, err
 }
 
 // busy says what a session that has a turn open, or a run, is doing.
@@ -77,47 +95,6 @@ func busy(s state.Summary) string {
 	return "being rewritten"
 }
 
-func (h timeline) waypoint(r Rewind) (waypoint, error) {
-	if r.Turn == 0 {
-		return h.beforeLastRewind()
-	}
-	start, err := h.start(r.Turn)
-	if err != nil {
-		return waypoint{}, err
-	}
-	if h.torn != nil && h.torn.seq > h.turns[len(h.turns)-1].Seq {
-		// Another would become the last, and what this one has removed could not be had back.
-		return waypoint{}, errors.New("the last rewind was interrupted; first go back to before it, with --undo")
-	}
-	to := waypoint{seq: start.Seq - 1, chat: r.Chat, prompt: start.Data.(event.TurnStart).Text, spans: h.since(start.Seq)}
-	if r.Files && len(to.spans) > 0 {
-		if err := to.spans[0].usable(); err != nil {
-			return to, fmt.Errorf("%w; --chat rewinds the conversation alone", err)
-		}
-		to.tree = to.spans[0].Before
-	}
-	return to, nil
-}
-
-func (h timeline) beforeLastRewind() (waypoint, error) {
-	switch {
-	case h.torn != nil:
-		return waypoint{tree: h.torn.Before, spans: h.since(h.torn.seq - 1)}, nil
-	case len(h.rewinds) == 0:
-		return waypoint{}, errors.New("the session has not been rewound, so there is nothing to undo")
-	}
-	last := h.rewinds[len(h.rewinds)-1]
-	undone := last.Data.(event.Rewound)
-	to := waypoint{seq: last.Seq - 1, chat: undone.Chat != nil, spans: h.since(last.Seq)}
-	if undone.Files != "" {
-		to.spans = h.spans[len(h.spans)-len(to.spans)-1:] // from the rewind's own
-	}
-	if len(to.spans) > 0 {
-		to.tree = to.spans[0].Before
-	}
-	return to, nil
-}
-
 // aloneIn keeps files from being swapped under a turn that is working on them.
 func (c Client) aloneIn(ctx context.Context, name string) error {
 	sessions, err := c.SessionsIn(ctx)
@@ -125,73 +102,6 @@ func (c Client) aloneIn(ctx context.Context, name string) error {
 		if other.Phase == state.Running || len(other.Awaited()) > 0 {
 			return fmt.Errorf("session %s is running in the same workspace; wait for it, or stop it with `%s stop %s`", other.ID, SSH, other.ID)
 		}
-	}
-	return err
-}
-
-func (s *session) rewind(ctx context.Context, turn int, to waypoint) (done Return, err error) {
-	done = Return{Chat: to.chat, Prompt: to.prompt}
-	rewound := event.Rewound{Turn: turn, By: s.state.User, Note: to.note(turn)}
-	if to.chat {
-		then, err := s.engine.stateAt(ctx, s.id, to.seq)
-		if err != nil {
-			return done, err
-		}
-		rewound.Chat = then.Thread()
-	}
-	var events []event.Data
-	switch {
-	case to.tree != "":
-		if rewound.Files, done.Files, err = s.restore(ctx, to); err != nil {
-			return done, err
-		}
-		events = append(events, event.Checkpoint{Tree: done.Files.Tree, End: true})
-	case !to.chat:
-		return done, nil
-	}
-	if err := s.append(append(events, rewound)...); err != nil || !to.chat {
-		return done, err
-	}
-	s.loaded = false // the conversation is folded again, along its new lineage
-	return done, s.load()
-}
-
-// note says what the model must know if its conversation will not match the files.
-func (w waypoint) note(turn int) string {
-	switch {
-	case w.tree != "" && !w.chat && turn == 0:
-		return "The user has undone their rewind of the files. Read a file again before you rely on it."
-	case w.tree != "" && !w.chat:
-		return fmt.Sprintf("The user has put the files back as they were before their prompt number %d. Changes since then are gone.", turn)
-	case w.tree == "" && len(w.spans) > 0:
-		return event.FilesMovedOn
-	}
-	return ""
-}
-
-// restore returns the checkpoint of the files as they were, and what became of them.
-func (s *session) restore(ctx context.Context, to waypoint) (string, *wire.Restoration, error) {
-	w := s.engine.Client(s.state.User).Workspace(s.state.Workspace)
-	now, err := reread(ctx, w, wire.Snapshot, wire.None{})
-	if err != nil {
-		return "", nil, fmt.Errorf("nothing was rewound, since it could not have been undone: %w", err)
-	}
-	if err := s.append(event.Checkpoint{Tree: now.Tree, Rewind: true}); err != nil {
-		return "", nil, err
-	}
-	done, err := workspace.Call(ctx, w, wire.Restore, wire.RestoreArgs{Tree: to.tree, Now: now.Tree, Spans: closed(to.spans, now.Tree)})
-	if err != nil {
-		return "", nil, errors.Join(err, s.abandonRestore(ctx, w, now.Tree))
-	}
-	return now.Tree, &done, nil
-}
-
-// abandonRestore closes the span of a restore that has failed.
-func (s *session) abandonRestore(ctx context.Context, w workspace.Workspace, before string) error {
-	after, _ := reread(ctx, w, wire.Snapshot, wire.None{})
-	err := s.append(event.Checkpoint{Tree: after.Tree, End: true})
-	if after.Tree != before {
-		err = errors.Join(err, fmt.Errorf("some files may have been rewound; go back with `%s rewind %s --undo`", SSH, s.id))
 	}
 	return err
 }

@@ -9,12 +9,15 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"hearth/engine"
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/engine/provider/sim"
 	"hearth/engine/state"
+	"hearth/workspace/workspacetest"
 )
 
 // doer makes the calls in the last line of its prompt: a command, or a JSON list of calls.
@@ -34,14 +37,14 @@ func doer(r *sim.Request) sim.Reply {
 	return sim.Bash(text)
 }
 
-func (h *harness) rewind(id string, r engine.Rewind) engine.Return {
+func (h *harness) rewind(id string, r history.Rewind) history.RewindResult {
 	h.Helper()
 	done, err := h.Rewind(h.ctx, id, r)
 	h.must(err)
 	return done
 }
 
-func both(turn int) engine.Rewind { return engine.Rewind{Turn: turn, Files: true, Chat: true} }
+func both(turn int) history.Rewind { return history.Rewind{Turn: turn, Files: true, Chat: true} }
 
 // tree describes every entry of the workspace.
 func (h *harness) tree() string {
@@ -99,7 +102,7 @@ func TestARewindTakesFilesAndConversationBackOntoTheWarmCacheAndCanBeUndone(t *t
 	equal(h, "turns", s.Turn, 1)
 	equal(h, "the bill", s.Spent, spent)
 
-	h.rewind(id, engine.Rewind{})
+	h.rewind(id, history.Rewind{})
 	equal(h, "the files, after the undo", h.tree(), after)
 	h.turn(id, "talk")
 	equal(h, "turns, after the undo", h.rest(id, state.Idle).Turn, 4)
@@ -122,25 +125,25 @@ func TestARewindTakesFilesAndConversationBackOntoTheWarmCacheAndCanBeUndone(t *t
 func TestRewindingOnlyOneHalfTellsTheModel(t *testing.T) {
 	h := newHarness(t, doer)
 	id := h.turn(h.turn("", "talk"), "echo two >a")
-	h.rewind(id, engine.Rewind{Turn: 1, Files: true})
+	h.rewind(id, history.Rewind{Turn: 1, Files: true})
 	equal(h, "the file", h.read("a"), "")
 	h.turn(id, "echo three >a")
 	h.contains(h.last().Said("user"), "echo two", `<note kind="history">`, "before their prompt number 1")
 
-	h.rewind(id, engine.Rewind{Turn: 2, Chat: true})
+	h.rewind(id, history.Rewind{Turn: 2, Chat: true})
 	equal(h, "the file", h.read("a"), "three\n")
 	h.turn(id, "talk")
 	said := h.latest(1).Said("user")
 	h.contains(said, "The files may have changed")
 	equal(h, "a later prompt is still there", strings.Contains(said, "echo two"), false)
 
-	equal(h, "files, where none has changed since", h.rewind(id, engine.Rewind{Turn: 2, Files: true}).Files, nil)
+	equal(h, "files, where none has changed since", h.rewind(id, history.Rewind{Turn: 2, Files: true}).Files, nil)
 }
 
-func TestARewindNamesOthersWorkAndWhatItLeaves(t *testing.T) {
+func TestARewindOfAllNamesOthersWorkAndWhatItLeaves(t *testing.T) {
 	h := newHarness(t, doer)
 	h.write(".gitignore", "*.log\n")
-	id := h.turn("", "echo 1 | tee mine both out.log; truncate -s 100M huge")
+	id := h.turn("", "mkdir out.log; echo 1 | tee mine both out.log/a; truncate -s 100M huge")
 	h.write("both", "theirs")
 	h.write("theirs", "theirs")
 	h.turn(id, "echo 2 >mine")
@@ -150,10 +153,10 @@ func TestARewindNamesOthersWorkAndWhatItLeaves(t *testing.T) {
 	h.contains(h.diff(id, 2), "-1\n+2\n")
 	equal(h, "an earlier turn's file is in turn 2's diff", strings.Contains(h.diff(id, 2), "both"), false)
 
-	f := h.rewind(id, both(1)).Files
-	equal(h, "the report", fmt.Sprint(f.Changed, "|", f.Foreign, "|", f.Ignored, "|", f.TooLarge), "both, mine, theirs|both, theirs|out.log|huge")
-	equal(h, "an ignored file", h.read("out.log"), "1\n")
-	h.rewind(id, engine.Rewind{})
+	f := h.rewind(id, history.Rewind{Turn: 1, Files: true, Chat: true, All: true}).Files
+	equal(h, "the report", fmt.Sprint(f.Changed, "|", f.Foreign, "|", f.Ignored, "|", f.TooLarge), "both, mine, theirs|both, theirs|out.log/|huge")
+	equal(h, "an ignored file", h.read("out.log/a"), "1\n")
+	h.rewind(id, history.Rewind{})
 	equal(h, "their work, after the undo", h.read("both")+h.read("theirs"), "theirstheirs")
 }
 
@@ -161,7 +164,7 @@ func TestARewindIsRefusedWhileWorkGoesOnOrForAnotherOrForNoSuchTurn(t *testing.T
 	h := newHarness(t, doer)
 	id := h.turn("", "echo 1 >a")
 	h.refuses(second(h.Rewind(h.ctx, id, both(2))), "there is no turn 2", "has 1")
-	h.refuses(second(h.Rewind(h.ctx, id, engine.Rewind{})), "nothing to undo")
+	h.refuses(second(h.Rewind(h.ctx, id, history.Rewind{})), "nothing to undo")
 	h.must(h.Share(h.ctx, id, "bob", true))
 	h.refuses(second(h.engine.Client("bob").Rewind(h.ctx, id, both(1))), "cannot rewind it")
 
@@ -201,11 +204,11 @@ func TestAnInterruptedRewindCanBeUndoneAndCostsTheNextTurnNoCheckpoint(t *testin
 		h.refuses(second(h.Rewind(h.ctx, id, both(1))), "cannot be saved")
 		h.sql("DROP TRIGGER full")
 		h.crash()
-		equal(h, "the files, once they are restored", h.read("mine"), "")
+		equal(h, "the files, once they are restored", h.read("a")+h.read("mine"), "precious")
 	}
 	interrupt()
 	h.refuses(second(h.Rewind(h.ctx, id, both(1))), "was interrupted", "--undo")
-	h.rewind(id, engine.Rewind{})
+	h.rewind(id, history.Rewind{})
 	equal(h, "the files, after the undo", h.read("a")+h.read("mine"), "1\nprecious")
 
 	interrupt()
@@ -214,17 +217,42 @@ func TestAnInterruptedRewindCanBeUndoneAndCostsTheNextTurnNoCheckpoint(t *testin
 	h.contains(h.diff(id, 2), "+++ b/b")
 }
 
+func TestAStopIsAnsweredWhileARewindIsUnderWayAndAPromptWaitsForIt(t *testing.T) {
+	h := newHarness(t, doer)
+	workspacetest.Need(t, "git")
+	const commit = "git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m one"
+	id := h.turn(h.turn("", "git init -q; "+commit), "echo 1 >a; "+commit)
+	// Git waits for its configuration, and the rewind for git.
+	config := h.path(".git/config")
+	h.must(os.Remove(config))
+	h.must(syscall.Mkfifo(config, 0o600))
+	rewound, prompted := make(chan error), make(chan error)
+	go func() { rewound <- second(h.Rewind(h.ctx, id, both(2))) }()
+	gate, err := os.OpenFile(config, os.O_WRONLY, 0)
+	h.must(err)
+
+	go func() { prompted <- second(h.Submit(h.ctx, engine.Submission{Session: id, Text: "talk"})) }()
+	h.must(h.Stop(h.ctx, id))
+	h.refuses(h.Remove(h.ctx, id, true), "is being rewound")
+
+	h.must(os.Remove(config))
+	h.must(gate.Close())
+	h.must(<-rewound)
+	h.must(<-prompted)
+	equal(h, "turns", h.rest(id, state.Idle).Turn, 2)
+}
+
 func TestARewindBringsBackWhatTheModelHadYetToHearAndHowTheTurnHadEnded(t *testing.T) {
 	h := newHarness(t, doer)
 	id := h.turn("", "echo 1 >a")
 	h.write("mine", "theirs")
-	h.rewind(id, engine.Rewind{Turn: 1, Files: true})
+	h.rewind(id, history.Rewind{Turn: 1, Files: true})
 	equal(h, "the diff, once all is taken back", h.diff(id, 0), "")
 	h.turn(id, "talk")
 	h.rewind(id, both(2))
 	h.turn(id, "echo 2 >b")
 	h.contains(h.newest().Said("user"), "before their prompt number 1")
-	h.rewind(id, engine.Rewind{})
+	h.rewind(id, history.Rewind{})
 	equal(h, "a change since the rewind that was undone", h.read("b"), "")
 
 	h.submit(id, "echo 3 >c; sleep 600", auto)
@@ -232,7 +260,7 @@ func TestARewindBringsBackWhatTheModelHadYetToHearAndHowTheTurnHadEnded(t *testi
 	h.must(h.Stop(h.ctx, id))
 	h.rewind(id, both(3))
 	h.rest(id, state.Idle)
-	h.rewind(id, engine.Rewind{})
+	h.rewind(id, history.Rewind{})
 	h.rest(id, state.Paused, "stopped by ada")
 	fork, err := h.Fork(h.ctx, id, 0)
 	h.must(err)
@@ -346,9 +374,9 @@ func TestWhateverToolsAndTheShellChangeARewindRestoresTheTreeExactly(t *testing.
 				now, turn := h.tree(), 1+r.IntN(len(trees))
 				h.rewind(id, both(turn))
 				equal(h, fmt.Sprint("the tree before turn ", turn), h.tree(), trees[turn-1])
-				h.rewind(id, engine.Rewind{})
+				h.rewind(id, history.Rewind{})
 				equal(h, "the tree after an undo", h.tree(), now)
-				h.rewind(id, engine.Rewind{})
+				h.rewind(id, history.Rewind{})
 				equal(h, "the tree after a redo", h.tree(), trees[turn-1])
 				trees = trees[:turn-1]
 			}

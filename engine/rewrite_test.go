@@ -9,6 +9,7 @@ import (
 
 	"hearth/engine"
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/engine/permit"
 	"hearth/engine/provider/sim"
 	"hearth/engine/state"
@@ -89,7 +90,7 @@ func TestACompactThatARestartCutsShortIsDropped(t *testing.T) {
 	h.eventually("the summary is asked for", func() bool { return asked.Load() == 1 })
 	h.restart()
 	h.must(h.Stop(h.ctx, id))
-	h.must(second(h.Rewind(h.ctx, id, engine.Rewind{Turn: 2, Chat: true})))
+	h.must(second(h.Rewind(h.ctx, id, history.Rewind{Turn: 2, Chat: true})))
 	h.turn(id, "And?")
 	if h.accepted().Extends(before) != nil {
 		t.Errorf("after a stop and a rewind, it was compacted all the same: %s", h.causes(id))

@@ -33,9 +33,11 @@ type session struct {
 	gate         gate.Gate        // the latest turn's
 	announced    int              // ports, since the log was loaded
 
-	turn     *turn            // nil unless one is running
-	stalled  error            // why the running turn cannot store its events
-	stranded map[string]error // why it, or a child's, waits for its host, by session
+	turn *turn // nil unless one is running
+	// rewinding, while a rewind is under way, is closed at its end.
+	rewinding <-chan struct{}
+	stalled   error            // why the running turn cannot store its events
+	stranded  map[string]error // why it, or a child's, waits for its host, by session
 }
 
 // own is the session's goroutine. It ends when nobody has needed it for a while.

@@ -9,6 +9,7 @@ import (
 
 	"hearth/engine"
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/engine/permit"
 	"hearth/engine/provider/sim"
 	"hearth/engine/state"
@@ -90,7 +91,7 @@ func TestSubagentsRunSideBySideAndOnlyTheirAnswersAndTheirCostReturn(t *testing.
 	a := logged[event.Delegated](h, id)[0].Child
 	h.contains(logged[event.ToolResult](h, a)[0].Text, "noise of a")
 	h.refused(second(h.Submit(h.ctx, engine.Submission{Session: a, Text: "x"})), "works for session "+id)
-	h.must(second(h.Rewind(h.ctx, id, engine.Rewind{Turn: 1, Files: true})))
+	h.must(second(h.Rewind(h.ctx, id, history.Rewind{Turn: 1, Files: true})))
 	equal(h, "the subagent's file after a rewind", h.read("a"), "")
 	h.must(h.Remove(h.ctx, id, false))
 	h.refused(second(h.Session(h.ctx, a)), "no session")

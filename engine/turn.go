@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"hearth/engine/event"
@@ -49,6 +50,8 @@ type turn struct {
 	chore   bool // it runs with no turn open, for an Upkeep alone
 
 	reviewing sync.Mutex // calls may run side by side, but their hooks do not
+
+	spans atomic.Pointer[[]string] // the IDs that its changes are given to, once it has a checkpoint
 
 	// The rest belongs to the turn's goroutine.
 	site

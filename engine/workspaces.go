@@ -47,29 +47,32 @@ func (c Client) SessionsIn(ctx context.Context) (map[string][]state.Summary, err
 }
 
 // RemoveWorkspace deletes a workspace, unless that would lose work or end some.
-// With force it stops whatever runs there. Sessions keep their logs either way.
-func (c Client) RemoveWorkspace(ctx context.Context, name string, force bool) error {
+// With force it stops whatever runs there. Its files are saved in a checkpoint first, and sessions keep their logs.
+func (c Client) RemoveWorkspace(ctx context.Context, name string, force bool) (removal wire.Removal, err error) {
 	if name == workspace.Main {
-		return errors.New("every user has the workspace main, so it cannot be removed; empty it with sh")
+		return removal, errors.New("every user has the workspace main, so it cannot be removed; empty it with sh")
 	}
 	sessions, err := c.SessionsIn(ctx)
 	if err != nil {
-		return err
+		return removal, err
 	}
 	open := slices.DeleteFunc(sessions[name], func(s state.Summary) bool { return !s.Open() })
 	if !force {
 		if err := c.dispensable(ctx, name, open); err != nil {
-			return err
+			return removal, err
 		}
 	}
 	for _, s := range open {
 		if err := c.Stop(ctx, s.ID); err != nil {
-			return err
+			return removal, err
 		}
 	}
 	c.engine.stopPrograms(func(at place) bool { return at == place{c.user, name} })
-	_, err = workspace.Call(ctx, c.Machine(), wire.Remove, wire.NameArgs{Name: name})
-	return err
+	removal, err = workspace.CallSlow(ctx, c.Machine(), wire.Remove, wire.RemoveArgs{Name: name, Force: force})
+	if err == nil && removal.Problem != "" && !force {
+		err = keptBecause(name, "files that cannot be saved first: "+removal.Problem)
+	}
+	return removal, err
 }
 
 func (c Client) dispensable(ctx context.Context, name string, open []state.Summary) error {
@@ -80,6 +83,10 @@ func (c Client) dispensable(ctx context.Context, name string, open []state.Summa
 	if err != nil || len(appraisal.Reasons) == 0 {
 		return err
 	}
+	return keptBecause(name, appraisal.Reasons...)
+}
+
+func keptBecause(name string, reasons ...string) error {
 	return fmt.Errorf("the workspace %s is kept, because it has:\n  %s\nremove it all the same with `%s ws rm %s --force`",
-		name, strings.Join(appraisal.Reasons, "\n  "), SSH, name)
+		name, strings.Join(reasons, "\n  "), SSH, name)
 }

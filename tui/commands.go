@@ -45,6 +45,7 @@ func commands() []command {
 		c("resume", "[MODEL]", "Go on with a paused turn or goal", (*app).resume),
 		c("diff", "[TURN]", "Show what the session has changed", inSession((*app).diff)),
 		c("rewind", "[TURN]", "Go back to before a prompt", inSession((*app).rewindTo)),
+		c("checkpoints", "[restore ID]", "List the saved states of the files", remote("checkpoints")),
 		c("fork", "[TURN]", "Go on in a copy of this session", inSession((*app).fork)),
 		c("compact", "[FOCUS]", "Summarise the older messages", inSession((*app).compact)),
 		c("context", "", "Show what fills the window", inSession((*app).showContext)),

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"hearth/engine"
+	"hearth/engine/history"
 	"hearth/engine/words"
 	"hearth/tui/dialog"
 	"hearth/tui/format"
@@ -20,17 +20,24 @@ func (a *app) canRewind() bool {
 }
 
 func (a *app) rewindTo(argument string) error {
-	first, part, _ := strings.Cut(strings.Join(strings.Fields(argument), " "), " ")
-	switch turn, _ := strconv.Atoi(first); {
-	case argument == "":
+	words := strings.Fields(strings.ReplaceAll(argument, "--", ""))
+	if len(words) == 0 {
 		a.chooseTurn()
-	case argument == "undo":
-		a.rewind(engine.Rewind{})
-	case turn > 0 && (part == "" || part == "files" || part == "chat"):
-		a.rewind(engine.Rewind{Turn: turn, Files: part != "chat", Chat: part != "files"})
-	default:
-		return fmt.Errorf("write /rewind to choose, /rewind TURN [files|chat] or /rewind undo; the last turn is %d", a.chat.summary.Turn)
+		return nil
 	}
+	if slices.Equal(words, []string{"undo"}) {
+		a.rewind(history.Rewind{})
+		return nil
+	}
+	turn, _ := strconv.Atoi(words[0])
+	files, chat := slices.Contains(words, "files"), slices.Contains(words, "chat")
+	asked := history.Rewind{Turn: turn, Files: files || !chat, Chat: chat || !files, All: slices.Contains(words, "all")}
+	unknown := func(word string) bool { return word != "files" && word != "chat" && word != "all" }
+	if turn < 1 || slices.ContainsFunc(words[1:], unknown) || asked.All && !asked.Files {
+		const usage = "write /rewind to choose, /rewind TURN [files|chat] [all] or /rewind undo; the last turn is %d"
+		return fmt.Errorf(usage, a.chat.summary.Turn)
+	}
+	a.rewind(asked)
 	return nil
 }
 
@@ -59,12 +66,12 @@ func (a *app) chooseReach(turn int) {
 			a.report(a.fork(strconv.Itoa(turn)))
 			return
 		}
-		a.rewind(engine.Rewind{Turn: turn, Files: i != 1, Chat: i != 2})
+		a.rewind(history.Rewind{Turn: turn, Files: i != 1, Chat: i != 2})
 	})
 }
 
 // rewind puts the turn's prompt back in the editor, to be mended and sent again.
-func (a *app) rewind(asked engine.Rewind) {
+func (a *app) rewind(asked history.Rewind) {
 	id := a.chat.summary.ID
 	a.enqueue(func() func() {
 		done, err := a.Client.Rewind(a.ctx, id, asked)
@@ -73,7 +80,7 @@ func (a *app) rewind(asked engine.Rewind) {
 				return
 			}
 			// The transcript tells of the conversation.
-			if lines := format.Return(asked, engine.Return{Files: done.Files}); len(lines) > 0 {
+			if lines := format.Rewind(asked, history.RewindResult{Files: done.Files}); len(lines) > 0 {
 				a.say(theme.Plain, strings.Join(lines, "\n"))
 			}
 			if done.Chat {

@@ -36,6 +36,7 @@ type Workspace struct {
 	env        []string
 	watch      func(tail string)
 	screen     wire.Screen
+	author     func() wire.Author
 }
 
 // Name returns the workspace's, or "" if the handle is for none.
@@ -180,6 +181,9 @@ func order[A, R any](stream net.Conn, w Workspace, op wire.Op[A, R], args A) err
 	if err == nil {
 		_ = stream.SetWriteDeadline(time.Now().Add(callTimeout))
 		envelope := wire.Envelope{Op: string(op), Workspace: w.name, Env: w.env, Secrets: w.screen.Secrets.Values(), Args: raw}
+		if w.author != nil {
+			envelope.Author = w.author()
+		}
 		if err = wire.WriteJSON(stream, wire.Call, envelope); err == nil {
 			return stream.SetWriteDeadline(time.Time{})
 		}

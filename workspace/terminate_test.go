@@ -70,7 +70,7 @@ var endings = map[string]ending{
 		// The command is found only through its parent, which is in the workspace and exits at once.
 		f.startJob("(" + command + ") & cd ../doomed; wait")
 		started()
-		jobOp(f, wire.Remove, wire.NameArgs{Name: "doomed"})
+		jobOp(f, wire.Remove, wire.RemoveArgs{Name: "doomed", Force: true})
 	},
 }
 

@@ -13,6 +13,8 @@ import (
 // opens before a run's first change, and closes when the run ends or waits.
 type Checkpoint struct {
 	Tree string `json:"tree,omitempty"`
+	// Span is the ID of the span that it opens, by which the worker knows the session's changes. Format 1 has none.
+	Span string `json:"span,omitempty"`
 	End  bool   `json:"end,omitempty"`
 	// Rewind marks the opening of a span that is a rewind's, and no turn's.
 	// If no Rewound follows, the rewind was interrupted.

@@ -32,7 +32,9 @@ func (s State) NextModel() string {
 func (s *State) history(e event.Event) {
 	switch d := e.Data.(type) {
 	case event.Checkpoint:
-		if s.Changing = !d.End && !d.Rewind; d.Rewind {
+		// A span from format 1 has no ID to give changes to, so the next change opens another.
+		s.Changing, s.Span = !d.End && !d.Rewind && (d.Span != "" || d.Problem != ""), d.Span
+		if d.Rewind {
 			s.tell(event.NoteHistory, event.FilesMovedOn) // in case the rewind gets no further
 		}
 	case event.TurnEnd:

@@ -76,8 +76,9 @@ type State struct {
 	// Unaccepted means that the model has a plan coming, to which nobody has said yes.
 	Unaccepted bool
 
-	// Changing means that a span of checkpoints is open.
+	// Changing means that a span of checkpoints is open. Span is its ID, unless its checkpoint has failed.
 	Changing bool
+	Span     string
 
 	TurnSpent event.Totals
 	Budget    Budget

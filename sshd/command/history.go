@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"hearth/engine"
+	"hearth/engine/history"
 	"hearth/tui/format"
 	"hearth/workspace/wire"
 )
@@ -17,8 +17,13 @@ func historyCommands() []command {
 	return []command{
 		{name: "diff", arguments: "ID [TURN]", summary: "print what a session or one turn changed, as a patch for git apply", words: 2, define: defineDiff},
 		{
-			name: "rewind", arguments: "ID TURN [--files | --chat] [--json] | ID --undo",
-			summary: "take the files and the conversation back to just before a turn", words: 2, define: defineRewind,
+			name: "rewind", arguments: "ID TURN [--files | --chat] [--all] [--json] | ID --undo",
+			summary: "take a session's changes and its conversation back to just before a turn", words: 2, define: defineRewind,
+		},
+		{
+			name: "checkpoints", arguments: "[-w WS] [--json] | restore CHECKPOINT [PATH…] | drop CHECKPOINT…",
+			summary: "list the saved states of your files, and bring one back", verbs: []string{"restore", "drop"},
+			words: maxRestoredPaths + 2, define: defineCheckpoints,
 		},
 		{name: "fork", arguments: "ID [TURN] [--json]", summary: "copy a conversation, up to just before a turn, into a new session", words: 2, define: defineFork},
 	}
@@ -60,16 +65,31 @@ func (w *patchWriter) Write(p []byte) (int, error) {
 	return w.to.Write(p)
 }
 
-// A rewound is what rewind --json prints. Each list of names may be cut short; its count is not.
+// A rewound is what rewind --json prints.
 type rewound struct {
-	Chat       bool   `json:"chat"`
-	Prompt     string `json:"prompt,omitempty"`
+	Chat   bool   `json:"chat"`
+	Prompt string `json:"prompt,omitempty"`
+	restored
+}
+
+// restored is what became of the files. Each list of names may be cut short; its count is not.
+type restored struct {
+	// Saved is the checkpoint of the files as they were just before.
+	Saved      string `json:"checkpoint,omitempty"`
 	Restored   names  `json:"restored"`
 	Foreign    names  `json:"changed_by_others"`
 	Blocked    names  `json:"blocked"`
+	Commits    names  `json:"commits"`
 	Ignored    names  `json:"ignored"`
 	TooLarge   names  `json:"too_large"`
 	Unreadable names  `json:"unreadable"`
+}
+
+func restoredOf(r wire.RestoreReport) restored {
+	return restored{
+		Saved: r.Before.ID, Restored: namesOf(r.Changed), Foreign: namesOf(r.Foreign), Blocked: namesOf(r.Blocked),
+		Commits: namesOf(r.Commits), Ignored: namesOf(r.Ignored), TooLarge: namesOf(r.TooLarge), Unreadable: namesOf(r.Unreadable),
+	}
 }
 
 type names struct {
@@ -84,24 +104,28 @@ func namesOf(l wire.Listing) names {
 func defineRewind(flags *pflag.FlagSet) func(*call) error {
 	files := flags.Bool("files", false, "take only the files back")
 	chat := flags.Bool("chat", false, "take only the conversation back")
+	all := flags.Bool("all", false, "put every file back exactly, whoever has changed it")
 	undo := flags.Bool("undo", false, "go back to how things were just before the last rewind")
 	asJSON := jsonFlag(flags)
 	return func(c *call) error {
-		if *undo == (c.word(1) != "") || *undo && (*files || *chat) {
+		if *undo == (c.word(1) != "") || *undo && (*files || *chat || *all) {
 			return usagef("give the turn to go back to the start of, or --undo alone")
+		}
+		if *all && *chat && !*files {
+			return usagef("--all is about the files, and --chat leaves those alone")
 		}
 		id, turn, err := c.turn()
 		if err != nil {
 			return err
 		}
-		asked := engine.Rewind{Turn: turn, Files: *files || !*chat, Chat: *chat || !*files}
+		asked := history.Rewind{Turn: turn, Files: *files || !*chat, Chat: *chat || !*files, All: *all}
 		done, err := c.Client.Rewind(c.ctx, id, asked)
 		if err != nil {
 			return err
 		}
-		f := cmp.Or(done.Files, &wire.Restoration{})
+		f := cmp.Or(done.Files, &wire.RestoreReport{})
 		if *asJSON {
-			err = printJSON(c, rewound{done.Chat, done.Prompt, namesOf(f.Changed), namesOf(f.Foreign), namesOf(f.Blocked), namesOf(f.Ignored), namesOf(f.TooLarge), namesOf(f.Unreadable)})
+			err = printJSON(c, rewound{done.Chat, done.Prompt, restoredOf(*f)})
 		} else {
 			c.reportRewind(id, asked, done)
 		}
@@ -112,8 +136,8 @@ func defineRewind(flags *pflag.FlagSet) func(*call) error {
 	}
 }
 
-func (c *call) reportRewind(id string, asked engine.Rewind, done engine.Return) {
-	c.printf("%s", strings.Join(format.Return(asked, done), "\n"))
+func (c *call) reportRewind(id string, asked history.Rewind, done history.RewindResult) {
+	c.printf("%s", strings.Join(format.Rewind(asked, done), "\n"))
 	if done.Chat && done.Prompt != "" {
 		c.printf("its prompt was:\n%s", indent("❯ ", done.Prompt))
 	}

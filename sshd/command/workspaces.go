@@ -30,11 +30,13 @@ func defineWorkspaces(flags *pflag.FlagSet) func(*call) error {
 		case verb == "new" && name != "" && !*force:
 			return c.newWorkspace(wire.CreateArgs{Name: name, Clone: *clone})
 		case verb == "rm" && name != "" && *clone == "":
-			if err := c.Client.RemoveWorkspace(c.ctx, name, *force); err != nil {
+			removal, err := c.Client.RemoveWorkspace(c.ctx, name, *force)
+			if err != nil {
 				return err
 			}
 			c.Desk.Audit.Info("workspace removed", "user", c.User.Name, "workspace", name, "forced", *force)
 			c.notef("removed the workspace %s", name)
+			c.reportRemoval(removal)
 			return nil
 		}
 		return usagef("ws takes ls, new NAME or rm NAME")

@@ -23,9 +23,9 @@ func TestADiffAppliesOnTheLaptopAndARewindLeavesTheUsersGitAlone(t *testing.T) {
 		h.expect(h.local(h.ada, `git init -qb main shop; cd shop; printf 'a\r\nb' >crlf; echo x >gone; echo '*.log' >.gitignore; git add .; git commit -qm one
 			git push -q hearth:shop main`), 0)
 		const gitState = "sh -w shop find .git -type f -exec cksum {} + | sort"
-		const files = "find . -name .git -prune -o -name '*.log' -o -type l -printf '%p %l\\n' -o -type f -printf '%p %m ' -exec cksum {} ';' | LC_ALL=C sort"
+		const files = "find . -name .git -prune -o -name '*.log' -prune -o -type l -printf '%p %l\\n' -o -type f -printf '%p %m ' -exec cksum {} ';' | LC_ALL=C sort"
 		git, original := h.ssh(gitState), h.ssh("sh -w shop "+files)
-		id := h.detach(`-w shop --mode auto printf 'a\r\n\033[31m' >crlf; rm gone; printf '\0\377' >'二 进'; ln -s crlf link; echo x >run; chmod 755 run; date >out.log`)
+		id := h.detach(`-w shop --mode auto printf 'a\r\n\033[31m' >crlf; rm gone; printf '\0\377' >'二 进'; ln -s crlf link; echo x >run; chmod 755 run; mkdir out.log; date >out.log/a`)
 		h.ssh("wait " + id)
 
 		h.expect(h.local(h.ada, "cd shop; umask 022; ssh hearth diff "+id+" | git apply"), 0)
@@ -34,7 +34,7 @@ func TestADiffAppliesOnTheLaptopAndARewindLeavesTheUsersGitAlone(t *testing.T) {
 
 		h.ssh("sh -w shop echo mine >notes")
 		h.expect(h.ada.Run("rewind "+id), 2, "give the turn")
-		h.ssh("rewind "+id+" 1", "someone else had changed: notes", "as ignored: out.log", "❯ printf", "rewind "+id+" --undo")
+		h.ssh("rewind "+id+" 1 --all", "someone else had changed: notes", "as ignored: out.log", "❯ printf", "rewind "+id+" --undo")
 		equal(h, "the files", h.ssh("sh -w shop "+files), original)
 		equal(h, "the user's .git", h.ssh(gitState), git)
 		h.ssh("wait " + id)

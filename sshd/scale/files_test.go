@@ -134,18 +134,22 @@ func BenchmarkScaleReading(b *testing.B) {
 		job{"outline-long-line", 1000, onFile("a.c", func(n int) string { return numbered("int F%d(int a){return a;}", n) }, indexFile)},
 		job{"outline-tree", 300, onTree(name, text, index)},
 		job{"checkpoint", 500, onTree(name, text, func(b *testing.B, t search.Tree) error {
-			return errOf(checkpoint.New(b.TempDir()).Snapshot(b.Context(), t.Workspace))
+			store := checkpoint.New(b.TempDir(), filepath.Dir(t.Workspace))
+			defer store.Close()
+			return errOf(store.Snapshot(b.Context(), filepath.Base(t.Workspace), wire.SnapshotArgs{}))
 		})},
 		job{"checkpoint-and-patch", 5000, func(b *testing.B, n int) func() {
-			t, store, runs := folder(b, map[string]string{"a.go": source(n)}), checkpoint.New(b.TempDir()), 0
-			before, err := store.Snapshot(b.Context(), t.Workspace)
+			t, runs := folder(b, map[string]string{"a.go": source(n)}), 0
+			store, name := checkpoint.New(b.TempDir(), filepath.Dir(t.Workspace)), filepath.Base(t.Workspace)
+			b.Cleanup(store.Close)
+			before, err := store.Snapshot(b.Context(), name, wire.SnapshotArgs{})
 			must(b, err)
 			return func() {
 				runs++
 				workspacetest.WriteFiles(b, t.Workspace, map[string]string{"a.go": strings.ReplaceAll(source(n), "return a", fmt.Sprint("return ", runs))})
-				after, err := store.Snapshot(b.Context(), t.Workspace)
+				after, err := store.Snapshot(b.Context(), name, wire.SnapshotArgs{})
 				must(b, err)
-				must(b, store.Patch(b.Context(), []wire.Span{{Before: before.Tree, After: after.Tree}}, io.Discard))
+				must(b, store.Patch(b.Context(), name, []wire.Span{{Before: before.Tree, After: after.Tree}}, io.Discard))
 			}
 		}},
 		job{"skills", 100, onTree(".claude/skills/g%d/s%d/SKILL.md", "---\ndescription: \"Does: %d\"\n---\nA body.", func(b *testing.B, t search.Tree) error {

@@ -3,8 +3,8 @@ package format
 import (
 	"fmt"
 
-	"hearth/engine"
 	"hearth/engine/event"
+	"hearth/engine/history"
 	"hearth/tui/plain"
 	"hearth/workspace/wire"
 )
@@ -27,8 +27,8 @@ func destination(turn int) string {
 	return fmt.Sprintf("before turn %d", turn)
 }
 
-// Return reports a rewind, with all that it did not bring back.
-func Return(asked engine.Rewind, done engine.Return) (lines []string) {
+// Rewind reports one, with all that it did not bring back.
+func Rewind(asked history.Rewind, done history.RewindResult) (lines []string) {
 	if done.Chat {
 		lines = append(lines, "the conversation is as it was "+destination(asked.Turn))
 	}
@@ -38,19 +38,36 @@ func Return(asked engine.Rewind, done engine.Return) (lines []string) {
 		return append(lines, fmt.Sprintf("the session has changed no file since the start of turn %d, so none was touched", asked.Turn))
 	case f == nil:
 		return lines
-	case len(f.Changed.Names)+len(f.Blocked.Names) == 0:
-		lines = append(lines, "the files were as "+destination(asked.Turn)+" already")
+	case len(f.Changed.Names)+len(f.Blocked.Names)+len(f.Commits.Names) == 0:
+		lines = append(lines, "there was no change to the files to take back")
 	}
+	foreign := "of those, these keep what someone else has changed"
+	if asked.All {
+		foreign = "of those, someone else had changed"
+	}
+	return append(lines, restoreLines(*f, "put back as "+destination(asked.Turn), foreign)...)
+}
+
+// Restore reports the restore of a checkpoint.
+func Restore(r wire.RestoreReport) (lines []string) {
+	if len(r.Changed.Names)+len(r.Blocked.Names) == 0 {
+		lines = append(lines, "the files were as in that checkpoint already")
+	}
+	return append(lines, restoreLines(r, "restored", "")...)
+}
+
+func restoreLines(r wire.RestoreReport, changed, foreign string) (lines []string) {
 	for _, part := range []struct {
 		what  string
 		names wire.Listing
 	}{
-		{"put back as " + destination(asked.Turn), f.Changed},
-		{"of those, someone else had changed", f.Foreign},
-		{"NOT put back", f.Blocked},
-		{"left alone, as ignored", f.Ignored},
-		{"left alone, as too large", f.TooLarge},
-		{"left alone, as unreadable", f.Unreadable},
+		{changed, r.Changed},
+		{foreign, r.Foreign},
+		{"in git", r.Commits},
+		{"NOT put back", r.Blocked},
+		{"left alone, as ignored", r.Ignored},
+		{"left alone, as too large", r.TooLarge},
+		{"left alone, as unreadable", r.Unreadable},
 	} {
 		if len(part.names.Names) > 0 {
 			lines = append(lines, part.what+": "+plain.Line(part.names.String()))

@@ -19,12 +19,21 @@ var (
 	errOccupied = errors.New("the folder holds what no checkpoint covers")
 )
 
+func (l limits) noCopy(k kind) error {
+	return fmt.Errorf("it was %s then, so the checkpoint has no copy", l.why(k))
+}
+
+func (l limits) wouldLose(k kind) error {
+	return fmt.Errorf("it is %s now, so no checkpoint holds what would be lost", l.why(k))
+}
+
 // A restorer applies differences to a workspace. Each step names one entry of
 // an open folder, so that no link is ever on its path.
 type restorer struct {
 	*Store
 	foreign map[string]bool
-	result  wire.Restoration
+	touched map[string]bool // the paths that it has changed
+	result  *wire.RestoreReport
 }
 
 func (r *restorer) restoreTop(root *os.Root, plan *difference) error {
@@ -56,16 +65,16 @@ func (r *restorer) restoreAll(dir *os.Root, differences []*difference) {
 func (r *restorer) restore(dir *os.Root, d *difference) error {
 	switch {
 	case d.from.kind.leftOut() && (d.to.kind.leftOut() || d.to.kind == absent):
-		return nil // the checkpoint afterwards names it
+		return nil // the report names it
 	case d.to.kind.leftOut():
-		return fmt.Errorf("it was %s then, so the checkpoint has no copy", r.limits.why(d.to.kind))
+		return r.limits.noCopy(d.to.kind)
 	}
 	found, err := r.look(dir, d.name)
 	switch {
-	case found == d.to && err == nil:
+	case found == d.to && len(d.inside) == 0 && err == nil:
 		return nil
 	case d.from.kind.leftOut():
-		return fmt.Errorf("it is %s now, so no checkpoint holds what would be lost", r.limits.why(d.from.kind))
+		return r.limits.wouldLose(d.from.kind)
 	case err != nil:
 		return err
 	case found.kind == folder && d.to.kind == folder:
@@ -124,7 +133,7 @@ func (r *restorer) replaceFolder(dir *os.Root, d *difference, found entry) error
 	case !errors.Is(err, fs.ErrExist): // which includes "not empty"
 		return err
 	case d.to.kind == absent && d.holdsLeftOut():
-		return nil // the checkpoint afterwards names what kept it
+		return nil // the report names what kept it
 	}
 	return errOccupied
 }
@@ -159,7 +168,7 @@ func (r *restorer) write(dir *os.Root, d *difference, found entry) error {
 	if err != nil {
 		return err
 	}
-	temp := ".hearth-" + rand.Text()
+	temp := tempPrefix + rand.Text()
 	if d.to.kind == link {
 		err = dir.Symlink(string(content), temp)
 	} else {
@@ -221,6 +230,7 @@ func (r *restorer) look(dir *os.Root, name string) (entry, error) {
 
 // changed lists an entry, unless it is a folder that came or went with its contents, which say enough.
 func (r *restorer) changed(d *difference) {
+	r.touched[d.path] = true
 	if len(d.inside) > 0 && (d.from.kind == absent || d.to.kind == absent) {
 		return
 	}
@@ -236,7 +246,7 @@ func (d *difference) shown() string {
 
 func (d *difference) holdsLeftOut() bool {
 	for inner := range d.all {
-		if inner.from.kind.leftOut() {
+		if inner.from.kind.leftOut() && inner.from.kind != repository {
 			return true
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"hearth/workspace/wire"
 )
 
 // BenchmarkGoSource works on a copy of GOROOT/src.
@@ -18,10 +20,10 @@ func BenchmarkGoSource(b *testing.B) {
 	must(b, os.CopyFS(f.work, os.DirFS(filepath.Join(strings.TrimSpace(string(goroot)), "src"))))
 	syscall.Sync() // or the store's syncs would wait for the copy
 	edits := 0
-	edit := func() string {
+	edit := func() wire.Checkpoint {
 		edits++
 		f.write("net/http/server.go", strings.Repeat(fmt.Sprintln("// edit", edits), 10_000))
-		return f.take().Tree
+		return f.take()
 	}
 	// each also reports processor time, which a busy machine does not inflate.
 	each := func(name string, op func()) {
@@ -47,9 +49,17 @@ func BenchmarkGoSource(b *testing.B) {
 	})
 	tree := edit()
 	each("OneFileChanged", func() { edit() })
+	each("OneFileChangedUnwatched", func() {
+		f.tracked().stopWatching()
+		f.tracked().unwatchable = true
+		edit()
+	})
 	each("AfterRestart", func() {
 		f.restart()
 		edit()
 	})
-	each("ChangeAndRestore", func() { f.restoreFrom(edit(), tree) })
+	each("ChangeAndRestore", func() {
+		edit()
+		f.restore(tree)
+	})
 }

@@ -1,60 +1,70 @@
 package checkpoint
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"io/fs"
-	"maps"
+	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
+
+	"hearth/workspace/panics"
 )
 
-// mergeEvery is how many new packs start a collection, which merges them. Most snapshots add one.
+// mergeEvery is how many new packs start a collection, which merges them. Most checkpoints add one.
 const mergeEvery = 128
 
 type collector struct {
 	running sync.Mutex
-	// What the last collection left. The latest checkpoints alone may pass a
-	// limit, and that must not start a collection after every snapshot.
-	packs int
-	size  int64
+
+	mu sync.Mutex // guards the rest
+	// What the last collection left. What must be kept may pass a limit by itself, and that must not start a
+	// collection after every checkpoint.
+	packs, records int
+	size           int64
 }
 
-// Collect drops the least recently taken checkpoints if the store has passed a
-// limit, down to three quarters of it, but never a workspace's latest. It
-// returns at once if nothing is due, and other operations go on while it works.
-func (s *Store) Collect(ctx context.Context) error {
-	c := &s.collector
-	if !c.running.TryLock() {
-		return nil
+// collectSoon keeps the store within its limits, at no cost to the caller.
+func (s *Store) collectSoon() {
+	if !s.collectionDue() {
+		return
 	}
-	defer c.running.Unlock()
+	s.background.Go(func() {
+		defer panics.Log()
+		if !s.collector.running.TryLock() {
+			return
+		}
+		defer s.collector.running.Unlock()
+		if err := s.collect(s.closing); err != nil && s.closing.Err() == nil {
+			fmt.Fprintln(os.Stderr, "collect old checkpoints:", err)
+		}
+	})
+}
+
+func (s *Store) collectionDue() bool {
+	packs, size := s.objects.usage()
+	records := len(s.journal.all())
+	c := &s.collector
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return packs >= c.packs+mergeEvery || size > max(s.limits.store, c.size+s.limits.store/8) ||
+		records > max(s.limits.records, c.records+s.limits.records/8)
+}
+
+// Drop lets a checkpoint go before its time, and gives back the room that only it took.
+func (s *Store) Drop(ctx context.Context, id string) error {
+	s.collector.running.Lock()
+	defer s.collector.running.Unlock()
 	if err := s.prepare(); err != nil {
 		return err
 	}
-	packs, size := s.objects.usage()
-	budget, allowed := s.limits.store, s.limits.store
-	if c.size > budget {
-		allowed = c.size + budget/8
+	records := s.journal.all()
+	i, err := s.findCheckpoint(records, func(r *record) bool { return r.ID == id })
+	if err != nil {
+		return errNoCheckpoint(id)
 	}
-	if size <= allowed && packs < c.packs+mergeEvery {
-		return nil
-	}
-	if size > budget {
-		budget -= budget / 4
-	}
-	if err := s.drop(ctx, budget); err != nil {
-		return err
-	}
-	if err := s.objects.repack(ctx); err != nil {
-		return err
-	}
-	c.packs, c.size = s.objects.usage()
-	return nil
+	defer s.objects.losses.Add(1) // it may be a workspace's latest
+	return s.collect(ctx, records[i])
 }
 
 // Hold keeps every pack where it is until release is called, for one who copies the store's files.
@@ -63,35 +73,61 @@ func (s *Store) Hold() (release func()) {
 	return s.collector.running.Unlock
 }
 
-// drop forgets the checkpoints that do not fit in budget, and the objects that only they need.
-func (s *Store) drop(ctx context.Context, budget int64) error {
-	before, err := s.taken()
-	if err != nil {
+// collect drops the unwanted records, and those that do not fit in the limits, with the objects that only they need.
+// Other operations go on while it works. The caller holds collector.running.
+func (s *Store) collect(ctx context.Context, unwanted ...*record) error {
+	defer func() { // after a failure too, or every checkpoint would try again
+		c := &s.collector
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.packs, c.size = s.objects.usage()
+		c.records = len(s.journal.all())
+	}()
+	if err := s.prepare(); err != nil {
 		return err
 	}
+	records := s.journal.all()
 	live := &marks{objects: s.objects, set: map[mark]bool{}}
-	kept, err := s.choose(ctx, live, before, budget)
+	fates, err := s.choose(ctx, live, records, unwanted)
 	if err != nil {
 		return err
 	}
+	if err := s.drop(ctx, live, records, fates); err != nil {
+		return err
+	}
+	return s.objects.repack(ctx)
+}
+
+func (s *Store) drop(ctx context.Context, live *marks, judged []*record, fates map[*record]fate) error {
 	if err := s.pause(ctx); err != nil {
 		return err
 	}
 	defer s.relying.Unlock()
-	now, err := s.taken()
-	if err != nil {
-		return err
+	records := s.journal.all()
+	if len(records) < len(judged) || !slices.Equal(records[:len(judged)], judged) {
+		return nil // the store has been emptied meanwhile
 	}
-	for tree, when := range now {
-		switch {
-		case !when.Equal(before[tree]): // it was taken while the others were being chosen
-			err = live.add(ctx, mark{tree, true})
-		case !kept[tree]:
-			err = os.Remove(s.takenFile(tree))
-		}
-		if err != nil {
+	for _, r := range records[len(judged):] {
+		if err := live.addRecord(ctx, r, true); err != nil {
 			return err
 		}
+	}
+	err := s.journal.rewrite(s.save, func(records []*record) (kept []*record) {
+		for _, r := range records {
+			switch fates[r] {
+			case stays:
+				kept = append(kept, r)
+			case emptied:
+				marker := *r
+				marker.Dropped = true
+				kept = append(kept, &marker)
+			case forgotten:
+			}
+		}
+		return kept
+	})
+	if err != nil && !noRoom(err) { // on a full disk the objects must go all the same; reading one then says that it is missing
+		return err
 	}
 	s.objects.retain(func(h hash) bool { return live.set[mark{h, false}] || live.set[mark{h, true}] })
 	return nil
@@ -105,116 +141,6 @@ func (s *Store) pause(ctx context.Context) error {
 		case <-time.After(10 * time.Millisecond):
 		case <-ctx.Done():
 			return ctx.Err()
-		}
-	}
-	return nil
-}
-
-// choose returns the checkpoints to keep, and marks what they need.
-func (s *Store) choose(ctx context.Context, live *marks, taken map[hash]time.Time, budget int64) (map[hash]bool, error) {
-	kept, err := s.latest()
-	if err != nil {
-		return nil, err
-	}
-	for tree := range kept {
-		if err := live.add(ctx, mark{tree, true}); err != nil {
-			return nil, err
-		}
-	}
-	for _, tree := range slices.SortedFunc(maps.Keys(taken), func(a, b hash) int { return taken[b].Compare(taken[a]) }) {
-		live.recent = live.recent[:0]
-		if err := live.add(ctx, mark{tree, true}); err != nil {
-			return nil, err
-		}
-		if live.size > budget || len(kept) >= s.limits.checkpoints {
-			for _, m := range live.recent {
-				delete(live.set, m)
-			}
-			break
-		}
-		kept[tree] = true
-	}
-	return kept, nil
-}
-
-// taken returns when each checkpoint was last taken.
-func (s *Store) taken() (map[hash]time.Time, error) {
-	files, err := os.ReadDir(filepath.Join(s.dir, "taken"))
-	if err != nil {
-		return nil, err
-	}
-	taken := make(map[hash]time.Time, len(files))
-	for _, f := range files {
-		info, err := f.Info()
-		if err != nil {
-			return nil, err
-		}
-		if tree, ok := parseHash(f.Name()); ok {
-			taken[tree] = info.ModTime()
-		}
-	}
-	return taken, nil
-}
-
-// latest returns each workspace's latest checkpoint, and forgets the workspaces that are gone.
-func (s *Store) latest() (map[hash]bool, error) {
-	files, err := os.ReadDir(filepath.Join(s.dir, "latest"))
-	if err != nil {
-		return nil, err
-	}
-	trees := map[hash]bool{}
-	for _, f := range files {
-		tree, workspace, ok := readLatest(filepath.Join(s.dir, "latest", f.Name()))
-		if !ok {
-			continue
-		}
-		if _, err := os.Lstat(workspace); errors.Is(err, fs.ErrNotExist) {
-			_ = os.Remove(s.workspaceFile("stamps", workspace))
-			_ = os.Remove(s.workspaceFile("latest", workspace))
-			continue
-		}
-		trees[tree] = true
-	}
-	return trees, nil
-}
-
-// A mark tells a folder from a file, since a file may have the very bytes of a folder's object.
-type mark struct {
-	hash   hash
-	folder bool
-}
-
-// marks are the objects that some checkpoints need.
-type marks struct {
-	objects *objects
-	set     map[mark]bool
-	recent  []mark
-	size    int64
-}
-
-func (ms *marks) add(ctx context.Context, m mark) error {
-	if ms.set[m] {
-		return nil
-	}
-	at, _ := ms.objects.locate(m.hash)
-	ms.set[m], ms.recent, ms.size = true, append(ms.recent, m), ms.size+at.cost()
-	if !m.folder {
-		return nil
-	}
-	children, err := ms.objects.children(entry{kind: folder, hash: m.hash})
-	if errors.Is(err, errDamaged) {
-		delete(ms.set, m) // a snapshot may yet store it again, and then what it holds must be marked
-		return nil
-	}
-	if err := cmp.Or(err, ctx.Err()); err != nil {
-		return err
-	}
-	for _, e := range children {
-		if e.kind.leftOut() {
-			continue
-		}
-		if err := ms.add(ctx, mark{e.hash, e.kind == folder}); err != nil {
-			return err
 		}
 	}
 	return nil

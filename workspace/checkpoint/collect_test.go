@@ -4,76 +4,171 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"hearth/workspace/wire"
 )
 
-func (f *fixture) kept(tree string) bool {
-	_, err := f.find(tree)
-	return err == nil
+func (f *fixture) kept(c wire.Checkpoint) bool {
+	all, err := f.Checkpoints()
+	must(f.t, err)
+	return slices.ContainsFunc(all, func(other wire.Checkpoint) bool { return other.ID == c.ID })
 }
 
-func TestTheLeastRecentlyTakenAreCollected(t *testing.T) {
+// churn takes checkpoints that each add 10 KB.
+func (f *fixture) churn(times int) (taken []wire.Checkpoint) {
+	for i := range times {
+		f.write("churn", noise(i, 10_000))
+		taken = append(taken, f.take())
+		f.collectNow()
+	}
+	return taken
+}
+
+func TestTheOldestCheckpointsAreDropped(t *testing.T) {
 	f := setup(t, "constant", noise(99, 10_000))
 	f.limits.store = 128 << 10
-	idle, removed := &fixture{f.Store, t, t.TempDir()}, &fixture{f.Store, t, t.TempDir()}
+	idle, removed := f.sibling("idle"), f.sibling("removed")
 	idle.write("a", noise(100, 10_000))
 	removed.write("a", noise(101, 10_000))
-	idleTree, removedTree := idle.take().Tree, removed.take().Tree
+	idleLatest, removedLatest := idle.take(), removed.take()
 	removed.remove(".")
-	var trees []string
-	for i := range 30 {
-		for _, seed := range []int{0, i} { // the first is taken again and again
-			f.write("a", noise(seed, 10_000))
-			trees = append(trees, f.take().Tree)
-			must(t, f.Collect(t.Context()))
-			if _, size := f.objects.usage(); size > f.limits.store {
-				t.Fatalf("the store takes %d bytes", size)
-			}
-		}
+	s := f.session("s")
+	s.turn(func() { f.write("old", noise(102, 10_000)) })
+	f.remove("old")
+	taken := f.churn(30)
+	if _, size := f.objects.usage(); size > f.limits.store {
+		t.Fatalf("the store takes %d bytes", size)
 	}
-	if !f.kept(idleTree) || f.kept(removedTree) {
-		t.Errorf("kept the latest of an idle workspace: %t; of a removed one: %t", f.kept(idleTree), f.kept(removedTree))
+	if !f.kept(idleLatest) || f.kept(removedLatest) {
+		t.Errorf("kept the latest of an idle workspace: %t; of a removed one: %t", f.kept(idleLatest), f.kept(removedLatest))
 	}
 	f.restart()
-	for _, i := range []int{0, 27, 28, 29} {
+	for _, i := range []int{27, 28, 29} {
 		f.remove("constant")
-		f.rewind(trees[2*i+1])
-		f.want("a", noise(i, 10_000), "constant", noise(99, 10_000))
+		f.restore(taken[i])
+		f.want("churn", noise(i, 10_000), "constant", noise(99, 10_000))
 	}
 	const message = "no longer kept: the oldest are dropped to stay within 128 KB"
-	_, err := f.Restore(t.Context(), f.work, wire.RestoreArgs{Tree: trees[3], Now: f.take().Tree})
+	_, err := s.tryRewind(1, false)
 	wantError(t, err, message)
-	wantError(t, f.Patch(t.Context(), []wire.Span{span(trees[3], trees[0])}, io.Discard), message)
+	wantError(t, f.Patch(t.Context(), f.name, s.spans, io.Discard), message)
+}
+
+func TestACheckpointThatWouldFreeNothingIsNotDropped(t *testing.T) {
+	f := setup(t, "a", "1")
+	f.limits.store = 16 << 20
+	s := f.session("s")
+	s.turn(func() { f.write("a", "2") })
+	for i := range 2 { // whose latest checkpoints alone are over the limit
+		large := f.sibling(fmt.Sprint(i))
+		for version := range 2 {
+			large.write("a", noise(2*i+version, 9<<20))
+			large.take()
+		}
+	}
+	f.collectNow()
+	if _, size := f.objects.usage(); size > 19<<20 {
+		t.Errorf("the store takes %d bytes, so the large ones' history was not dropped", size)
+	}
+	s.rewind(1)
+	f.want("a", "1")
+}
+
+func TestWhatARewindRemovedIsKeptForThirtyDays(t *testing.T) {
+	f := setup(t)
+	f.limits.store = 64 << 10
+	var passed time.Duration
+	f.now = func() time.Time { return time.Now().Add(passed) }
+	s := f.session("s")
+	s.turn(func() { f.write("made", noise(100, 50_000)) })
+	saved := s.rewind(1).Before
+
+	f.background.Wait()
+	passed = keepRemoved - time.Hour
+	f.churn(20)
+	if !f.kept(saved) || !strings.Contains(f.patch(wire.Span{ID: s.spans[1].ID}), "a/made") {
+		t.Fatal("it was dropped before its time")
+	}
+
+	f.background.Wait()
+	passed = keepRemoved + time.Hour
+	f.churn(20)
+	if f.kept(saved) {
+		t.Error("it is kept for ever")
+	}
 }
 
 func TestTheLatestIsKeptWhateverItsSize(t *testing.T) {
 	f := setup(t, "a", noise(0, 50_000))
 	f.limits.store = 10 << 10
-	tree := f.take().Tree
-	must(t, f.Collect(t.Context()))
-	f.remove("a")
-	f.rewind(tree)
+	latest := f.take()
+	f.collectNow()
+	if !f.kept(latest) {
+		t.Fatal("it was dropped")
+	}
+	s := f.session("s")
+	f.limits.store = 1 << 20
+	s.turn(func() { f.remove("a") })
+	s.rewind(1)
 	f.want("a", noise(0, 50_000))
 }
 
 func TestSmallPacksAreMergedAndCheckpointsCounted(t *testing.T) {
 	f := setup(t)
 	f.limits.checkpoints = 100
-	var trees []string
+	var taken []wire.Checkpoint
 	for i := range mergeEvery {
 		f.write("a", fmt.Sprint(i))
-		trees = append(trees, f.take().Tree)
-		must(t, f.Collect(t.Context()))
+		taken = append(taken, f.take())
 	}
+	f.background.Wait()
 	if packs, err := os.ReadDir(f.objects.dir); len(packs) != 1 {
 		t.Errorf("%d packs, %v", len(packs), err)
 	}
 	const oldest = mergeEvery - 100
-	if f.kept(trees[oldest-1]) {
+	if f.kept(taken[oldest-1]) {
 		t.Error("more checkpoints are kept than the limit")
 	}
-	f.rewind(trees[oldest])
+	f.restore(taken[oldest])
 	f.want("a", fmt.Sprint(oldest))
+}
+
+func TestARemovedWorkspaceComesBackUntilItsCheckpointIsDropped(t *testing.T) {
+	f := setup(t, ".gitignore", "data\ntarget\n", "data/only", noise(0, 200_000), "target/CACHEDIR.TAG", "", "node_modules/a", "")
+	f.sh("git init -q; git add .gitignore; git commit -qm unpushed")
+	s := f.session("s")
+	s.sh("echo 1 >a")
+	remove := func(force bool) wire.Removal {
+		r, err := f.Remove(t.Context(), f.name, force, func() error { return os.RemoveAll(f.work) })
+		must(t, err)
+		return r
+	}
+	f.limits.file = 1 << 10
+	if r := remove(false); r.Problem == "" || f.sh("ls data") != "only" {
+		t.Fatalf("a file that cannot be saved did not keep the workspace: %+v", r)
+	}
+	f.limits.file = defaultLimits.file
+	saved := remove(true).Checkpoint
+
+	wantListing(t, "blocked", f.restore(saved).Blocked)
+	f.want("data/only", noise(0, 200_000), "a", "1\n", "target/CACHEDIR.TAG", gone, "node_modules/a", gone)
+	if got := f.sh("git log --format=%s; git fsck 2>&1"); got != "unpushed" {
+		t.Errorf("the repository came back as %q", got)
+	}
+	_, err := s.tryRewind(1, false)
+	wantError(t, err, "another one with its name")
+
+	remove(true)
+	all, err := f.Checkpoints()
+	must(t, err)
+	for _, c := range all {
+		must(t, f.Drop(t.Context(), c.ID))
+	}
+	if _, size := f.objects.usage(); size > 50_000 {
+		t.Errorf("the store still takes %d bytes", size)
+	}
 }

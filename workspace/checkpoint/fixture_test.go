@@ -2,30 +2,41 @@ package checkpoint
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"hearth/workspace/authors"
 	"hearth/workspace/wire"
 )
 
 // A fixture is a workspace and a store. Its methods take paths from the workspace.
 type fixture struct {
 	*Store
-	t    testing.TB
-	work string
+	t          testing.TB
+	name, work string
 }
 
 func setup(t testing.TB, files ...string) *fixture {
 	t.Helper()
-	f := &fixture{New(t.TempDir()), t, scratch(t)}
+	f := (&fixture{Store: New(t.TempDir(), scratch(t)), t: t}).sibling("main")
+	t.Cleanup(func() { f.Close() })
 	f.write(files...)
 	return f
+}
+
+// sibling makes another workspace of the same store.
+func (f *fixture) sibling(name string) *fixture {
+	other := &fixture{f.Store, f.t, name, filepath.Join(f.workspaces, name)}
+	must(f.t, os.Mkdir(other.work, 0o755))
+	return other
 }
 
 // scratch returns a folder that is cleaned up even if parts of it are read-only.
@@ -55,9 +66,10 @@ func (f *fixture) path(name string) string { return filepath.Join(f.work, name) 
 
 // restart replaces the store with what a new worker would have.
 func (f *fixture) restart() {
-	limits := f.limits
-	f.Store = New(f.dir)
-	f.limits = limits
+	old := f.Store
+	old.Close()
+	f.Store = New(old.dir, old.workspaces)
+	f.limits, f.unwatched, f.now = old.limits, old.unwatched, old.now
 }
 
 // write takes names and contents in turn.
@@ -90,32 +102,178 @@ func (f *fixture) want(files ...string) {
 	}
 }
 
+func (f *fixture) snapshot() (wire.Checkpoint, error) {
+	return f.Snapshot(f.t.Context(), f.name, wire.SnapshotArgs{Cause: wire.AfterTurn})
+}
+
 func (f *fixture) take() wire.Checkpoint {
 	f.t.Helper()
-	c, err := f.Snapshot(f.t.Context(), f.work)
+	c, err := f.snapshot()
 	must(f.t, err)
 	return c
 }
 
-func (f *fixture) restoreFrom(now, tree string, spans ...wire.Span) wire.Restoration {
+// tracked returns the workspace's tracker, which nothing else may be using.
+func (f *fixture) tracked() *tracker {
+	t, err := f.tracker(f.name)
+	must(f.t, err)
+	f.release(t)
+	return t
+}
+
+// leftOut takes a checkpoint, and lists what that lacks.
+func (f *fixture) leftOut() (r wire.RestoreReport) {
+	f.take()
+	listLeftOut(f.tracked().root, &r)
+	return r
+}
+
+func (f *fixture) tryRestore(c wire.Checkpoint, paths ...string) (wire.RestoreReport, error) {
+	return f.Restore(f.t.Context(), wire.RestoreArgs{ID: c.ID, Workspace: f.name, Paths: paths})
+}
+
+func (f *fixture) restore(c wire.Checkpoint, paths ...string) wire.RestoreReport {
 	f.t.Helper()
-	r, err := f.Restore(f.t.Context(), f.work, wire.RestoreArgs{Tree: tree, Now: now, Spans: spans})
+	r, err := f.tryRestore(c, paths...)
 	must(f.t, err)
 	return r
 }
 
-func (f *fixture) rewind(tree string, spans ...wire.Span) wire.Restoration {
+// restoreAfter is restore, with something happening once the files have been saved.
+func (f *fixture) restoreAfter(c wire.Checkpoint, meanwhile func()) wire.RestoreReport {
 	f.t.Helper()
-	return f.restoreFrom(f.take().Tree, tree, spans...)
+	ctx := f.t.Context()
+	t, done, err := f.begin(ctx, f.name)
+	must(f.t, err)
+	defer done()
+	must(f.t, t.look(ctx, lookOptions{final: true}))
+	tl, err := f.timelineFrom(ctx, c.ID, f.name)
+	must(f.t, err)
+	p, err := t.planCheckpoint(ctx, tl, func(string) bool { return true })
+	must(f.t, err)
+	meanwhile()
+	r, err := t.carryOut(ctx, p, operation{by: person})
+	must(f.t, err)
+	return r
+}
+
+// collectNow runs the collector, and waits for it.
+func (f *fixture) collectNow() {
+	f.t.Helper()
+	f.collector.running.Lock()
+	defer f.collector.running.Unlock()
+	must(f.t, f.collect(f.t.Context()))
 }
 
 func (f *fixture) patch(spans ...wire.Span) string {
 	f.t.Helper()
 	var out bytes.Buffer
-	must(f.t, f.Patch(f.t.Context(), spans, &out))
+	must(f.t, f.Patch(f.t.Context(), f.name, spans, &out))
 	return out.String()
 }
 
+var person = wire.Author{Kind: wire.ByPerson}
+
+// as runs a command of an author's.
+func (f *fixture) as(author wire.Author, command string, change func()) {
+	a := &authors.Activity{Author: author, Command: command}
+	if author.Kind != wire.ByPerson {
+		a.Dir = f.work
+	}
+	defer f.Begin(f.t.Context(), f.name, a)()
+	change()
+}
+
+// A session stands in for the daemon's.
+type session struct {
+	*fixture
+	id    string
+	spans []wire.Span
+}
+
+func (f *fixture) session(id string) *session { return &session{fixture: f, id: id} }
+
+// open opens a span, and returns its author.
+func (s *session) open() wire.Author {
+	s.t.Helper()
+	id := fmt.Sprint(s.id, len(s.spans))
+	_, err := s.Snapshot(s.t.Context(), s.name, wire.SnapshotArgs{Cause: wire.BeforeTurn, Session: s.id, Span: id})
+	must(s.t, err)
+	s.spans = append(s.spans, wire.Span{ID: id})
+	return wire.Author{Kind: wire.BySession, Session: s.id, Spans: []string{id}}
+}
+
+// turn runs one command, in a span of its own.
+func (s *session) turn(change func()) {
+	s.t.Helper()
+	s.as(s.open(), "", change)
+	s.take()
+}
+
+// sh is turn, for a line of the shell's.
+func (s *session) sh(command string) {
+	s.t.Helper()
+	s.as(s.open(), command, func() { s.fixture.sh(command) })
+	s.take()
+}
+
+// tryRewind takes back the spans from one on, counted from 1.
+func (s *session) tryRewind(from int, all bool) (wire.RestoreReport, error) {
+	args := wire.RewindArgs{Spans: s.spans[from-1:], All: all, Session: s.id, Span: fmt.Sprint(s.id, len(s.spans))}
+	if _, err := s.PrepareRewind(s.t.Context(), s.name, args); err != nil {
+		return wire.RestoreReport{}, err
+	}
+	s.spans = append(s.spans, wire.Span{ID: args.Span, Restores: true})
+	return s.Rewind(s.t.Context(), s.name, args, git)
+}
+
+func (s *session) rewind(from int) wire.RestoreReport {
+	s.t.Helper()
+	r, err := s.tryRewind(from, false)
+	must(s.t, err)
+	return r
+}
+
+func (s *session) undo() wire.RestoreReport {
+	s.t.Helper()
+	return s.rewind(len(s.spans))
+}
+
+func (s *session) diff() string {
+	s.t.Helper()
+	return s.patch(s.spans...)
+}
+
+func run(ctx context.Context, dir, program string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = dir
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "LC_ALL=C",
+		"GIT_AUTHOR_NAME=a", "GIT_AUTHOR_EMAIL=a@example.com", "GIT_COMMITTER_NAME=a", "GIT_COMMITTER_EMAIL=a@example.com",
+	}
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		err = fmt.Errorf("%s %q: %w: %s", program, args, err, out)
+	}
+	return strings.TrimSpace(string(out)), err
+}
+
+func git(ctx context.Context, dir string, args ...string) ([]string, error) {
+	out, err := run(ctx, dir, "git", args...)
+	if err != nil {
+		return nil, err
+	}
+	return strings.Fields(out), nil
+}
+
+func (f *fixture) sh(command string) string {
+	f.t.Helper()
+	out, err := run(f.t.Context(), f.work, "sh", "-ec", command)
+	must(f.t, err)
+	return out
+}
+
+// span returns one as format 1 of the log has them.
 func span(before, after string) wire.Span { return wire.Span{Before: before, After: after} }
 
 func wantListing(t testing.TB, what string, got wire.Listing, names ...string) {

@@ -1,9 +1,7 @@
 package checkpoint
 
 import (
-	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"os"
@@ -11,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 )
 
 var errDamaged = errors.New("the stored copy is damaged or missing")
@@ -25,12 +24,18 @@ type location struct {
 
 // objects are the packs of a store, and an index of what is in them.
 type objects struct {
-	dir, tmp string
+	dir string
+
+	// writing is held while the open pack is used, and is taken before mu.
+	writing sync.Mutex
+	open    *openPack // nil until an object needs one
 
 	mu    sync.RWMutex
 	index map[hash]location
 	packs map[packID]int64 // each one's size
 	last  packID
+	// losses counts the times that objects may have gone missing, other than by the collector.
+	losses atomic.Int64
 }
 
 func (o *objects) file(id packID) string {
@@ -39,6 +44,8 @@ func (o *objects) file(id packID) string {
 
 // refresh brings the index into line with the packs that are on disk.
 func (o *objects) refresh() error {
+	o.writing.Lock()
+	defer o.writing.Unlock()
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	files, err := os.ReadDir(o.dir)
@@ -60,11 +67,17 @@ func (o *objects) refresh() error {
 	if o.index != nil && maps.Equal(found, o.packs) {
 		return nil
 	}
+	o.abandon()
+	o.losses.Add(1)
 	index := map[hash]location{}
 	// In order, since an object is stored a second time when the first is damaged.
 	for _, id := range slices.Sorted(maps.Keys(found)) {
 		slots, err := readSlots(o.file(id))
-		if err != nil && !errors.Is(err, errBadPack) { // a bad pack's objects are missing, and it is garbage
+		if errors.Is(err, errBadPack) {
+			slots, err = recoverSlots(o.file(id))
+			_ = syncPath(o.file(id)) // checkpoints are about to count on it; damage would be found when it is read
+		}
+		if err != nil {
 			return err
 		}
 		for _, s := range slots {
@@ -125,117 +138,24 @@ func (o *objects) read(h hash) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if content, err := inflate(stored, at.Size); err == nil && hashOf(content) == h {
+	if content, whole := unpack(h, stored, at.Size); whole {
 		return content, nil
 	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.index[h] == at {
 		delete(o.index, h)
+		o.losses.Add(1)
 	}
 	return nil, errDamaged
 }
 
-// adopt makes a finished file one of the packs.
-func (o *objects) adopt(file string, size int64, slots []slot) error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.last++
-	if err := os.Rename(file, o.file(o.last)); err != nil {
-		return err
-	}
-	o.packs[o.last] = size
-	for _, s := range slots {
-		o.index[s.Hash] = location{o.last, s.Extent}
-	}
-	return nil
-}
-
-// sync makes the packs' names survive a loss of power, as their content does
-// already. It comes before destroying any other copy of what they hold.
-func (o *objects) sync() error {
-	dir, err := os.Open(o.dir)
+// syncPath makes a file's content, or a folder's names, survive a loss of power.
+func syncPath(path string) error {
+	f, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	defer dir.Close()
-	return dir.Sync()
-}
-
-// A packer adds objects to a store. They can be read once it has been flushed.
-// Goroutines may share put.
-type packer struct {
-	objects *objects
-
-	mu      sync.Mutex
-	claimed map[hash]bool
-	file    *os.File // nil between packs
-	out     *bufio.Writer
-	slots   []slot
-	size    uint32
-}
-
-func (o *objects) newPacker() *packer { return &packer{objects: o, claimed: map[hash]bool{}} }
-
-// put stores content, unless the store has it.
-func (p *packer) put(content []byte) (hash, error) {
-	h := hashOf(content)
-	if p.objects.has(h) || !p.claim(h) {
-		return h, nil
-	}
-	return h, p.append(h, deflate(content), uint32(len(content)))
-}
-
-func (p *packer) claim(h hash) (first bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	first, p.claimed[h] = !p.claimed[h], true
-	return first
-}
-
-func (p *packer) append(h hash, stored []byte, size uint32) (err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.file == nil {
-		if p.file, err = os.CreateTemp(p.objects.tmp, ""); err != nil {
-			return err
-		}
-		p.out, p.slots, p.size = bufio.NewWriterSize(p.file, 64<<10), nil, 0
-	}
-	if _, err := p.out.Write(stored); err != nil {
-		return err
-	}
-	p.slots = append(p.slots, slot{h, extent{p.size, uint32(len(stored)), size}})
-	if p.size += uint32(len(stored)); p.size >= fullPack {
-		return p.flush()
-	}
-	return nil
-}
-
-// flush ends the pack that is being written, if there is one.
-func (p *packer) flush() error {
-	if p.file == nil {
-		return nil
-	}
-	defer p.discard()
-	if err := writeSlots(p.out, p.slots); err != nil {
-		return err
-	}
-	if err := p.out.Flush(); err != nil {
-		return err
-	}
-	// Later checkpoints will count on these objects without looking at them.
-	if err := p.file.Sync(); err != nil {
-		return fmt.Errorf("sync a pack: %w", err)
-	}
-	return p.objects.adopt(p.file.Name(), int64(p.size)+int64(len(p.slots))*slotSize+footerSize, p.slots)
-}
-
-// discard drops what has not been flushed.
-func (p *packer) discard() {
-	if p.file != nil {
-		_ = p.file.Close()
-		_ = os.Remove(p.file.Name())
-		p.file = nil
-	}
+	defer f.Close()
+	return f.Sync()
 }

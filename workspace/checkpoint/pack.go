@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"bufio"
 	"bytes"
 	"compress/flate"
 	"crypto/sha256"
@@ -13,8 +14,9 @@ import (
 	"sync"
 )
 
-// A pack is its objects' stored bytes, then a slot for each, then a footer.
-// Many objects to a file cost one sync, and waste no partly filled blocks.
+// A pack is its objects, then a slot for each, then a footer. Many objects to a file cost one sync, and waste no
+// partly filled blocks. Each object has a header, by which it is found if a crash has left the pack without its
+// slots. Format 1 of the store wrote no headers; the slots lead past them, so its packs are read in the same way.
 
 // A hash names an object.
 type hash [sha256.Size]byte
@@ -22,6 +24,19 @@ type hash [sha256.Size]byte
 func hashOf(content []byte) hash { return sha256.Sum256(content) }
 
 func (h hash) String() string { return hex.EncodeToString(h[:]) }
+
+// MarshalText writes a hash in the journal.
+func (h hash) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, h[:]), nil }
+
+// UnmarshalText reads it back.
+func (h *hash) UnmarshalText(text []byte) error {
+	parsed, ok := parseHash(string(text))
+	if !ok {
+		return errDamaged
+	}
+	*h = parsed
+	return nil
+}
 
 func parseHash(text string) (hash, bool) {
 	raw, err := hex.DecodeString(text)
@@ -35,7 +50,7 @@ func parseHash(text string) (hash, bool) {
 type extent struct{ Offset, Stored, Size uint32 }
 
 // cost is what an object adds to the size of the store.
-func (e extent) cost() int64 { return int64(e.Stored) + slotSize }
+func (e extent) cost() int64 { return headerSize + int64(e.Stored) + slotSize }
 
 type slot struct {
 	Hash   hash
@@ -45,12 +60,15 @@ type slot struct {
 type footer struct{ Slots, Checksum, Format uint32 }
 
 const (
+	headerSize = sha256.Size + 8
 	slotSize   = sha256.Size + 12
 	footerSize = 12
 	packFormat = 0x48435031 // "HCP1"
 
 	// fullPack is the size at which a pack is ended, which bounds the spare room that rewriting one needs.
 	fullPack = 32 << 20
+	// maxObject bounds an object, which is held in memory whole.
+	maxObject = 256 << 20
 	// minDeflated is the size below which deflating is not worth setting up.
 	minDeflated = 256
 )
@@ -91,17 +109,59 @@ func readSlots(file string) ([]slot, error) {
 	return slots, err
 }
 
-// writeSlots ends a pack.
-func writeSlots(w io.Writer, slots []slot) error {
+// recoverSlots returns the objects of a pack that was never ended, up to the first that is not whole.
+func recoverSlots(file string) ([]slot, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	var slots []slot
+	in := bufio.NewReader(f)
+	for offset := uint32(0); ; {
+		var header [headerSize]byte
+		if _, err := io.ReadFull(in, header[:]); err != nil {
+			return slots, unlessEnded(err)
+		}
+		h, sizes := hash(header[:sha256.Size]), header[sha256.Size:]
+		at := extent{offset + headerSize, binary.BigEndian.Uint32(sizes), binary.BigEndian.Uint32(sizes[4:])}
+		if at.Size > maxObject || at.Stored > at.Size {
+			return slots, nil
+		}
+		stored := make([]byte, at.Stored)
+		if _, err := io.ReadFull(in, stored); err != nil {
+			return slots, unlessEnded(err)
+		}
+		if _, whole := unpack(h, stored, at.Size); !whole {
+			return slots, nil
+		}
+		slots = append(slots, slot{h, at})
+		offset = at.Offset + at.Stored
+	}
+}
+
+func unlessEnded(err error) error {
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil
+	}
+	return err
+}
+
+// appendObject adds an object, with its header, to what is to be written to a pack.
+func appendObject(out []byte, h hash, stored []byte, size uint32) []byte {
+	out = append(out, h[:]...)
+	out = binary.BigEndian.AppendUint32(out, uint32(len(stored)))
+	out = binary.BigEndian.AppendUint32(out, size)
+	return append(out, stored...)
+}
+
+// encodeSlots returns the end of a pack.
+func encodeSlots(slots []slot) ([]byte, error) {
 	table, err := binary.Append(nil, binary.BigEndian, slots)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if table, err = binary.Append(table, binary.BigEndian, footer{uint32(len(slots)), crc32.ChecksumIEEE(table), packFormat}); err != nil {
-		return err
-	}
-	_, err = w.Write(table)
-	return err
+	return binary.Append(table, binary.BigEndian, footer{uint32(len(slots)), crc32.ChecksumIEEE(table), packFormat})
 }
 
 // A deflater takes over a megabyte, which is too much to allocate for each file.
@@ -127,12 +187,14 @@ func deflate(content []byte) []byte {
 	return out.Bytes()
 }
 
-// inflate undoes deflate, for content of a known size.
-func inflate(stored []byte, size uint32) ([]byte, error) {
-	if len(stored) == int(size) {
-		return stored, nil
+// unpack undoes deflate, and reports whether the content has the hash that it should.
+func unpack(h hash, stored []byte, size uint32) (content []byte, whole bool) {
+	content = stored
+	if len(stored) != int(size) {
+		content = make([]byte, size)
+		if _, err := io.ReadFull(flate.NewReader(bytes.NewReader(stored)), content); err != nil {
+			return nil, false
+		}
 	}
-	content := make([]byte, size)
-	_, err := io.ReadFull(flate.NewReader(bytes.NewReader(stored)), content)
-	return content, err
+	return content, hashOf(content) == h
 }

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -9,15 +8,11 @@ import (
 
 func TestAPatchHoldsOnlyTheSpansNetChanges(t *testing.T) {
 	f := setup(t, "own", "1\n", "undone", "1\n", "theirs", "1\n", "private", "", "运行", "")
-	step := func(files ...string) string {
-		f.write(files...)
-		return f.take().Tree
-	}
-	first := span(step(), step("own", "2\n", "undone", "2\n"))
-	before := step("theirs", "2\n")
-	must(t, os.Chmod(f.path("private"), 0o600))
-	must(t, os.Chmod(f.path("运行"), 0o755))
-	got := f.patch(first, span(before, step("own", "3\n", "undone", "1\n")))
+	s := f.session("s")
+	s.turn(func() { f.write("own", "2\n", "undone", "2\n") })
+	f.write("theirs", "2\n")
+	s.sh("chmod 600 private; chmod 755 运行; echo 3 >own; echo 1 >undone")
+	got := s.diff()
 	const want = `diff --git a/own b/own
 index d00491fd7e5b..00750edc07d6 100644
 --- a/own
@@ -37,14 +32,15 @@ new mode 100755
 func TestAPatchNamesWhatItCannotShowAndStillApplies(t *testing.T) {
 	f := setup(t, ".gitignore", ".env\n", ".env", "secret", "grown", "small")
 	f.limits.file = 1 << 10
-	clone, before := checkOut(t, survey(t, f.work)), f.take().Tree
-	f.write(".gitignore", "*.log\n", "grown", noise(0, 2000), "a.log", "")
-	patch := f.patch(span(before, f.take().Tree))
-	if !regexp.MustCompile(`^# Not shown: .env \(ignored\)\n# Not shown: grown \(over 1 KB\)\ndiff `).MatchString(patch) || strings.Contains(patch, "secret") {
+	clone, s := checkOut(t, survey(t, f.work)), f.session("s")
+	s.sh("cp .env copy; echo new secret >.env")
+	s.turn(func() { f.write(".gitignore", "out\n", "grown", noise(0, 2000), "out/a", "") })
+	patch := s.diff()
+	if !regexp.MustCompile(`^# Not shown: .env \(ignored\)\n# Not shown: copy \(ignored\)\n# Not shown: grown \(over 1 KB\)\ndiff `).MatchString(patch) || strings.Contains(patch, "secret") {
 		t.Errorf("got\n%s", patch)
 	}
 	gitApply(t, clone, patch)
-	(&fixture{t: t, work: clone}).want(".gitignore", "*.log\n", "grown", "small")
+	(&fixture{t: t, work: clone}).want(".gitignore", "out\n", "grown", "small")
 }
 
 func TestLargeAndBinaryPatchesApplyBothWays(t *testing.T) {

@@ -29,7 +29,9 @@ type mutator struct {
 func forEachSeed(t *testing.T, test func(*testing.T, mutator)) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			test(t, mutator{rand.New(rand.NewPCG(uint64(seed), 0)), setup(t), []string{".", "no/such/place", "中文\n目标"}})
+			f := setup(t)
+			f.unwatched = seed%4 == 3
+			test(t, mutator{rand.New(rand.NewPCG(uint64(seed), 0)), f, []string{".", "no/such/place", "中文\n目标"}})
 		})
 	}
 }
@@ -121,22 +123,21 @@ func TestRestoreGivesBackARandomTreeAndCanBeUndone(t *testing.T) {
 		// These can form a loop, which git apply cannot replace with a folder.
 		m.targets = append(m.targets, "a", "b", "b/a")
 		m.write(".git/HEAD", "ref: refs/heads/main\n", ".git/objects/ab/cd", "\x00")
-		var trees []string
+		var trees []wire.Checkpoint
 		var states []map[string]item // .git is part of each
 		for _, steps := range []int{60, 20, 3} {
 			m.mutate(steps)
-			trees, states = append(trees, m.take().Tree), append(states, survey(t, m.work))
+			trees, states = append(trees, m.take()), append(states, survey(t, m.work))
 		}
-		now := trees[2]
 		for _, i := range []int{0, 2, 1, 0, 1, 2} {
 			if m.IntN(3) == 0 {
 				m.restart()
 			}
-			r := m.restoreFrom(now, trees[i])
+			r := m.restore(trees[i])
 			wantListing(t, "blocked", r.Blocked)
 			wantItems(t, fmt.Sprint("at checkpoint ", i), survey(t, m.work), states[i])
-			if now = r.Tree; now != trees[i] {
-				t.Fatalf("the same files have the checkpoints %s and %s", now, trees[i])
+			if r.After.Tree != trees[i].Tree {
+				t.Fatalf("the same files have the checkpoints %s and %s", r.After.Tree, trees[i].Tree)
 			}
 		}
 	})
@@ -191,14 +192,52 @@ func gitApply(t *testing.T, dir, patch string, flags ...string) {
 func TestGitApplyReproducesRandomChanges(t *testing.T) {
 	forEachSeed(t, func(t *testing.T, m mutator) {
 		m.mutate(60)
-		clone, last := checkOut(t, survey(t, m.work)), m.take().Tree
-		var spans []wire.Span
+		clone, s := checkOut(t, survey(t, m.work)), m.session("s")
 		for range 3 {
-			m.mutate(12)
-			next := m.take().Tree
-			spans, last = append(spans, span(last, next)), next
+			s.turn(func() { m.mutate(12) })
 		}
-		gitApply(t, clone, m.patch(spans...))
+		gitApply(t, clone, s.diff())
 		wantItems(t, "after git apply", asGitSees(survey(t, clone)), asGitSees(survey(t, m.work)))
+	})
+}
+
+func TestRewindTakesBackRandomChangesAndCanBeUndone(t *testing.T) {
+	forEachSeed(t, func(t *testing.T, m mutator) {
+		m.targets = append(m.targets, "a", "b", "b/a")
+		m.mutate(60)
+		s := m.session("s")
+		var states []map[string]item // before each span
+		for range 4 {
+			states = append(states, survey(t, m.work))
+			author := s.open()
+			for range 4 {
+				m.as(author, "", func() { m.mutate(1 + m.IntN(5)) })
+			}
+		}
+		for range 6 {
+			if m.IntN(3) == 0 {
+				m.restart()
+			}
+			states = append(states, survey(t, m.work))
+			to := m.IntN(len(s.spans))
+			wantListing(t, "blocked", s.rewind(1+to).Blocked)
+			wantItems(t, fmt.Sprint("before span ", 1+to), survey(t, m.work), states[to])
+		}
+	})
+}
+
+// The watcher is only a short cut, so what it finds must be what a look at every file does.
+func TestTheWatcherMissesNoChange(t *testing.T) {
+	forEachSeed(t, func(t *testing.T, m mutator) {
+		for step := range 40 {
+			m.mutate(1 + m.IntN(4))
+			watched := m.take().Tree
+			if step%4 == 3 {
+				m.tracked().stopWatching()
+				if scanned := m.take().Tree; scanned != watched {
+					t.Fatalf("at step %d the watcher led to %s, and a scan to %s", step, watched, scanned)
+				}
+			}
+		}
 	})
 }

@@ -26,9 +26,9 @@ type remnant struct {
 	size    int64
 }
 
-// remnants returns the packs that are small or hold garbage. The emptiest come
+// remnants returns the packs, up to one, that are small or hold garbage. The emptiest come
 // first, since on a full disk they make room for the rest.
-func (o *objects) remnants() []*remnant {
+func (o *objects) remnants(upTo packID) []*remnant {
 	o.mu.RLock()
 	defer o.mu.RUnlock()
 	packs := map[packID]*remnant{}
@@ -39,13 +39,19 @@ func (o *objects) remnants() []*remnant {
 		r := packs[at.pack]
 		r.objects, r.size = append(r.objects, h), r.size+at.cost()
 	}
-	maps.DeleteFunc(packs, func(id packID, r *remnant) bool { return r.size == o.packs[id] && r.size >= smallPack })
+	maps.DeleteFunc(packs, func(id packID, r *remnant) bool {
+		return id > upTo || r.size >= o.packs[id] && r.size >= smallPack
+	})
 	return slices.SortedFunc(maps.Values(packs), func(a, b *remnant) int { return cmp.Compare(a.size, b.size) })
 }
 
 // repack gives back the room of forgotten objects, a pack's worth at a time.
 func (o *objects) repack(ctx context.Context) error {
-	for rest := o.remnants(); len(rest) > 0; {
+	ended, err := o.seal()
+	if err != nil {
+		return err
+	}
+	for rest := o.remnants(ended); len(rest) > 0; {
 		n := 1
 		for size := rest[0].size; n < len(rest) && len(rest[0].objects) > 0 && size+rest[n].size <= fullPack; n++ {
 			size += rest[n].size
@@ -59,8 +65,6 @@ func (o *objects) repack(ctx context.Context) error {
 }
 
 func (o *objects) merge(ctx context.Context, remnants []*remnant) error {
-	p := o.newPacker()
-	defer p.discard()
 	for _, r := range remnants {
 		for _, h := range r.objects {
 			stored, at, err := o.readStored(h)
@@ -70,15 +74,15 @@ func (o *objects) merge(ctx context.Context, remnants []*remnant) error {
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
-			if err := p.append(h, stored, at.Size); err != nil {
+			if err := o.move(h, stored, at.Size); err != nil {
 				return err
 			}
 		}
 	}
-	if err := p.flush(); err != nil {
+	if _, err := o.seal(); err != nil {
 		return err
 	}
-	if err := o.sync(); err != nil {
+	if err := syncPath(o.dir); err != nil {
 		return err
 	}
 	return o.remove(remnants)

@@ -2,110 +2,146 @@ package checkpoint
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"hearth/workspace/wire"
 )
 
-// Restore makes a workspace what a checkpoint holds, as far as it can without
-// destroying anything that args.Now does not hold. Once it has begun to change
-// files it finishes, whatever becomes of ctx.
-func (s *Store) Restore(ctx context.Context, workspace string, args wire.RestoreArgs) (wire.Restoration, error) {
-	m, done, err := s.begin(ctx, workspace)
+// Restore makes a workspace, or some paths in it, what a checkpoint holds. It saves the files first. If the workspace
+// has been removed, it is made again.
+func (s *Store) Restore(ctx context.Context, args wire.RestoreArgs) (report wire.RestoreReport, err error) {
+	if err := s.prepare(); err != nil {
+		return report, err
+	}
+	tl, err := s.timelineFrom(ctx, args.ID, args.Workspace)
 	if err != nil {
-		return wire.Restoration{}, err
+		return report, err
+	}
+	wanted, err := s.choosePaths(tl.start, args.Paths)
+	if err != nil {
+		return report, err
+	}
+	if err := os.Mkdir(filepath.Join(s.workspaces, args.Workspace), 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+		return report, err
+	}
+	t, done, err := s.begin(ctx, args.Workspace)
+	if err != nil {
+		return report, err
 	}
 	defer done()
-	plan, err := s.plan(ctx, args)
+	if err := t.look(ctx, lookOptions{whole: true, final: true}); err != nil {
+		return report, fmt.Errorf("the files cannot be saved first: %w", err)
+	}
+	// Again, now that the journal has the latest changes, and the collector is held off.
+	if tl, err = s.timelineFrom(ctx, args.ID, args.Workspace); err != nil {
+		return report, err
+	}
+	p, err := t.planCheckpoint(ctx, tl, wanted)
 	if err != nil {
-		return wire.Restoration{}, fmt.Errorf("no file was changed: %w", err)
+		return report, err
 	}
-	root, err := os.OpenRoot(workspace)
+	if err := t.check(ctx, p); err != nil {
+		return report, err
+	}
+	before, err := t.save(record{Cause: wire.BeforeRestore})
 	if err != nil {
-		return wire.Restoration{}, err
+		return report, err
 	}
-	defer root.Close()
-	r := &restorer{Store: s, foreign: s.foreign(ctx, args)}
-	if err := ctx.Err(); err != nil {
-		return wire.Restoration{}, err
-	}
-	if err := r.restoreTop(root, plan); err != nil {
-		return wire.Restoration{}, err
-	}
-	slices.Sort(r.result.Changed.Names)
-	slices.Sort(r.result.Foreign.Names)
-	slices.Sort(r.result.Blocked.Names)
-	s.cover(m, plan.to)
-	if r.result.Checkpoint, err = s.snapshot(context.WithoutCancel(ctx), m); err != nil {
-		err = fmt.Errorf("the files were restored, but no checkpoint could be taken afterwards: %w", err)
-	}
-	return r.result, err
+	return t.carryOut(ctx, p, operation{by: wire.Author{Kind: wire.ByPerson}, before: before, after: wire.AfterRestore})
 }
 
-// plan returns what is to change, having checked the stored copy of all that
-// will be written, and of all that will be destroyed.
-func (s *Store) plan(ctx context.Context, args wire.RestoreArgs) (*difference, error) {
-	plan, err := s.between(ctx, wire.Span{Before: args.Now, After: args.Tree})
+// timelineFrom returns what has changed in a workspace since a checkpoint.
+func (s *Store) timelineFrom(ctx context.Context, id, workspace string) (tl timeline, err error) {
+	records := s.journal.all()
+	i, err := s.findCheckpoint(records, func(r *record) bool { return r.ID == id })
 	if err != nil {
-		return nil, err
+		return tl, errNoCheckpoint(id)
 	}
-	for d := range plan.all {
-		if err := ctx.Err(); err != nil {
-			return nil, err
+	tl.start = records[i]
+	if err = s.addRecords(ctx, &tl, workspace, records[i:], func(*record) (role, bool) { return foreign, false }); tl.replaced {
+		tl.steps = nil
+	}
+	return tl, err
+}
+
+// choosePaths returns the test for what is at or below some paths, all of which the checkpoint must hold.
+func (s *Store) choosePaths(checkpoint *record, written []string) (func(string) bool, error) {
+	var paths []string
+	for _, name := range written {
+		clean := strings.TrimPrefix(path.Clean(name), "./")
+		if clean == "." {
+			clean = ""
+		} else if !validPath(clean) {
+			return nil, fmt.Errorf("%q is not a path within the workspace; give one from its top, such as src/main.go", name)
 		}
-		for _, e := range []entry{d.from, d.to} {
-			if _, err := s.content(d.path, e); err != nil {
-				return nil, err
-			}
+		found, err := s.objects.lookUp(checkpoint.top(), clean)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", name, err)
+		case found.kind == absent:
+			return nil, fmt.Errorf("checkpoint %s has no %q; give a path from the top of the workspace, or try another checkpoint", checkpoint.ID, name)
 		}
+		paths = append(paths, clean)
 	}
-	return plan, s.objects.sync()
+	return func(path string) bool {
+		return paths == nil || slices.ContainsFunc(paths, func(dir string) bool { return within(path, dir) })
+	}, nil
 }
 
-func (s *Store) between(ctx context.Context, span wire.Span) (*difference, error) {
-	before, err := s.find(span.Before)
-	if err != nil {
-		return nil, err
-	}
-	after, err := s.find(span.After)
-	if err != nil {
-		return nil, err
-	}
-	return s.objects.compare(ctx, before, after)
-}
-
-// content returns a file's bytes or a link's target, and nothing for another kind.
-func (s *Store) content(path string, e entry) ([]byte, error) {
-	if !e.kind.leaf() {
-		return nil, nil
-	}
-	content, err := s.objects.read(e.hash)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return content, nil
-}
-
-// foreign returns the paths that changed outside the spans. The work of a span
-// that is no longer kept counts as foreign, which errs on the side of a warning.
-func (s *Store) foreign(ctx context.Context, args wire.RestoreArgs) map[string]bool {
-	paths, last := map[string]bool{}, args.Tree
-	for _, span := range append(slices.Clone(args.Spans), wire.Span{Before: args.Now, After: args.Now}) {
-		if _, err := s.find(span.After); err != nil {
-			continue
+// lookUp returns the entry at a path in a stored tree, or that of a folder on the way which is left out.
+func (o *objects) lookUp(e entry, path string) (entry, error) {
+	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
+		if e.kind.leftOut() {
+			break
 		}
-		gap, err := s.between(ctx, wire.Span{Before: last, After: span.Before})
+		children, err := o.children(e)
 		if err != nil {
-			continue
+			return entry{}, err
 		}
-		for d := range gap.all {
-			if d.itself() {
-				paths[d.path] = true
-			}
-		}
-		last = span.After
+		e = children[name]
 	}
-	return paths
+	return e, nil
+}
+
+// planCheckpoint plans to make the wanted paths what they were at the start of a timeline.
+func (t *tracker) planCheckpoint(ctx context.Context, tl timeline, wanted func(string) bool) (*plan, error) {
+	tl.steps = slices.Clone(tl.steps)
+	for i := range tl.steps {
+		tl.steps[i].role = own
+	}
+	lineages := tl.lineages()
+	// What the checkpoint holds must be covered, even if it has come to be ignored.
+	var hidden []string
+	t.store.objects.loadTree("", tl.start.top()).walk("", func(path string, n *node) {
+		if n.covered() && wanted(path) && t.root.hides(path) {
+			hidden = append(hidden, path)
+		}
+	})
+	if err := t.look(ctx, lookOptions{final: true, cover: hidden}); err != nil {
+		return nil, err
+	}
+	p, err := t.store.planExact(ctx, t.root, tl.start.top(), lineages, wanted)
+	if err != nil {
+		return nil, err
+	}
+	if tl.start.Cause == wire.BeforeRemoval {
+		p.passOverLeftOut()
+	}
+	return p, nil
+}
+
+// passOverLeftOut takes out of the plan what its checkpoint has no copy of, where nobody expects one.
+func (p *plan) passOverLeftOut() {
+	for path, e := range p.entries {
+		if e.kind == ignored || e.kind == repository {
+			delete(p.entries, path)
+		}
+	}
 }

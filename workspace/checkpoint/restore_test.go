@@ -12,13 +12,14 @@ import (
 func TestRestoreLeavesWhatNoCheckpointHolds(t *testing.T) {
 	f := setup(t, ".gitignore", "*.log\n", "grown", "small", "pipe", "file", "spot", "file")
 	f.limits.file = 1 << 10
-	tree := f.take().Tree
+	big := noise(1, 2000)
+	tree := f.take()
 	f.remove("pipe")
 	f.remove("spot")
 	must(t, syscall.Mkfifo(f.path("pipe"), 0o600))
-	f.write("grown", noise(0, 2000), "new/a", "", "new/a.log", "log", "spot/b.log", "log")
-	r := f.rewind(tree)
-	f.want("grown", noise(0, 2000), "new/a", gone, "new/a.log", "log", "spot/b.log", "log")
+	f.write("grown", noise(0, 2000), "new/a", "", "new/a.log", big, "spot/b.log", big)
+	r := f.restore(tree)
+	f.want("grown", noise(0, 2000), "new/a", gone, "new/a.log", big, "spot/b.log", big)
 	wantListing(t, "changed", r.Changed, "new/a")
 	wantListing(t, "ignored", r.Ignored, "new/a.log", "spot/b.log")
 	wantListing(t, "blocked", r.Blocked,
@@ -28,14 +29,13 @@ func TestRestoreLeavesWhatNoCheckpointHolds(t *testing.T) {
 }
 
 func TestRestoreLeavesWhatTheTargetLeftOut(t *testing.T) {
-	f := setup(t, ".gitignore", ".env\nout/\nlost\n", ".env", "key", "out/a", "built", "lost", "", "big", noise(0, 2000))
+	f := setup(t, ".gitignore", ".env\nout/\nlost\n", ".env", noise(1, 2000), "out/a", "built", "lost/a", "", "big", noise(0, 2000))
 	f.limits.file = 1 << 10
-	tree := f.take().Tree
-	f.write(".gitignore", "", "big", "cut")
+	tree := f.take()
+	f.write(".gitignore", "", "big", "cut", ".env", "key")
 	f.remove("lost")
-	r := f.rewind(tree)
+	r := f.restore(tree)
 	f.want(".env", "key", "out/a", "built", "big", "cut", ".gitignore", ".env\nout/\nlost\n")
-	wantListing(t, "ignored", r.Ignored, ".env", "out/")
 	wantListing(t, "blocked", r.Blocked,
 		".env (it was ignored then, so the checkpoint has no copy)",
 		"big (it was over 1 KB then, so the checkpoint has no copy)",
@@ -45,23 +45,21 @@ func TestRestoreLeavesWhatTheTargetLeftOut(t *testing.T) {
 
 func TestRestoreCoversWhatHasOnlyBecomeIgnored(t *testing.T) {
 	f := setup(t, "config", "1", "docs/deep/a", "1")
-	tree := f.take().Tree
+	tree := f.take()
 	f.write(".gitignore", "config\ndocs/\n", "docs/deep/new", "unheld")
-	wantListing(t, "ignored", f.take().Ignored, "docs/deep/new")
+	wantListing(t, "ignored", f.leftOut().Ignored, "docs/deep/new")
 	f.restart()
 	f.write("config", "2", "docs/deep/a", "2")
-	wantListing(t, "blocked", f.rewind(tree).Blocked)
+	wantListing(t, "blocked", f.restore(tree).Blocked)
 	f.want("config", "1", "docs/deep/a", "1", "docs/deep/new", "unheld")
 }
 
 func TestRestoreLeavesWhatChangedAfterNow(t *testing.T) {
 	f := setup(t, "edited", "1", "deleted", "1", "fine", "1")
-	tree := f.take().Tree
+	tree := f.take()
 	f.write("edited", "2", "added", "2", "fine", "2", "dir/a", "2")
 	f.remove("deleted")
-	now := f.take().Tree
-	f.write("edited", "3", "added", "3", "deleted", "3", "dir/late", "3")
-	r := f.restoreFrom(now, tree)
+	r := f.restoreAfter(tree, func() { f.write("edited", "3", "added", "3", "deleted", "3", "dir/late", "3") })
 	f.want("edited", "3", "added", "3", "deleted", "3", "dir/late", "3", "dir/a", gone, "fine", "1")
 	wantListing(t, "blocked", r.Blocked, "added (it changed during the rewind)", "deleted (it changed during the rewind)",
 		"dir/ (the folder holds what no checkpoint covers)", "edited (it changed during the rewind)")
@@ -72,11 +70,11 @@ func TestRestoreLeavesWhatItCannotRead(t *testing.T) {
 		t.Skip("root reads everything")
 	}
 	f := setup(t, "file", "1", "dir/a", "1")
-	tree := f.take().Tree
+	tree := f.take()
 	f.write("file", "2")
 	must(t, os.Chmod(f.path("file"), 0))
 	must(t, os.Chmod(f.path("dir"), 0))
-	r := f.rewind(tree)
+	r := f.restore(tree)
 	wantListing(t, "unreadable", r.Unreadable, "dir/", "file")
 	wantListing(t, "blocked", r.Blocked,
 		"dir/ (it is unreadable now, so no checkpoint holds what would be lost)",
@@ -86,30 +84,31 @@ func TestRestoreLeavesWhatItCannotRead(t *testing.T) {
 func TestRestoreWritesThroughNoLink(t *testing.T) {
 	f, outside := setup(t, "early/a", "1", "late/a", "1", "soft", "1", "hard", "theirs"), setup(t, "a", "theirs")
 	must(t, os.Chmod(f.path("hard"), 0o600))
-	tree, before := f.take().Tree, survey(t, outside.work)
+	tree, before := f.take(), survey(t, outside.work)
 	for _, name := range []string{"early", "soft", "hard", "late/a"} {
 		f.remove(name)
 	}
 	must(t, os.Symlink(outside.work, f.path("early")))
 	must(t, os.Symlink(outside.path("a"), f.path("soft")))
 	must(t, os.Link(outside.path("a"), f.path("hard")))
-	now := f.take().Tree
-	f.remove("late")
-	must(t, os.Symlink(outside.work, f.path("late")))
-	wantListing(t, "blocked", f.restoreFrom(now, tree).Blocked, "late/ (it changed during the rewind)")
+	r := f.restoreAfter(tree, func() {
+		f.remove("late")
+		must(t, os.Symlink(outside.work, f.path("late")))
+	})
+	wantListing(t, "blocked", r.Blocked, "late/ (it changed during the rewind)")
 	f.want("early/a", "1", "soft", "1")
 	wantItems(t, "outside", survey(t, outside.work), before)
 }
 
 func TestRestoreTouchesNoGitFolder(t *testing.T) {
 	f := setup(t, ".git/HEAD", "1", "nested/.git/HEAD", "1", "nested/a", "1", "worktree/.git", "gitdir: 1")
-	tree := f.take().Tree
+	tree := f.take()
 	f.write(".git/HEAD", "2", "nested/.git/HEAD", "2", "worktree/.git", "gitdir: 2")
-	if f.take().Tree != tree {
+	if f.take().Tree != tree.Tree {
 		t.Error("a change in .git made another checkpoint")
 	}
 	f.write("nested/a", "2", "clone/.git/HEAD", "2", "clone/a", "2")
-	wantListing(t, "blocked", f.rewind(tree).Blocked, "clone/ (the folder holds what no checkpoint covers)")
+	wantListing(t, "blocked", f.restore(tree).Blocked, "clone/ (the folder holds what no checkpoint covers)")
 	f.want(".git/HEAD", "2", "nested/.git/HEAD", "2", "worktree/.git", "gitdir: 2", "clone/.git/HEAD", "2", "nested/a", "1", "clone/a", gone)
 }
 
@@ -117,10 +116,10 @@ func TestRestoreDatesOnlyWhatItChanges(t *testing.T) {
 	f, old := setup(t, "changed", "1", "same", "1"), time.Unix(1e9, 0)
 	must(t, os.Chtimes(f.path("changed"), old, old))
 	must(t, os.Chtimes(f.path("same"), old, old))
-	tree := f.take().Tree
+	tree := f.take()
 	f.write("changed", "2")
 	must(t, os.Chmod(f.work, 0o500))
-	f.rewind(tree)
+	f.restore(tree)
 	for name, wantOld := range map[string]bool{"changed": false, "same": true} {
 		if info, err := os.Stat(f.path(name)); err != nil || info.ModTime().Equal(old) != wantOld {
 			t.Errorf("%s: %v, %v", name, info, err)
@@ -132,51 +131,46 @@ func TestRestoreDatesOnlyWhatItChanges(t *testing.T) {
 	}
 }
 
-func TestRestoreNamesOtherPeoplesWork(t *testing.T) {
-	f := setup(t)
-	step := func(name string) string {
-		f.write("dir/"+name, "")
-		return f.take().Tree
-	}
-	tree := step("first")
-	spans := []wire.Span{span(step("before"), step("own1")), span(step("between"), step("own2"))}
-	now := step("after")
-	r := f.restoreFrom(now, tree, spans...)
-	wantListing(t, "changed", r.Changed, "dir/after", "dir/before", "dir/between", "dir/own1", "dir/own2")
-	wantListing(t, "foreign", r.Foreign, "dir/after", "dir/before", "dir/between")
-
-	f.rewind(now)
-	spans[0].After = hash{}.String() // not kept
-	wantListing(t, "foreign", f.rewind(tree, spans...).Foreign, "dir/after", "dir/before", "dir/between", "dir/own1")
-}
-
 func TestRestoreFindsDamageBeforeItChangesAFile(t *testing.T) {
 	for _, damaged := range []string{"the target's", "the present"} {
 		t.Run(damaged, func(t *testing.T) {
 			f := setup(t, "a", "1", "z", "the target's")
-			tree := f.take().Tree
+			tree := f.take()
 			f.write("a", "2", "z", "the present")
-			args := wire.RestoreArgs{Tree: tree, Now: f.take().Tree}
+			f.settle("z")
 			at, _ := f.objects.locate(hashOf([]byte(damaged)))
 			pack, err := os.ReadFile(f.objects.file(at.pack))
 			must(t, err)
 			pack[at.Offset]++
 			must(t, os.WriteFile(f.objects.file(at.pack), pack, 0o600))
-			_, err = f.Restore(t.Context(), f.work, args)
-			wantError(t, err, "no file was changed: z: the stored copy is damaged")
+			_, err = f.tryRestore(tree)
+			wantError(t, err, "z: the stored copy is damaged")
 			f.want("a", "2", "z", "the present")
 
 			f.write("copy", damaged) // meeting the content again mends the store
 			f.take()
 			f.restart()
-			f.rewind(tree)
+			f.restore(tree)
 			f.want("a", "1", "z", "the target's")
 		})
 	}
 }
 
-func TestRestoreRefusesWhatIsNoCheckpoint(t *testing.T) {
-	f := setup(t)
-	_, err := f.Restore(t.Context(), f.work, wire.RestoreArgs{Tree: "../packs", Now: f.take().Tree})
-	wantError(t, err, "not the name of a checkpoint")
+func TestRestoreBringsBackOnlyThePathsThatAreNamed(t *testing.T) {
+	f := setup(t, "a", "1", "dir/b", "1", "dir/deep/c", "1", "dirt", "1")
+	saved := f.take()
+	f.write("a", "2", "dirt", "2")
+	f.remove("dir")
+	r := f.restore(saved, "./dir/deep/", "a")
+	f.want("a", "1", "dir/deep/c", "1", "dir/b", gone, "dirt", "2")
+	f.restore(r.Before)
+	f.want("a", "2", "dir/deep/c", gone)
+
+	for path, message := range map[string]string{"typo": `has no "typo"`, "../a": "not a path within", "/a": "not a path within"} {
+		_, err := f.tryRestore(saved, "a", path)
+		wantError(t, err, message)
+	}
+	_, err := f.tryRestore(wire.Checkpoint{ID: "../packs"})
+	wantError(t, err, "there is no checkpoint")
+	f.want("a", "2")
 }

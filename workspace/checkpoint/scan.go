@@ -1,211 +1,328 @@
 package checkpoint
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 
-	"hearth/workspace/disk"
+	"hearth/workspace/panics"
 	"hearth/workspace/search"
+	"hearth/workspace/watch"
 )
 
-// caches are folders that a tool can make again, which are left out whatever .gitignore says.
-var caches = map[string]bool{
-	"node_modules": true, ".next": true, ".nuxt": true, ".svelte-kit": true, ".turbo": true, ".parcel-cache": true,
-	".venv": true, "__pycache__": true, ".mypy_cache": true, ".pytest_cache": true, ".ruff_cache": true, ".tox": true,
-	".gradle": true, ".terraform": true, ".zig-cache": true,
-}
-
-// parallelism also bounds the files that a snapshot has in memory.
+// parallelism also bounds the files that a scan has in memory.
 func parallelism() int { return min(runtime.GOMAXPROCS(0), 4) }
 
-// A node is an entry as it was found in the workspace.
-type node struct {
-	entry
-	name, path string
-	isDir      bool
-	stamp      disk.Stamp
-	listing    []fs.DirEntry // in the order of their names
-	children   []node        // likewise
-}
-
-// A scan lists a workspace and reads no file, so one that is too large is soon refused.
+// A scan finds how a workspace differs from its last nodes. It lists all before it reads any file, so that a
+// workspace that is too large is soon refused.
 type scan struct {
-	top    *os.File
-	limits limits
-	held   map[string]memo
-	fail   context.CancelCauseFunc
+	objects  *objects
+	limits   limits
+	top      *os.File
+	coverage coverage
+	started  time.Time
+	// watcher, if set, is given each folder that is listed.
+	watcher *watch.Watcher
+	// postpone, if set, reports whether a large file that has changed can keep its old node for now.
+	postpone func(path string) bool
 
-	entries, bytes atomic.Int64
-	spare          chan struct{} // holds a token for each helper
-	helpers        sync.WaitGroup
+	fail    context.CancelCauseFunc
+	helpers chan struct{} // holds a token for each
+	listed  atomic.Int64
+
+	mu        sync.Mutex // guards the rest
+	unread    []unread
+	unwatched bool // the watcher has failed
 }
 
-func (s *Store) scan(ctx context.Context, top *os.File, held map[string]memo) (*node, error) {
+// An unread is a node whose content has yet to be stored.
+type unread struct {
+	path string
+	*node
+}
+
+// A place is where an entry is, and what is known of it before it is looked at.
+type place struct {
+	path      string
+	old       *node
+	target    *target
+	whole     bool           // all that is below it is to be looked at
+	rules     search.Ignores // of the folder that holds it
+	inIgnored bool           // that folder is ignored
+}
+
+// run returns the workspace's new nodes, with all their files stored.
+func (sc *scan) run(ctx context.Context, old *node, t *target) (*node, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	sc := &scan{top: top, limits: s.limits, held: held, fail: cancel, spare: make(chan struct{}, parallelism()-1)}
-	root := &node{entry: entry{kind: folder}, isDir: true}
-	sc.descend(ctx, root, search.Ignores{}, false)
-	sc.helpers.Wait()
-	if root.kind != folder {
-		cancel(errors.New("the workspace's folder cannot be read; check its permissions"))
+	sc.fail, sc.helpers, sc.unread = cancel, make(chan struct{}, 4*parallelism()), nil
+	sc.listed.Store(0)
+	root := sc.descend(ctx, place{old: old, target: t, whole: t.whole}, &node{entry: entry{kind: folder}, status: status{IsDir: true}})
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case !root.isFolder():
+		return nil, errors.New("the workspace's folder cannot be read; check its permissions")
+	case root.total.entries > sc.limits.entries:
+		return nil, sc.tooMany()
+	case root.total.bytes > sc.limits.workspace:
+		return nil, tooLargeError{formatSize(sc.limits.workspace) + " of files"}
 	}
-	return root, context.Cause(ctx)
+	return root, sc.storeUnread(ctx)
 }
 
-// descend fills in a folder. If that is itself ignored, it is there only for the paths that are held.
-func (sc *scan) descend(ctx context.Context, dir *node, rules search.Ignores, isIgnored bool) {
+// descend fills in a folder. It returns the old node instead if nothing in it has changed.
+func (sc *scan) descend(ctx context.Context, at place, dir *node) *node {
 	if ctx.Err() != nil {
-		return
+		return dir
 	}
-	rules, err := sc.list(dir, rules, isIgnored)
+	// Rules that change, hold for everything below.
+	newRepository := at.target.child(gitName) != nil && (at.target.child(gitName).whole || at.old.child(gitName) == nil)
+	if !at.old.isFolder() || at.old.mode != dir.mode || at.target.child(".gitignore") != nil || newRepository {
+		at.whole = true
+	}
+	places, found, err := sc.list(at, dir)
 	if err != nil {
-		if err = dir.miss(err); err != nil {
-			sc.fail(err)
-		}
-		return
+		return sc.miss(dir, err)
 	}
-	for i := range dir.children {
-		child := &dir.children[i]
-		if child.kind != folder {
+	var helpers sync.WaitGroup
+	for i, child := range found {
+		if !child.isFolder() {
 			continue
 		}
-		isIgnored := isIgnored || sc.ignores(rules, child)
 		select {
-		case sc.spare <- struct{}{}:
-			sc.helpers.Go(func() {
-				sc.descend(ctx, child, rules, isIgnored)
-				<-sc.spare
+		case sc.helpers <- struct{}{}:
+			helpers.Go(func() {
+				defer panics.Handle(sc.fail)
+				defer func() { <-sc.helpers }()
+				found[i] = sc.descend(ctx, places[i], child)
 			})
 		default:
-			sc.descend(ctx, child, rules, isIgnored)
+			found[i] = sc.descend(ctx, places[i], child)
+		}
+	}
+	helpers.Wait()
+	dir.adopt(at, places, found)
+	unchanged := at.old.isFolder() && at.old.mode == dir.mode && at.old.private == dir.private &&
+		at.old.identity() == dir.identity() && slices.Equal(at.old.children, dir.children) &&
+		(at.old.hash == hash{} || sc.objects.has(at.old.hash))
+	if unchanged {
+		at.old.status, at.old.settled, at.old.rules, at.old.total = dir.status, dir.settled, dir.rules, dir.total
+		return at.old
+	}
+	return dir
+}
+
+// adopt gives a folder the children that were found and, unless it was listed whole, those that it had besides.
+func (n *node) adopt(at place, places []place, found []*node) {
+	var others []*node
+	if !at.whole {
+		others = at.old.children
+	}
+	n.children = make([]*node, 0, len(others)+len(found))
+	for i, child := range found {
+		_, name := split(places[i].path)
+		before, replaced := searchNodes(others, name)
+		n.children = append(n.children, others[:before]...)
+		if others = others[before:]; replaced {
+			others = others[1:]
+		}
+		if child != nil {
+			n.children = append(n.children, child)
+		}
+	}
+	n.children = append(n.children, others...)
+	for _, child := range n.children {
+		n.total.entries += 1 + child.total.entries
+		n.total.bytes += child.total.bytes
+		if child.kind == file {
+			n.total.bytes += child.Size
 		}
 	}
 }
 
-// list finds a folder's entries, and returns the rules that hold for them.
-func (sc *scan) list(dir *node, rules search.Ignores, isIgnored bool) (search.Ignores, error) {
-	f, err := openBelow(sc.top, dir.path, unix.O_DIRECTORY)
+// list looks at those of a folder's entries that are wanted, in the order of their names.
+func (sc *scan) list(at place, dir *node) (places []place, found []*node, err error) {
+	if at.whole {
+		sc.watch(func(w *watch.Watcher) error { return w.Add(sc.absolute(at.path), at.path) })
+	}
+	f, err := openBelow(sc.top, at.path, unix.O_DIRECTORY)
 	if err != nil {
-		return rules, err
+		return nil, nil, err
 	}
 	defer f.Close()
-	if dir.listing == nil {
-		dir.listing, err = sc.readDir(f)
-	} else {
-		err = sc.count(len(dir.listing))
-	}
+	names, err := sc.names(f, at, dir)
 	if err != nil {
-		return rules, err
+		return nil, nil, err
 	}
-	rules = rules.EnterListed(f.Name(), dir.listing)
-	dir.children = make([]node, 0, len(dir.listing))
-	fd, bytes := int(f.Fd()), int64(0)
-	for _, e := range dir.listing {
-		if e.Name() == ".git" || e.Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 {
-			continue
-		}
-		n := node{name: e.Name(), path: join(dir.path, e.Name()), isDir: e.IsDir()}
-		var st unix.Stat_t
-		if m, held := sc.held[n.path]; !held && (isIgnored || sc.ignores(rules, &n)) {
-			n.kind = ignored
-		} else if err := retry(func() error { return unix.Fstatat(fd, n.name, &st, unix.AT_SYMLINK_NOFOLLOW) }); err == nil {
-			n.describe(&st, sc.limits.file)
-			n.recognise(m)
-		} else if err := n.miss(err); err != nil {
-			return rules, err
-		}
-		if n.kind == file {
-			bytes += n.stamp.Size
-		}
-		dir.children = append(dir.children, n)
+	switch {
+	case !at.whole:
+		dir.rules, dir.settled = at.old.rules, false
+	case slices.Contains(names, gitName) || slices.Contains(names, ".gitignore"):
+		dir.rules = at.rules.Enter(f.Name())
+	default:
+		dir.rules = at.rules
 	}
-	if sc.bytes.Add(bytes) > sc.limits.workspace {
-		return rules, tooLargeError{formatSize(sc.limits.workspace) + " of files"}
+	places, found = make([]place, len(names)), make([]*node, len(names))
+	fd := int(f.Fd())
+	for i, name := range names {
+		t := at.target.child(name)
+		places[i] = place{
+			path: join(at.path, name), old: at.old.child(name), target: t, whole: at.whole || t.whole,
+			rules: dir.rules, inIgnored: dir.private,
+		}
+		found[i] = sc.look(fd, name, &places[i])
 	}
-	return rules, nil
+	return places, found, nil
 }
 
-// readDir counts as it goes, since one folder alone may be far over the limit.
-func (sc *scan) readDir(f *os.File) ([]fs.DirEntry, error) {
-	var found []fs.DirEntry
-	for {
-		batch, err := f.ReadDir(1024)
-		if errors.Is(err, io.EOF) {
-			slices.SortFunc(found, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-			return found, nil
+func (sc *scan) names(f *os.File, at place, dir *node) (names []string, err error) {
+	if !at.whole {
+		return slices.Sorted(maps.Keys(at.target.inside)), nil
+	}
+	if at.old.isFolder() && at.old.settled && at.old.Stamp == dir.Stamp {
+		for _, child := range at.old.children {
+			names = append(names, child.name)
 		}
-		if err := cmp.Or(err, sc.count(len(batch))); err != nil {
+		return names, nil
+	}
+	for { // counting as it goes, since one folder alone may be far over the limit
+		batch, err := f.Readdirnames(1024)
+		if errors.Is(err, io.EOF) {
+			slices.Sort(names)
+			return names, nil
+		}
+		if err != nil {
 			return nil, err
 		}
-		found = append(found, batch...)
+		if sc.listed.Add(int64(len(batch))) > sc.limits.entries {
+			return nil, sc.tooMany()
+		}
+		names = append(names, batch...)
 	}
 }
 
-func (sc *scan) count(entries int) error {
-	if sc.entries.Add(int64(entries)) > sc.limits.entries {
-		return tooLargeError{fmt.Sprintf("%d files and folders", sc.limits.entries)}
+// look returns the node for one entry of an open folder. If that is a folder, it has yet to be filled in.
+func (sc *scan) look(dir int, name string, at *place) *node {
+	if strings.HasPrefix(name, tempPrefix) {
+		return nil
 	}
-	return nil
+	st, mode, err := statAt(dir, name)
+	n := node{name: name, status: st, settled: st.Settled(sc.started)}
+	if err != nil {
+		return sc.miss(&node{name: name}, err)
+	}
+	if n.entry = describe(mode, st.Size > sc.limits.file); n.kind == absent {
+		return nil
+	}
+	if name == gitName && sc.coverage != coverAll {
+		return sc.lookAtRepository(n, *at)
+	}
+	n.private = at.inIgnored || n.IsDir && caches[name] || at.rules.Ignored(sc.absolute(at.path), n.IsDir)
+	if n.private && !sc.takesIn(*at, &n) {
+		n.entry = entry{kind: ignored}
+	}
+	old := at.old
+	switch {
+	case n.kind == folder:
+		at.whole = at.whole || old == nil || old.identity() != n.identity() || old.private != n.private
+	case old == nil || old.kind != n.kind || old.mode != n.mode:
+	case old.settled && old.status == n.status && (!n.kind.leaf() || sc.objects.has(old.hash)):
+		if old.private == n.private {
+			return old
+		}
+		n.hash = old.hash
+	case n.kind == file && n.Size > minPostponed && !at.target.covers() && sc.postpone != nil && sc.postpone(at.path):
+		return old
+	}
+	found := new(n)
+	if n.kind.leaf() && n.hash == (hash{}) {
+		sc.mu.Lock()
+		sc.unread = append(sc.unread, unread{at.path, found})
+		sc.mu.Unlock()
+	}
+	return found
 }
 
-func (sc *scan) ignores(rules search.Ignores, n *node) bool {
-	return n.isDir && caches[n.name] || rules.Ignored(sc.top.Name()+"/"+n.path, n.isDir)
+// describe returns the entry, without a hash, for a mode. Sockets, FIFOs and devices count as absent.
+func describe(mode uint32, overLimit bool) entry {
+	switch format := mode & unix.S_IFMT; {
+	case format == unix.S_IFDIR:
+		return entry{kind: folder, mode: uint16(mode & modeBits)}
+	case format == unix.S_IFLNK:
+		return entry{kind: link}
+	case format != unix.S_IFREG:
+		return entry{}
+	case overLimit:
+		return entry{kind: tooLarge}
+	}
+	return entry{kind: file, mode: uint16(mode & modeBits)}
+}
+
+// lookAtRepository notes where HEAD stands. Git locks HEAD to move it or its branch, which the watcher sees.
+func (sc *scan) lookAtRepository(n node, at place) *node {
+	dir, _ := split(at.path)
+	checkout := sc.absolute(dir)
+	sc.watch(func(w *watch.Watcher) error { return w.AddWhole(search.GitFolder(checkout), at.path) })
+	var h head
+	h.branch, h.commit = search.GitHead(checkout)
+	stored, err := sc.objects.put(h.encode())
+	if err != nil {
+		sc.fail(storeError(err))
+	}
+	n.entry = entry{kind: repository, hash: stored}
+	if at.old != nil && at.old.entry == n.entry && at.old.identity() == n.identity() {
+		return at.old
+	}
+	return &n
+}
+
+func (sc *scan) watch(add func(*watch.Watcher) error) {
+	if sc.watcher != nil && add(sc.watcher) != nil {
+		sc.mu.Lock()
+		defer sc.mu.Unlock()
+		sc.unwatched = true
+	}
+}
+
+func (sc *scan) absolute(path string) string {
+	if path == "" {
+		return sc.top.Name()
+	}
+	return sc.top.Name() + "/" + path
+}
+
+// miss returns what stands for a node that could not be read. An error that is not the node's own doing ends the scan.
+func (sc *scan) miss(n *node, err error) *node {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		n.entry = entry{}
+		return nil
+	case errors.As(err, new(tooLargeError)), errors.Is(err, unix.EMFILE), errors.Is(err, unix.ENFILE), errors.Is(err, unix.ENOMEM):
+		sc.fail(err)
+	}
+	n.entry, n.settled = entry{kind: unreadable}, false
+	return n
+}
+
+func (sc *scan) tooMany() error {
+	return tooLargeError{fmt.Sprintf("%d files and folders", sc.limits.entries)}
 }
 
 type tooLargeError struct{ limit string }
 
 func (e tooLargeError) Error() string {
 	return "the workspace has over " + e.limit + ", the limit for a checkpoint; name what need not be kept in .gitignore"
-}
-
-func (n *node) describe(st *unix.Stat_t, maxFile int64) {
-	n.stamp, n.entry = disk.StampOf(st), entry{}
-	switch mode := uint16(st.Mode & modeBits); st.Mode & unix.S_IFMT {
-	case unix.S_IFDIR:
-		n.entry = entry{kind: folder, mode: mode}
-	case unix.S_IFLNK:
-		n.entry = entry{kind: link}
-	case unix.S_IFREG:
-		if n.entry = (entry{kind: file, mode: mode}); st.Size > maxFile {
-			n.entry = entry{kind: tooLarge}
-		}
-	}
-}
-
-// recognise takes from a memo what need not be read again.
-func (n *node) recognise(m memo) {
-	switch {
-	case m.Stamp != n.stamp:
-	case n.kind == folder:
-		n.listing = m.listing
-	case n.kind.leaf():
-		n.hash = m.Hash
-	}
-}
-
-// miss notes that a node could not be read. It returns an error that is not the node's own doing.
-func (n *node) miss(err error) error {
-	n.children = nil
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		n.entry = entry{}
-	case errors.As(err, new(tooLargeError)), errors.Is(err, unix.EMFILE), errors.Is(err, unix.ENFILE), errors.Is(err, unix.ENOMEM):
-		return err
-	default:
-		n.entry = entry{kind: unreadable}
-	}
-	return nil
 }

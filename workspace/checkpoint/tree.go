@@ -25,12 +25,16 @@ const (
 	ignored    kind = 'i'
 	tooLarge   kind = 'b'
 	unreadable kind = 'u'
+	// A repository is a .git. Its object says where HEAD stands; see head.
+	repository kind = 'g'
 )
 
 // leaf reports whether the entry's object is content, rather than more entries.
 func (k kind) leaf() bool { return k == file || k == link }
 
-func (k kind) leftOut() bool { return k == ignored || k == tooLarge || k == unreadable }
+func (k kind) leftOut() bool {
+	return k == ignored || k == tooLarge || k == unreadable || k == repository
+}
 
 // why explains a kind that is left out.
 func (l limits) why(k kind) string {
@@ -39,6 +43,8 @@ func (l limits) why(k kind) string {
 		return "ignored"
 	case tooLarge:
 		return "over " + formatSize(l.file)
+	case repository:
+		return "a git repository"
 	default:
 		return "unreadable"
 	}
@@ -49,6 +55,14 @@ type entry struct {
 	kind kind
 	mode uint16 // as chmod takes it; only for a file or a folder
 	hash hash
+}
+
+// own returns the entry apart from what it holds, if it is a folder.
+func (e entry) own() entry {
+	if e.kind == folder {
+		e.hash = hash{}
+	}
+	return e
 }
 
 const (
@@ -62,6 +76,19 @@ func appendEntry(tree []byte, name string, e entry) []byte {
 	return append(append(append(tree, e.hash[:]...), name...), 0)
 }
 
+// cutEntry undoes appendEntry.
+func cutEntry(encoded []byte) (name string, e entry, rest []byte, err error) {
+	if len(encoded) < entrySize {
+		return "", e, nil, errDamaged
+	}
+	e = entry{kind(encoded[0]), binary.BigEndian.Uint16(encoded[1:]), hash(encoded[3:entrySize])}
+	raw, rest, ended := bytes.Cut(encoded[entrySize:], []byte{0})
+	if !ended {
+		return "", e, nil, errDamaged
+	}
+	return string(raw), e, rest, nil
+}
+
 // children returns a folder's entries by name, and none for anything else.
 func (o *objects) children(of entry) (map[string]entry, error) {
 	if of.kind != folder {
@@ -73,21 +100,18 @@ func (o *objects) children(of entry) (map[string]entry, error) {
 	}
 	entries := map[string]entry{}
 	for len(tree) > 0 {
-		if len(tree) < entrySize {
+		var name string
+		var e entry
+		if name, e, tree, err = cutEntry(tree); err != nil || !validName(name) {
 			return nil, errDamaged
 		}
-		e := entry{kind(tree[0]), binary.BigEndian.Uint16(tree[1:]), hash(tree[3:entrySize])}
-		name, rest, ended := bytes.Cut(tree[entrySize:], []byte{0})
-		if !ended || !validName(string(name)) {
-			return nil, errDamaged
-		}
-		entries[string(name)], tree = e, rest
+		entries[name] = e
 	}
 	return entries, nil
 }
 
 func validName(name string) bool {
-	return name != "" && name != "." && name != ".." && name != ".git" && !strings.Contains(name, "/")
+	return name != "" && name != "." && name != ".." && !strings.Contains(name, "/")
 }
 
 // join returns the path of a folder's entry. The workspace's own path is empty.
@@ -96,6 +120,18 @@ func join(dir, name string) string {
 		return name
 	}
 	return dir + "/" + name
+}
+
+// split returns the folder and the name of a path.
+func split(path string) (dir, name string) {
+	i := strings.LastIndexByte(path, '/')
+	return path[:max(i, 0)], path[i+1:]
+}
+
+// within reports whether path is dir, or below it.
+func within(path, dir string) bool {
+	rest, ok := strings.CutPrefix(path, dir)
+	return dir == "" || ok && (rest == "" || rest[0] == '/')
 }
 
 // A difference is an entry that two checkpoints do not agree on.

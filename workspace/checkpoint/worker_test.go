@@ -24,16 +24,17 @@ func TestThroughAWorker(t *testing.T) {
 	users := t.TempDir()
 	pool, dir := workspacetest.NewPool(t, users), filepath.Join(users, "ann", "work", workspace.Main)
 	w := pool.Workspace("ann", workspace.Main)
-	take := func(content string) string {
+	take := func(content string) wire.Checkpoint {
 		workspacetest.WriteFiles(t, dir, map[string]string{"a": content})
-		c, err := workspace.Call(t.Context(), w, wire.Snapshot, wire.None{})
+		c, err := workspace.Call(t.Context(), w, wire.Snapshot, wire.SnapshotArgs{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		return c.Tree
+		return c
 	}
 	// The patch is larger than a frame, and than all that can be in flight.
-	span := wire.Span{Before: take("old\n"), After: take(strings.Repeat(rand.Text(), 400_000) + "end\n")}
+	old := take("old\n")
+	span := wire.Span{Before: old.Tree, After: take(strings.Repeat(rand.Text(), 400_000) + "end\n").Tree}
 	args := wire.PatchArgs{Spans: []wire.Span{span}}
 
 	t.Run("a patch arrives whole", func(t *testing.T) {
@@ -61,7 +62,7 @@ func TestThroughAWorker(t *testing.T) {
 	})
 	t.Run("a new worker restores what the last one stored", func(t *testing.T) {
 		pool.Stop("ann")
-		_, err := workspace.Call(t.Context(), w, wire.Restore, wire.RestoreArgs{Tree: span.Before, Now: span.After})
+		_, err := workspace.Call(t.Context(), pool.Machine("ann"), wire.Restore, wire.RestoreArgs{ID: old.ID, Workspace: workspace.Main})
 		if got := workspacetest.ReadFile(t, filepath.Join(dir, "a")); err != nil || got != "old\n" {
 			t.Errorf("%.20q, %v", got, err)
 		}

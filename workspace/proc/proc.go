@@ -47,7 +47,10 @@ type Process struct {
 	tag    uint64 // zero if it could not be given one
 	helper bool
 	done   chan struct{}
-	status int // valid once done is closed
+
+	// These are valid once done is closed.
+	status  int
+	written uint64 // see [Effort]
 }
 
 // NewFamily takes charge of this process's children.
@@ -107,7 +110,8 @@ func (f *Family) reap() {
 	defer f.mu.Unlock()
 	for {
 		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		var usage syscall.Rusage
+		pid, err := syscall.Wait4(-1, &status, syscall.WNOHANG, &usage)
 		if err != nil || pid <= 0 {
 			return
 		}
@@ -118,6 +122,7 @@ func (f *Family) reap() {
 			continue
 		}
 		delete(f.running, pid)
+		p.written = uint64(usage.Oublock) * 512
 		p.status = status.ExitStatus()
 		if status.Signaled() {
 			p.status = 128 + int(status.Signal())

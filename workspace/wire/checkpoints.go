@@ -1,55 +1,126 @@
 package wire
 
-// The operations on a workspace's checkpoints. A checkpoint is known by the
-// hash of its tree, so two that are equal have the same files. Two that differ
-// may do so only in the names that they leave out.
+import "time"
+
+// The operations on the history of one workspace.
 const (
-	Snapshot Op[None, Checkpoint] = "snapshot"
-	// Restore makes the workspace what a checkpoint holds.
-	Restore Op[RestoreArgs, Restoration] = "restore"
+	Snapshot Op[SnapshotArgs, Checkpoint] = "snapshot"
 	// Patch sends a patch for git apply in Data frames. Its result follows them, and says that it is whole.
 	Patch Op[PatchArgs, None] = "patch"
+	// PrepareRewind finds whatever would refuse a Rewind, and saves the files as they are. It changes none.
+	PrepareRewind Op[RewindArgs, Checkpoint] = "prepare_rewind"
+	// Rewind takes back what some spans changed.
+	Rewind Op[RewindArgs, RestoreReport] = "rewind"
+	// Work says that the call's author may change files, by a program that is already running, until the stream
+	// is closed. Its result comes at once.
+	Work Op[None, None] = "work"
+)
+
+// The operations on all of a user's checkpoints. Their envelopes name no workspace, since one may have been removed.
+const (
+	Checkpoints    Op[None, []Checkpoint]         = "checkpoints"
+	Restore        Op[RestoreArgs, RestoreReport] = "restore"
+	DropCheckpoint Op[NameArgs, None]             = "drop_checkpoint"
+)
+
+// SnapshotArgs say why a checkpoint is taken.
+type SnapshotArgs struct {
+	Cause   Cause  `json:"cause"`
+	Session string `json:"session,omitempty"`
+	// Span is the ID of the span that it opens, if it opens one.
+	Span string `json:"span,omitempty"`
+}
+
+// A Cause is why a checkpoint was taken. The values are stored, and scripts see them.
+type Cause string
+
+// The causes.
+const (
+	BeforeTurn    Cause = "before turn"
+	AfterTurn     Cause = "after turn"
+	AfterRound    Cause = "after round" // of a goal
+	BeforeRewind  Cause = "before rewind"
+	AfterRewind   Cause = "after rewind"
+	BeforeRestore Cause = "before restore"
+	AfterRestore  Cause = "after restore"
+	BeforeRemoval Cause = "before removal" // of the workspace
 )
 
 // A Checkpoint is a workspace's files at one moment.
 type Checkpoint struct {
-	Tree string `json:"tree"`
-	// Ignored, TooLarge and Unreadable are what it leaves out. A folder ends in a slash.
-	Ignored    Listing `json:"ignored,omitzero"`
-	TooLarge   Listing `json:"too_large,omitzero"`
-	Unreadable Listing `json:"unreadable,omitzero"`
+	ID string `json:"id"`
+	// Tree is the hash of the files, so two checkpoints with the same one hold the same files.
+	Tree string    `json:"tree"`
+	Time time.Time `json:"time"`
+	// Format 1 of the store recorded no Cause or Session, and the Workspace of only the latest checkpoints.
+	Cause     Cause  `json:"cause,omitempty"`
+	Session   string `json:"session,omitempty"`
+	Workspace string `json:"workspace,omitempty"`
+	// KeptUntil is set if the checkpoint holds what a command has removed. It is not dropped before then.
+	KeptUntil time.Time `json:"kept_until,omitzero"`
 }
 
 // A Span is a time in which one session changed files, from one checkpoint to another.
 type Span struct {
-	Before string `json:"before"`
-	After  string `json:"after"`
+	// ID is in [Author.Spans] of each change that the session made in it. A span from format 1 of the log has
+	// none, and then all that differs between Before and After counts as the session's.
+	ID     string `json:"id,omitempty"`
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"` // empty if it is still open
 	// Restores marks a rewind. In a patch it counts only for files that an earlier span has changed.
 	Restores bool `json:"restores,omitempty"`
 }
 
-// RestoreArgs ask to go from the checkpoint Now, which has just been taken, back to Tree.
-type RestoreArgs struct {
-	Tree string `json:"tree"`
-	Now  string `json:"now"`
-	// Spans are the session's own since Tree, in order. What changed between
-	// them, or between the last and Now, is someone else's work.
-	Spans []Span `json:"spans,omitempty"`
-}
-
-// A Restoration is what a [Restore] did.
-type Restoration struct {
-	// Checkpoint is the workspace afterwards. What it leaves out was not restored.
-	Checkpoint
-	Changed Listing `json:"changed"`
-	// Foreign are those of Changed that held someone else's work.
-	Foreign Listing `json:"foreign,omitzero"`
-	// Blocked could not be restored, each with the reason.
-	Blocked Listing `json:"blocked,omitzero"`
-}
-
-// PatchArgs ask for what some spans changed, in all: each file goes from what it
-// was before the first span that changed it, to what it was after the last.
+// PatchArgs ask for what a session changed in some spans, in all.
 type PatchArgs struct {
 	Spans []Span `json:"spans"`
+}
+
+// RewindArgs ask to take back what a session changed in some spans.
+type RewindArgs struct {
+	Spans []Span `json:"spans"` // in order
+	// All takes back everyone's changes, to the checkpoint that opens the first span.
+	All     bool   `json:"all,omitempty"`
+	Session string `json:"session"`
+	// Span is the ID of the rewind's own span.
+	Span string `json:"span"`
+}
+
+// RestoreArgs ask to make a workspace, or some paths in it, what a checkpoint holds.
+type RestoreArgs struct {
+	ID        string   `json:"id"`
+	Workspace string   `json:"workspace"`
+	Paths     []string `json:"paths,omitempty"`
+}
+
+// RemoveArgs name a workspace to save and then delete. With Force it is deleted even if it cannot be saved.
+type RemoveArgs struct {
+	Name  string `json:"name"`
+	Force bool   `json:"force,omitempty"`
+}
+
+// A Removal is what was saved of a workspace.
+type Removal struct {
+	// Checkpoint is zero if the workspace was empty, or could not be saved.
+	Checkpoint Checkpoint `json:"checkpoint,omitzero"`
+	// Problem says what could not be saved, and why. Without Force, the workspace has then been kept.
+	Problem string `json:"problem,omitempty"`
+}
+
+// A RestoreReport is what a [Rewind] or a [Restore] did.
+type RestoreReport struct {
+	// Before and After are the workspace on either side of it.
+	Before  Checkpoint `json:"before"`
+	After   Checkpoint `json:"after"`
+	Changed Listing    `json:"changed"`
+	// Foreign are those of Changed that someone else had changed too.
+	Foreign Listing `json:"foreign,omitzero"`
+	// Blocked were not put back, each with the reason.
+	Blocked Listing `json:"blocked,omitzero"`
+	// Commits has a sentence for each repository whose branch was changed.
+	Commits Listing `json:"commits,omitzero"`
+	// Ignored, TooLarge and Unreadable are what no checkpoint covers. A folder ends in a slash.
+	Ignored    Listing `json:"ignored,omitzero"`
+	TooLarge   Listing `json:"too_large,omitzero"`
+	Unreadable Listing `json:"unreadable,omitzero"`
 }

@@ -56,6 +56,8 @@ type Envelope struct {
 	Workspace string          `json:"workspace"`
 	Env       []string        `json:"env,omitempty"`
 	Args      json.RawMessage `json:"args"`
+	// Author is who the changes to files are given to. If it is zero, they are the user's own.
+	Author Author `json:"author,omitzero"`
 	// Secrets are those in Env, by name, if the result is for a model. They are masked in it.
 	Secrets map[string]string `json:"secrets,omitempty"`
 }

@@ -13,8 +13,8 @@ const (
 	Create     Op[CreateArgs, None]  = "create"
 	// Appraise finds what would be lost with a workspace.
 	Appraise Op[NameArgs, Appraisal] = "appraise"
-	// Remove kills what runs in a workspace, and deletes it.
-	Remove Op[NameArgs, None] = "remove"
+	// Remove ends what runs in a workspace, saves it in a checkpoint, and deletes it.
+	Remove Op[RemoveArgs, Removal] = "remove"
 	// Git serves a git client, and exchanges the frames that Shell does.
 	Git Op[GitArgs, Exit] = "git"
 	// SFTP is a Conn after its result.

@@ -2,54 +2,52 @@ package worker
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
-	"sync"
 
-	"hearth/workspace/checkpoint"
 	"hearth/workspace/wire"
 )
 
 var checkpointHandlers = []handler{
-	thenCollect(simple(wire.Snapshot, takeCheckpoint)),
-	simple(wire.Restore, restoreCheckpoint),
+	simple(wire.Snapshot, takeCheckpoint),
 	simple(wire.Patch, sendPatch),
+	simple(wire.PrepareRewind, prepareRewind),
+	simple(wire.Rewind, rewind),
+	streaming(wire.Work, work),
+	simple(wire.Checkpoints, listCheckpoints),
+	simple(wire.Restore, restoreCheckpoint),
+	simple(wire.DropCheckpoint, dropCheckpoint),
 }
 
-// checkpoints is the user's store, opened when it is first needed.
-type checkpoints struct {
-	open  sync.Once
-	store *checkpoint.Store
-}
-
-func (c *call) checkpointStore() *checkpoint.Store {
-	c.checkpoints.open.Do(func() { c.checkpoints.store = checkpoint.New(filepath.Join(c.state, "checkpoints")) })
-	return c.checkpoints.store
-}
-
-// thenCollect keeps the store within its size once the caller has its answer, and so at no cost to it.
-func thenCollect(h handler) handler {
-	return handler{h.op, func(ctx context.Context, c *call) error {
-		defer c.tasks.Go(func() { // a failure too may have added to the store
-			if err := c.checkpointStore().Collect(ctx); err != nil && ctx.Err() == nil {
-				fmt.Fprintln(os.Stderr, "collect old checkpoints:", err)
-			}
-		})
-		return h.serve(ctx, c)
-	}}
-}
-
-func takeCheckpoint(ctx context.Context, c *call, _ wire.None) (wire.Checkpoint, error) {
-	return c.checkpointStore().Snapshot(ctx, c.dir)
-}
-
-func restoreCheckpoint(ctx context.Context, c *call, args wire.RestoreArgs) (wire.Restoration, error) {
-	c.changing.Lock()
-	defer c.changing.Unlock()
-	return c.checkpointStore().Restore(ctx, c.dir, args)
+func takeCheckpoint(ctx context.Context, c *call, args wire.SnapshotArgs) (wire.Checkpoint, error) {
+	return c.checkpoints.Snapshot(ctx, c.name, args)
 }
 
 func sendPatch(ctx context.Context, c *call, args wire.PatchArgs) (wire.None, error) {
-	return wire.None{}, c.checkpointStore().Patch(ctx, args.Spans, wire.DataWriter{Stream: c.stream})
+	return wire.None{}, c.checkpoints.Patch(ctx, c.name, args.Spans, wire.DataWriter{Stream: c.stream})
+}
+
+func prepareRewind(ctx context.Context, c *call, args wire.RewindArgs) (wire.Checkpoint, error) {
+	return c.checkpoints.PrepareRewind(ctx, c.name, args)
+}
+
+func rewind(ctx context.Context, c *call, args wire.RewindArgs) (wire.RestoreReport, error) {
+	git := func(ctx context.Context, dir string, args ...string) ([]string, error) {
+		quiet := []string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"}
+		return c.lines(ctx, "git "+args[0], c.gitCommand(dir, append(quiet, args...)...))
+	}
+	return c.checkpoints.Rewind(ctx, c.name, args, git)
+}
+
+func listCheckpoints(_ context.Context, c *call, _ wire.None) ([]wire.Checkpoint, error) {
+	return c.checkpoints.Checkpoints()
+}
+
+func restoreCheckpoint(ctx context.Context, c *call, args wire.RestoreArgs) (wire.RestoreReport, error) {
+	if err := wire.CheckWorkspace(args.Workspace); err != nil {
+		return wire.RestoreReport{}, err
+	}
+	return c.checkpoints.Restore(ctx, args)
+}
+
+func dropCheckpoint(ctx context.Context, c *call, args wire.NameArgs) (wire.None, error) {
+	return wire.None{}, c.checkpoints.Drop(ctx, args.Name)
 }

@@ -43,12 +43,13 @@ func editCell(_ context.Context, c *call, args wire.EditCellArgs) (wire.Change, 
 }
 
 func (c *call) change(name string, apply func(path string) (wire.Change, error)) (wire.Change, error) {
-	c.changing.Lock()
-	defer c.changing.Unlock()
 	path, err := c.writable(name)
 	if err != nil {
 		return wire.Change{}, err
 	}
+	defer c.claim(path)()
+	c.changing.Lock()
+	defer c.changing.Unlock()
 	return apply(path)
 }
 
@@ -71,12 +72,13 @@ func planMove(ctx context.Context, c *call, args wire.MoveArgs) (_ wire.MovePlan
 }
 
 func moveFile(ctx context.Context, c *call, args wire.MoveArgs) (wire.None, error) {
-	c.changing.Lock()
-	defer c.changing.Unlock()
 	from, to, err := c.ends(args)
 	if err != nil {
 		return wire.None{}, err
 	}
+	defer c.claim(from, to)()
+	c.changing.Lock()
+	defer c.changing.Unlock()
 	return wire.None{}, edit.Move(ctx, from, to, args)
 }
 

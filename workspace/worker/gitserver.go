@@ -28,7 +28,7 @@ func serveGit(ctx context.Context, c *call, args wire.GitArgs) error {
 		return err
 	}
 	cmd := c.service(args.Service, filepath.Join(dir, below))
-	return c.converse(ctx, cmd, conversation{start: c.family.Start, stop: hangUp})
+	return c.converse(ctx, cmd, conversation{start: c.lasting(c.activity(""), c.family.Start), stop: hangUp})
 }
 
 func (c *call) service(service wire.GitService, dir string) *exec.Cmd {
@@ -52,6 +52,8 @@ func (c *call) receive(ctx context.Context, name string) error {
 	if err := wire.CheckWorkspace(name); err != nil {
 		return err
 	}
+	start, end := c.announceCommand(ctx, "", c.family.Start)
+	defer end()
 	dir := filepath.Join(c.work, name)
 	made := os.Mkdir(dir, 0o755) == nil
 	existed, _ := checkedOut(dir)
@@ -80,7 +82,7 @@ func (c *call) receive(ctx context.Context, name string) error {
 		}
 	}
 	cmd := c.service(wire.ReceivePack, dir)
-	return c.converse(ctx, cmd, conversation{start: c.family.Start, stop: hangUp, exited: finish})
+	return c.converse(ctx, cmd, conversation{start: start, stop: hangUp, exited: finish})
 }
 
 func (c *call) unused(ctx context.Context, dir string) bool {

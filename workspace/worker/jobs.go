@@ -88,7 +88,7 @@ func startJob(ctx context.Context, c jobCall, args wire.RunArgs) (wire.JobReport
 func (c *call) launchJob(j wire.Job) (jobs.Run, error) {
 	cmd := c.command("-c", j.Command)
 	cmd.Env = append(cmd.Env, wire.SessionVariable+"="+j.Session) // a person who restarts it has none
-	l, err := launch(cmd, c.startGuarded)
+	l, err := launch(cmd, c.lasting(c.jobActivity(j.ID, j.Session, j.Command), c.startGuarded))
 	return l.asJob(), err
 }
 
@@ -120,6 +120,8 @@ func (c *call) adopt(command string, l launched, output printout.Text, outcome *
 		outcome.Unkept = err.Error()
 		l.Terminate()
 		go discard(l.output)
+	} else {
+		c.followJob(outcome.Job, command, l.Process)
 	}
 	output.Raw = output.Raw[:seen]
 	return output

@@ -16,7 +16,7 @@ func (m *machine) parcelFolders() parcel.Folders {
 }
 
 func pack(ctx context.Context, c *call, _ wire.None) (wire.Packed, error) {
-	defer c.checkpointStore().Hold()()
+	defer c.checkpoints.Hold()()
 	frames := wire.DataWriter{Stream: c.stream}
 	out := bufio.NewWriterSize(frames, wire.DataChunk)
 	packed, err := parcel.Pack(ctx, c.parcelFolders(), isolatedCopier(c.family), out)

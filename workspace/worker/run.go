@@ -62,7 +62,9 @@ const stragglerGrace = 250 * time.Millisecond
 
 // run runs one of the agent's commands.
 func run(ctx context.Context, c *call, args wire.RunArgs) (wire.Outcome, error) {
-	r, err := launch(c.command("-c", args.Command), c.startGuarded)
+	start, end := c.announceCommand(ctx, args.Command, c.startGuarded)
+	defer end()
+	r, err := launch(c.command("-c", args.Command), start)
 	if err != nil {
 		return wire.Outcome{}, err
 	}
@@ -83,6 +85,7 @@ func run(ctx context.Context, c *call, args wire.RunArgs) (wire.Outcome, error) 
 	if settled {
 		go discard(r.output)
 	} else {
+		end() // what it has left is a job, which is another author
 		text = c.adopt(args.Command, r, text, &outcome)
 	}
 	text.Interrupted = outcome.TimedOut || outcome.Cancelled

@@ -14,7 +14,9 @@ func serveSFTP(ctx context.Context, c *call, _ wire.None) error {
 		return err
 	}
 	conn := wire.NewConn(c.stream)
-	server, err := sftp.NewServer(conn, sftp.WithAllocator())
+	claims := &sftpClaims{ReadWriteCloser: conn, call: c}
+	defer claims.release(true)
+	server, err := sftp.NewServer(claims, sftp.WithAllocator())
 	if err != nil {
 		return err
 	}

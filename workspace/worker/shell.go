@@ -39,7 +39,8 @@ func shell(ctx context.Context, c *call, args wire.ShellArgs) error {
 	if args.Command != "" {
 		cmd = c.command("-c", args.Command)
 	}
-	return c.converse(ctx, cmd, conversation{terminal: args.Terminal, start: c.family.Start, stop: hangUp})
+	start := c.lasting(c.activity(args.Command), c.family.Start)
+	return c.converse(ctx, cmd, conversation{terminal: args.Terminal, start: start, stop: hangUp})
 }
 
 // hangUp ends a person's command as a closed terminal does, so that what they started with nohup goes on.

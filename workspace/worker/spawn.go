@@ -25,6 +25,11 @@ func spawn(ctx context.Context, c *call, args wire.SpawnArgs) error {
 		started, err = c.startGuarded(cmd)
 		return started, err
 	}
+	if len(args.Argv) == 0 { // a server serves many sessions, and each announces its calls
+		var end func()
+		start, end = c.announceCommand(ctx, args.Command, start)
+		defer end()
+	}
 	err := c.converse(ctx, cmd, conversation{start: start, stop: (*proc.Process).Terminate})
 	// A hook that exits may leave something running on purpose. A server, which is started again, may not.
 	if started != nil && len(args.Argv) > 0 {

@@ -12,6 +12,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime/debug"
 	"slices"
 	"strconv"
@@ -22,6 +23,7 @@ import (
 
 	"github.com/hashicorp/yamux"
 
+	"hearth/workspace/checkpoint"
 	"hearth/workspace/instruct"
 	"hearth/workspace/library"
 	"hearth/workspace/mask"
@@ -38,7 +40,7 @@ type worker struct {
 
 	jobs        jobTable
 	outlines    outlines
-	checkpoints checkpoints
+	checkpoints *checkpoint.Store
 	library     library.Library
 	finder      instruct.Finder
 	listing     listing
@@ -51,6 +53,8 @@ type worker struct {
 // A call is one operation in progress.
 type call struct {
 	*worker
+	name    string // of the workspace, if the call names one
+	author  wire.Author
 	dir     string // the workspace's real path, or that of their folder if the call names none
 	env     []string
 	secrets *mask.Set
@@ -85,6 +89,7 @@ func Main(dir string) error {
 	if w.machine, err = settle(dir, plan); err != nil {
 		return err
 	}
+	w.checkpoints = checkpoint.New(filepath.Join(w.state, "checkpoints"), w.work)
 	if w.family, err = proc.NewFamily(); err != nil {
 		return err
 	}
@@ -119,6 +124,7 @@ func Main(dir string) error {
 	cancel()
 	w.family.TerminateAll()
 	w.tasks.Wait()
+	w.checkpoints.Close()
 	return nil
 }
 
@@ -174,6 +180,7 @@ func (c *call) dispatch(ctx context.Context, payload []byte) error {
 	if err != nil {
 		return err
 	}
+	c.name, c.author = e.Workspace, e.Author
 	c.env, c.args, c.secrets = e.Env, e.Args, c.secretSet(e.Secrets)
 	if c.dir = c.work; e.Workspace != "" {
 		if c.dir, err = c.workspace(e.Workspace); err != nil {

@@ -95,15 +95,16 @@ func vacant(dir string) bool {
 	return errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0
 }
 
-func remove(ctx context.Context, c *call, args wire.NameArgs) (none wire.None, err error) {
+func remove(ctx context.Context, c *call, args wire.RemoveArgs) (wire.Removal, error) {
 	if _, err := c.workspace(args.Name); err != nil {
-		return none, err
+		return wire.Removal{}, err
 	}
 	dir := filepath.Join(c.work, args.Name) // if it is a link, only that goes
 	c.family.TerminateWithin(dir)
 	shared := c.sharedGitFolder(dir)
-	if err = disk.RemoveAll(dir); err == nil && shared != "" {
+	removal, err := c.checkpoints.Remove(ctx, args.Name, args.Force, func() error { return disk.RemoveAll(dir) })
+	if err == nil && shared != "" {
 		_, err = c.git(ctx, filepath.Dir(shared), "worktree", "prune") // its branch stays
 	}
-	return none, err
+	return removal, err
 }

@@ -14,24 +14,23 @@ import (
 	"testing"
 	"time"
 
-	"hearth/workspace/disk"
 	"hearth/workspace/wire"
 )
 
 func TestWhatIsLeftOutIsNamed(t *testing.T) {
-	f := setup(t, ".gitignore", "*.log\n/build/\n", "a.log", "", "build/out", "", "big", noise(0, 2000),
-		"sub/.gitignore", "!keep.log\nsecret\n", "sub/keep.log", "", "sub/secret", "", "sub/node_modules/x", "")
+	f := setup(t, ".gitignore", "*.log\n/build/\n", "a.log", noise(0, 2000), "small.log", "", "build/out", "", "big", noise(0, 2000),
+		"sub/.gitignore", "!keep.log\nsecret\n", "sub/keep.log", "", "sub/secret/a", "", "sub/node_modules/x", "")
 	f.limits.file = 1 << 10
 	must(t, syscall.Mkfifo(f.path("fifo"), 0o600))
-	c := f.take()
-	wantListing(t, "ignored", c.Ignored, "a.log", "build/", "sub/node_modules/", "sub/secret")
+	c := f.leftOut()
+	wantListing(t, "ignored", c.Ignored, "a.log", "build/", "sub/node_modules/", "sub/secret/")
 	wantListing(t, "too large", c.TooLarge, "big")
 	wantListing(t, "unreadable", c.Unreadable)
 
 	for i := range 30 {
-		f.write(fmt.Sprint(i, ".log"), "")
+		f.write(fmt.Sprint(i, ".log/a"), "")
 	}
-	if l := f.take().Ignored; len(l.Names) != maxNames || l.Omitted != 34-maxNames {
+	if l := f.leftOut().Ignored; len(l.Names) != maxNames || l.Omitted != 34-maxNames {
 		t.Errorf("34 ignored entries are listed as %+v", l)
 	}
 }
@@ -39,7 +38,7 @@ func TestWhatIsLeftOutIsNamed(t *testing.T) {
 func TestAWorkspaceThatIsTooLargeIsRefusedUnread(t *testing.T) {
 	f := setup(t, "data/1", noise(1, 3000), "data/2", noise(2, 3000))
 	f.limits.workspace = 4 << 10
-	_, err := f.Snapshot(t.Context(), f.work)
+	_, err := f.snapshot()
 	wantError(t, err, "over 4 KB of files")
 	if packs, _ := f.objects.usage(); packs != 0 {
 		t.Errorf("%d packs were written", packs)
@@ -49,16 +48,18 @@ func TestAWorkspaceThatIsTooLargeIsRefusedUnread(t *testing.T) {
 	f.limits.entries = 3
 	f.take()
 	f.write("data/3", "")
-	_, err = f.Snapshot(t.Context(), f.work)
+	_, err = f.snapshot()
 	wantError(t, err, "over 3 files and folders")
 	f.write(".gitignore", "data\n") // as the error advises
-	wantListing(t, "ignored", f.take().Ignored, "data/")
+	wantListing(t, "ignored", f.leftOut().Ignored, "data/")
 }
 
 // settle takes checkpoints until a file's stamp is trusted.
 func (f *fixture) settle(name string) {
 	for poll := time.Tick(10 * time.Millisecond); ; <-poll {
-		if f.take(); f.memories.recent[0].files[name].Stamp != (disk.Stamp{}) {
+		f.tracked().stopWatching() // so that it is looked at again
+		f.take()
+		if f.tracked().root.find(name).settled {
 			return
 		}
 	}
@@ -66,6 +67,7 @@ func (f *fixture) settle(name string) {
 
 func TestAChangeThatKeepsSizeAndDateIsSeen(t *testing.T) {
 	f, date := setup(t), time.Unix(1e9, 0)
+	f.unwatched = true
 	seen := map[string]bool{}
 	for i := range 40 {
 		f.write("a", fmt.Sprintf("%02d", i))
@@ -81,6 +83,7 @@ func TestAChangeThatKeepsSizeAndDateIsSeen(t *testing.T) {
 
 func TestChangesInASettledFolderAreSeen(t *testing.T) {
 	f := setup(t, "dir/a", "1")
+	f.unwatched = true
 	for i, change := range []func(){
 		func() { f.write("dir/a", "2") },
 		func() { f.write("dir/b", "1") },
@@ -98,19 +101,19 @@ func TestChangesInASettledFolderAreSeen(t *testing.T) {
 func TestStampsSurviveARestartUnlessDamaged(t *testing.T) {
 	f := setup(t, "a", "1")
 	f.settle("a")
-	f.memories.recent[0].unsaved = maxUnsaved
+	f.tracked().unsaved = maxUnsaved
 	tree := f.take().Tree
 	reread := func() bool {
 		f.restart()
 		if got := f.take().Tree; got != tree {
 			t.Errorf("the checkpoint became %s", got)
 		}
-		return f.memories.recent[0].unsaved > 0
+		return f.tracked().unsaved > 0
 	}
 	if reread() {
 		t.Error("an unchanged file was read again")
 	}
-	must(t, os.Truncate(f.workspaceFile("stamps", f.work), 50))
+	must(t, os.Truncate(f.keyFile("stamps", f.name), 50))
 	if !reread() {
 		t.Error("a damaged cache was trusted")
 	}
@@ -119,13 +122,13 @@ func TestStampsSurviveARestartUnlessDamaged(t *testing.T) {
 func TestWorkspacesShareObjects(t *testing.T) {
 	f := setup(t, "a", noise(0, 50_000))
 	f.take()
-	for i := range 2 * maxIdleMemories {
-		other := &fixture{f.Store, t, t.TempDir()}
+	for i := range maxTrackers + 2 {
+		other := f.sibling(fmt.Sprint(i))
 		other.write(fmt.Sprint(i), noise(0, 50_000))
 		other.take()
 	}
-	if _, size := f.objects.usage(); size > 60_000 || len(f.memories.recent) > maxIdleMemories {
-		t.Errorf("the store takes %d bytes, and remembers %d workspaces", size, len(f.memories.recent))
+	if _, size := f.objects.usage(); size > 60_000 || len(f.trackers) > maxTrackers {
+		t.Errorf("the store takes %d bytes, and remembers %d workspaces", size, len(f.trackers))
 	}
 }
 
@@ -134,26 +137,19 @@ func TestSessionsSnapshotRestoreAndCollectAtOnce(t *testing.T) {
 	shared.limits.store = 64 << 10
 	var sessions sync.WaitGroup
 	for session := range 4 {
-		f := &fixture{shared.Store, t, t.TempDir()}
+		f := shared.sibling(fmt.Sprint(session))
 		sessions.Go(func() {
 			for i := range 12 {
 				content := noise((session+i)%8, 10_000) // often what has just become garbage
 				err := os.WriteFile(f.path("a"), []byte(content), 0o644)
-				own, ownErr := f.Snapshot(t.Context(), f.work)
-				_, sharedErr := f.Snapshot(t.Context(), shared.work)
+				own, ownErr := f.snapshot()
+				_, sharedErr := shared.snapshot()
 				if err := errors.Join(err, ownErr, sharedErr, os.WriteFile(f.path("a"), []byte(noise(100*session+i+10, 10_000)), 0o644)); err != nil {
 					t.Error(err)
 				}
-				now, err := f.Snapshot(t.Context(), f.work)
-				if err == nil {
-					_, err = f.Restore(t.Context(), f.work, wire.RestoreArgs{Tree: own.Tree, Now: now.Tree})
-				}
-				if err == nil {
+				if _, err := f.tryRestore(own); err == nil {
 					f.want("a", content)
-				} else if !strings.Contains(err.Error(), "no longer kept") {
-					t.Error(err)
-				}
-				if err := f.Collect(t.Context()); err != nil {
+				} else if !strings.Contains(err.Error(), "there is no checkpoint") {
 					t.Error(err)
 				}
 			}
@@ -165,14 +161,15 @@ func TestSessionsSnapshotRestoreAndCollectAtOnce(t *testing.T) {
 func TestTheStoreOutlivesAccidents(t *testing.T) {
 	for name, accident := range map[string]func(*fixture){
 		"a cancellation": func(f *fixture) {
+			f.write("dir/b", "")
 			ctx, cancel := context.WithCancel(f.t.Context())
 			cancel()
-			_, err := f.Snapshot(ctx, f.work)
+			_, err := f.Snapshot(ctx, f.name, wire.SnapshotArgs{})
 			wantError(f.t, err, "canceled")
 		},
 		"a crash in a write": func(f *fixture) {
 			must(f.t, os.WriteFile(filepath.Join(f.dir, "tmp", "half"), []byte("a pack"), 0o600))
-			must(f.t, os.Truncate(f.workspaceFile("latest", f.work), 0))
+			must(f.t, os.Truncate(f.journal.path, 30))
 			f.restart()
 		},
 		"a pack cut short": func(f *fixture) { must(f.t, os.Truncate(f.objects.file(1), 40)) },
@@ -182,9 +179,9 @@ func TestTheStoreOutlivesAccidents(t *testing.T) {
 			f := setup(t, "dir/a", "1")
 			f.settle("dir/a")
 			accident(f)
-			tree := f.take().Tree
+			tree := f.take()
 			f.remove("dir")
-			f.rewind(tree)
+			f.restore(tree)
 			f.want("dir/a", "1")
 			if left, _ := os.ReadDir(filepath.Join(f.dir, "tmp")); len(left) > 0 {
 				t.Errorf("left behind: %v", left)
@@ -231,14 +228,14 @@ func TestAWriteThatFailsLeavesStoreAndFilesWhole(t *testing.T) {
 	}
 	f := setup(t, "a", noise(0, 200_000))
 	cramped(func() {
-		_, err := f.Snapshot(t.Context(), f.work)
+		_, err := f.snapshot()
 		wantError(t, err, "store a checkpoint")
 	})
-	tree := f.take().Tree
+	tree := f.take()
 	f.write("a", "newer")
 	before := survey(t, f.work)
-	cramped(func() { wantListing(t, "blocked", f.rewind(tree).Blocked, "a (file too large)") })
+	cramped(func() { wantListing(t, "blocked", f.restore(tree).Blocked, "a (file too large)") })
 	wantItems(t, "after a failed write", survey(t, f.work), before)
-	f.rewind(tree)
+	f.restore(tree)
 	f.want("a", noise(0, 200_000))
 }

@@ -1,0 +1,148 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+
+	"hearth/engine/event"
+	"hearth/workspace/wire"
+)
+
+// Events are the types of event that a [Timeline] is made of.
+var Events = []event.Data{event.TurnStart{}, event.Checkpoint{}, event.Rewound{}, event.Forked{}}
+
+// A Timeline is the outline of a log: its turns, spans and rewinds.
+type Timeline struct {
+	turns []event.Event // the TurnStart of each turn in the conversation
+	// spans has all of them, since files do not go back with the conversation.
+	spans   Spans
+	rewinds []event.Event
+	// torn is the span of a rewind that changed files and was never finished, unless another rewind has followed.
+	torn *Span
+}
+
+// A Span is a time in which the session changed files.
+type Span struct {
+	wire.Span
+	opened, closed int64 // the numbers of its two events; closed is zero while it is open
+	turn           int64 // the number of the TurnStart that it belongs to; zero for a rewind's
+	problem        string
+}
+
+// Spans are in the order of the log.
+type Spans []Span
+
+// Read folds those events of a log that are among [Events].
+func Read(events iter.Seq2[event.Event, error]) (Timeline, error) {
+	var t Timeline
+	for ev, err := range events {
+		if err != nil {
+			return Timeline{}, err
+		}
+		switch d := ev.Data.(type) {
+		case event.TurnStart:
+			t.turns = append(t.turns, ev)
+		case event.Rewound:
+			t.rewinds, t.torn = append(t.rewinds, ev), nil
+		case event.Forked:
+			t.torn = nil
+		case event.Checkpoint:
+			t.add(ev.Seq, d)
+		}
+	}
+	lineage := t.Lineage()
+	t.turns = slices.DeleteFunc(t.turns, func(ev event.Event) bool { return !lineage.Holds(ev.Seq) })
+	return t, nil
+}
+
+func (t *Timeline) add(seq int64, c event.Checkpoint) {
+	if n := len(t.spans); n > 0 && t.spans[n-1].After == "" {
+		t.spans[n-1].After, t.spans[n-1].closed = c.Tree, seq
+	}
+	if c.End {
+		if t.torn != nil && t.torn.Before == c.Tree { // it had changed nothing
+			t.torn = nil
+		}
+		return
+	}
+	span := Span{Span: wire.Span{ID: c.Span, Before: c.Tree, Restores: c.Rewind}, opened: seq, problem: c.Problem}
+	if c.Rewind {
+		t.torn = cmp.Or(t.torn, &span)
+	} else if len(t.turns) > 0 {
+		span.turn = t.turns[len(t.turns)-1].Seq
+	}
+	t.spans = append(t.spans, span)
+}
+
+// Lineage returns the part of the log that the conversation is made of.
+func (t Timeline) Lineage() event.Lineage { return event.LineageOf(t.rewinds, math.MaxInt64) }
+
+// Turns returns the starts of the conversation's turns.
+func (t Timeline) Turns() (turns []event.TurnStart) {
+	for _, ev := range t.turns {
+		turns = append(turns, ev.Data.(event.TurnStart))
+	}
+	return turns
+}
+
+// Start returns the event that started a turn.
+func (t Timeline) Start(turn int) (event.Event, error) {
+	if turn < 1 || turn > len(t.turns) {
+		return event.Event{}, fmt.Errorf("there is no turn %d: they count from 1, and the session has %d", turn, len(t.turns))
+	}
+	return t.turns[turn-1], nil
+}
+
+// Since returns the spans that opened after an event.
+func (t Timeline) Since(seq int64) Spans {
+	return t.spansWhere(func(s Span) bool { return s.opened > seq })
+}
+
+// OpenAfter returns the spans that had not closed by an event.
+func (t Timeline) OpenAfter(seq int64) Spans {
+	return t.spansWhere(func(s Span) bool { return s.closed == 0 || s.closed > seq })
+}
+
+// OfTurn returns the spans of one turn or, if that is zero, all of them.
+func (t Timeline) OfTurn(turn int) (Spans, error) {
+	if turn == 0 {
+		return t.spans, nil
+	}
+	start, err := t.Start(turn)
+	return t.spansWhere(func(s Span) bool { return s.turn == start.Seq }), err
+}
+
+func (t Timeline) spansWhere(keep func(Span) bool) Spans {
+	return slices.DeleteFunc(slices.Clone(t.spans), func(s Span) bool { return !keep(s) })
+}
+
+// Causes says why the session took each of its checkpoints, by their trees.
+func (t Timeline) Causes() map[string]wire.Cause {
+	causes := map[string]wire.Cause{}
+	for _, s := range t.spans {
+		if s.Restores {
+			causes[s.After] = wire.AfterRewind
+		} else {
+			causes[s.Before], causes[s.After] = wire.BeforeTurn, wire.AfterTurn
+		}
+	}
+	for _, s := range t.spans { // last, since these are the ones that people look for
+		if s.Restores {
+			causes[s.Before] = wire.BeforeRewind
+		}
+	}
+	return causes
+}
+
+// Recorded returns an error if the files were changed in one of the spans without a checkpoint.
+func (spans Spans) Recorded() error {
+	for _, s := range spans {
+		if s.Before == "" {
+			return fmt.Errorf("the files were changed without a checkpoint, because: %s", s.problem)
+		}
+	}
+	return nil
+}

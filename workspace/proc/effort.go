@@ -1,0 +1,20 @@
+package proc
+
+// An Effort is what a command and all that it started have done so far. Only the difference of two says anything.
+type Effort struct {
+	// Known is false if the system does not tell.
+	Known bool
+	// Ran changes whenever one of the processes has had a processor, has started or has ended.
+	Ran uint64
+	// Output changes whenever they write anything, to a pipe or a terminal too, and when the command ends.
+	Output uint64
+	// Written grows as they write to files on a disk.
+	Written uint64
+}
+
+// A Writer is a process that has a file open for writing.
+type Writer struct {
+	Path string
+	PID  int
+	Name string // the start of its command line
+}
