@@ -89,7 +89,8 @@ func paced(ctx context.Context, cancel context.CancelCauseFunc, stream net.Conn)
 		start := time.Now()
 		stalled := time.AfterFunc(patience, func() {
 			defer panics.Log()
-			cancel(fmt.Errorf("the worker fell %s behind %s a second, which is the limit", callTimeout, disk.Size(wire.MinPackRate)))
+			cancel(fmt.Errorf("the worker fell %s behind %s a second, which is the limit",
+				callTimeout, disk.Size(wire.MinPackRate)))
 		})
 		defer stalled.Stop()
 		kind, payload, err := wire.ReadFrame(stream)

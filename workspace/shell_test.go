@@ -99,7 +99,8 @@ func TestLeavingHangsUpOnTheShell(t *testing.T) {
 		{"a command that reads none of its input", wire.ShellArgs{Command: linger("pid") + "; :"}, strings.Repeat("x", wire.StdinCredit*32<<10), 129},
 		{"an interactive shell's job", wire.ShellArgs{Terminal: terminal}, linger("pid") + "\r", 129},
 		{"a command that ignores it", wire.ShellArgs{Command: "trap '' HUP; exec " + linger("pid")}, "", 143},
-		{"a command that ignores SIGTERM too", wire.ShellArgs{Command: "trap '' HUP TERM; exec " + linger("pid")}, "", 137},
+		{"a command that ignores SIGTERM too",
+			wire.ShellArgs{Command: "trap '' HUP TERM; exec " + linger("pid")}, "", 137},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			f := setup(t)

@@ -183,7 +183,8 @@ func (w *process) shortage() error {
 		return Shortage(fmt.Sprintf("your files take %s, over your limit of %s (limits.disk), %s",
 			disk.Size(used), disk.Size(w.limits().Disk), advice))
 	case added > 0:
-		return Shortage(fmt.Sprintf("the server's disk is nearly full (limits.reserve) and your files have lately grown by %s, %s",
+		return Shortage(fmt.Sprintf(
+			"the server's disk is nearly full (limits.reserve) and your files have lately grown by %s, %s",
 			disk.Size(added), advice))
 	case w.restriction() == unrestricted:
 		return nil
@@ -192,7 +193,8 @@ func (w *process) shortage() error {
 		return Shortage(fmt.Sprintf("the server's disk is full (limits.reserve) and your files take %s of its %s, %s",
 			disk.Size(used), disk.Size(size), advice))
 	}
-	return Shortage("the server's disk is full (limits.reserve), so no user's files can grow until an admin has made room; tell one")
+	return Shortage("the server's disk is full (limits.reserve), " +
+		"so no user's files can grow until an admin has made room; tell one")
 }
 
 // Room returns a [Shortage] if the user's files cannot grow. It costs nothing

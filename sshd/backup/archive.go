@@ -84,7 +84,8 @@ func (r Report) Remarks() (lines []string) {
 			lines = append(lines, fmt.Sprintf("some files of %s are NOT in the backup: %s", h.User, h.Missed))
 		}
 		if len(h.Changed.Names) > 0 {
-			lines = append(lines, fmt.Sprintf("some files of %s kept changing while they were read, so their copies may be CORRUPT: %s", h.User, h.Changed))
+			lines = append(lines, fmt.Sprintf(
+				"some files of %s kept changing while they were read, so their copies may be CORRUPT: %s", h.User, h.Changed))
 		}
 	}
 	return lines

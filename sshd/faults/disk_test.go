@@ -70,7 +70,9 @@ func TestAUserWhoFillsTheDiskIsStoppedAndOthersGoOn(t *testing.T) {
 		}
 		says(bob, "sh "+fill, "")
 		s.eventually("the one who fills it is told", func() bool { return says(bob, "sh true", blame) })
-		s.eventually("another can write", func() bool { return says(ada, "sh head -c 1000000 /dev/zero >~/mine && echo written", "written") })
+		s.eventually("another can write", func() bool {
+			return says(ada, "sh head -c 1000000 /dev/zero >~/mine && echo written", "written")
+		})
 		if round == 0 {
 			s.restart(func() { s.must(s.Stop()) })
 		}
@@ -79,7 +81,9 @@ func TestAUserWhoFillsTheDiskIsStoppedAndOthersGoOn(t *testing.T) {
 			t.Fatal("the wrong user is stopped")
 		}
 		says(bob, "sh rm -f ~/big; kill -KILL -1", "")
-		s.eventually("they can write again", func() bool { return says(bob, "sh echo more >~/more && echo written", "written") })
+		s.eventually("they can write again", func() bool {
+			return says(bob, "sh echo more >~/more && echo written", "written")
+		})
 	}
 	l.finish()
 

@@ -33,7 +33,7 @@ type Growth struct {
 	wasAmple  bool      // the disk has not been tight all along
 	taken     recentSum // of the room, by anyone or anything
 	added     map[string]recentSum
-	// stopped holds what each user who is filling the disk has added. That does not fade: only deleting files lowers it.
+	// stopped holds what each user who is filling the disk has added. It does not fade; only deleting lowers it.
 	stopped map[string]int64
 }
 

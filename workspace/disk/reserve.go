@@ -21,7 +21,7 @@ type Level int32
 const (
 	// Ample is room for the reserve, and as much again.
 	Ample Level = iota
-	// Low is less than that. Most of the reserve is given up, for the database and the users who are not filling the disk.
+	// Low is less than that. Most of the reserve is given up, so that the database and most users can go on.
 	Low
 	// Full is room for less than half of the reserve, all of which is left to the database.
 	Full

@@ -162,7 +162,8 @@ func start(family *proc.Family, task string) (*process, error) {
 	defer stdout.Close()
 	// Its threads count towards the user's limit on processes, so it gets as few as Go can run with.
 	env := append(os.Environ(), taskVariable+"="+task, "GOMAXPROCS=1")
-	started, err := family.StartHelper(&exec.Cmd{Path: program, Args: os.Args, Env: env, Dir: "/", Stdin: stdin, Stdout: stdout})
+	cmd := &exec.Cmd{Path: program, Args: os.Args, Env: env, Dir: "/", Stdin: stdin, Stdout: stdout}
+	started, err := family.StartHelper(cmd)
 	if err != nil {
 		return nil, errors.Join(err, in.Close(), out.Close())
 	}

@@ -194,7 +194,8 @@ func note(gaps *wire.IndexGaps, name string, why error) {
 	case errors.Is(why, errLacking):
 		_, gaps.Lacks = syntax.Names()
 	case len(gaps.Skipped) < maxSkipped:
-		gaps.Skipped = append(gaps.Skipped, wire.SkippedSource{Path: name, Reason: why.Error()})
+		byDesign := errors.Is(why, errHuge) || errors.Is(why, errMinified) || errors.Is(why, errBinary)
+		gaps.Skipped = append(gaps.Skipped, wire.SkippedSource{Path: name, Reason: why.Error(), ByDesign: byDesign})
 	}
 }
 

@@ -173,9 +173,9 @@ func TestFilesThatAreLeftOutAreNamed(t *testing.T) {
 		"program":   "\x7fELF\x00\x00\x01",
 	})
 	found, err := p.Find(t.Context(), p.tree, "One")
-	want := "[{bundle.js minified} {huge.go over the limit of 2 MB}]"
+	want := "[{bundle.js minified true} {huge.go over the limit of 2 MB true}]"
 	if !syntax.JavaScript.Available() {
-		want = "[{huge.go over the limit of 2 MB}]"
+		want = "[{huge.go over the limit of 2 MB true}]"
 	}
 	if got := fmt.Sprint(found.Skipped); err != nil || got != want || len(found.Hits) > 0 || syntax.JavaScript.Available() != (found.Lacks == nil) {
 		t.Errorf("got %+v, %v", found, err)

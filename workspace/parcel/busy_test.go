@@ -85,7 +85,8 @@ func (t tree) restore(meanwhile func(sofar []byte)) (tree, wire.Packed) {
 // In a sound ledger, all of its 6 MB of rows are of one generation.
 const (
 	ledger = `PRAGMA synchronous=OFF; PRAGMA cache_size=10; CREATE TABLE ledger(generation, filler);
-		INSERT INTO ledger WITH RECURSIVE n(i) AS (VALUES(1) UNION ALL SELECT i+1 FROM n WHERE i<3000) SELECT 0, zeroblob(2000) FROM n;`
+		INSERT INTO ledger WITH RECURSIVE n(i) AS (VALUES(1) UNION ALL SELECT i+1 FROM n WHERE i<3000)
+		SELECT 0, zeroblob(2000) FROM n;`
 	nextGeneration = `UPDATE ledger SET generation = generation + 1;`
 )
 
@@ -95,8 +96,8 @@ func (t tree) wantSoundLedger(name string) {
 	t.must(err)
 	defer db.Close()
 	var got string
-	t.must(db.QueryRowContext(t.Context(), `SELECT (SELECT * FROM pragma_integrity_check) || ', ' || count(*) || ' rows of ' ||
-		count(DISTINCT generation) FROM ledger`).Scan(&got))
+	t.must(db.QueryRowContext(t.Context(), `SELECT (SELECT * FROM pragma_integrity_check) || ', ' ||
+		count(*) || ' rows of ' || count(DISTINCT generation) FROM ledger`).Scan(&got))
 	if got != "ok, 3000 rows of 1" {
 		t.Errorf("the restored database is: %s", got)
 	}
@@ -108,7 +109,8 @@ func TestABusyDatabaseIsRestoredConsistent(t *testing.T) {
 			const name = "any name?.dat"
 			from := newTree(t)
 			// The query keeps the writer from holding its lock all the time.
-			from.write(name, "PRAGMA journal_mode="+mode+";"+ledger, nextGeneration+"SELECT sum(generation) FROM ledger;")
+			from.write(name, "PRAGMA journal_mode="+mode+";"+ledger,
+				nextGeneration+"SELECT sum(generation) FROM ledger;")
 			for range 3 {
 				to, packed := from.restore(nil)
 				if len(packed.Changed.Names)+len(packed.Missed.Names) > 0 {
@@ -157,7 +159,8 @@ func TestADatabaseThatCannotBeOpenedIsKeptWithItsJournalOrNamed(t *testing.T) {
 					from.sh(`echo more >> work/db-journal`)
 				}
 			})
-			if got := packed.Changed.String(); c.named != strings.HasPrefix(got, `"work/db" (a SQLite database in use`) {
+			got := packed.Changed.String()
+			if c.named != strings.HasPrefix(got, `"work/db" (a SQLite database in use`) {
 				t.Errorf("changed: %s", got)
 			}
 			if !c.named {
@@ -219,17 +222,21 @@ func TestARepositoryIsSoundOrNamedWhateverGitDoesMeanwhile(t *testing.T) {
 	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("this needs git")
 	}
-	const commit = `date +%N > f$(ls | wc -l); git add .; git -c user.name=a -c user.email=a@example.invalid commit -qm more; `
+	const commit = `date +%N > f$(ls | wc -l); git add .
+		git -c user.name=a -c user.email=a@example.invalid commit -qm more; `
 	for _, c := range []struct {
 		action   string
 		harmless bool
-	}{{commit, true}, {"git repack -qd", true}, {"git gc -q", false}, {"git repack -qad", false}, {"git pack-refs --all", false}} {
-		for _, moment := range []string{".git/index", ".git/packed-refs", ".git/refs/heads/", ".git/objects/", ".git/objects/pack/"} {
+	}{
+		{commit, true}, {"git repack -qd", true},
+		{"git gc -q", false}, {"git repack -qad", false}, {"git pack-refs --all", false},
+	} {
+		for _, moment := range []string{"index", "packed-refs", "refs/heads/", "objects/", "objects/pack/"} {
 			from := newTree(t)
 			from.sh("cd work; git init -qb main; " + commit + "git gc -q; git checkout -qb side; " + commit)
 			acted := false
 			to, packed := from.restore(func(sofar []byte) {
-				if !acted && bytes.Contains(sofar, []byte("work/"+moment)) {
+				if !acted && bytes.Contains(sofar, []byte("work/.git/"+moment)) {
 					acted = true
 					from.sh("cd work; " + c.action)
 				}
@@ -248,7 +255,8 @@ func TestARepositoryIsSoundOrNamedWhateverGitDoesMeanwhile(t *testing.T) {
 
 func TestTheLocksOfARunningGitAreLeftOut(t *testing.T) {
 	from := newTree(t)
-	from.sh(`cd work; mkdir -p .git/objects .git/refs; touch Cargo.lock .git/HEAD .git/index.lock .git/refs/main.lock .git/objects/tmp_obj_x`)
+	from.sh(`cd work; mkdir -p .git/objects .git/refs
+		touch Cargo.lock .git/HEAD .git/index.lock .git/refs/main.lock .git/objects/tmp_obj_x`)
 	to, _ := from.restore(nil)
 	to.sh(`cd work; test "$(find . -type f | LC_ALL=C sort | xargs)" = "./.git/HEAD ./Cargo.lock"`)
 }

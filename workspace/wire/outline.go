@@ -80,6 +80,8 @@ type IndexGaps struct {
 type SkippedSource struct {
 	Path   string `json:"path"`
 	Reason string `json:"reason"`
+	// ByDesign says that files of its kind are never indexed: it is too large, minified or binary.
+	ByDesign bool `json:"by_design,omitempty"`
 }
 
 // SymbolArgs ask for the symbols under Path that match Query: a name, with

@@ -16,7 +16,8 @@ import (
 func (a *appraiser) checkCheckout(ctx context.Context, dir string) {
 	gitFolder := search.GitFolder(dir)
 	// The walk comes to each submodule by itself, so here it only matters which commit one is at.
-	if len(a.ask(ctx, dir, gitFolder, "status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")) > 0 {
+	status := []string{"status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty"}
+	if len(a.ask(ctx, dir, gitFolder, status...)) > 0 {
 		a.note(dir, "changes that are not committed")
 	}
 	// These hold what was stashed automatically, and the commits that are yet to be applied.
@@ -32,7 +33,8 @@ func (a *appraiser) checkCheckout(ctx context.Context, dir string) {
 	// the history of its submodules are kept there too, but go with the worktree.
 	if !a.contains(gitFolder) && exists(filepath.Join(gitFolder, "commondir")) {
 		tips := append([]string{"HEAD"}, abandonedCommits(gitFolder)...)
-		a.checkCommits(ctx, dir, gitFolder, tips, []string{"--branches", "--tags", "--remotes", "--glob=" + received + "*"})
+		safe := []string{"--branches", "--tags", "--remotes", "--glob=" + received + "*"}
+		a.checkCommits(ctx, dir, gitFolder, tips, safe)
 		a.walk(ctx, filepath.Join(gitFolder, "modules"), true)
 	}
 }
@@ -85,7 +87,8 @@ func (a *appraiser) differing(ctx context.Context, dir, gitFolder string, files 
 		for _, e := range batch {
 			args = append(args, e.path)
 		}
-		objects := slices.DeleteFunc(a.ask(ctx, dir, gitFolder, args...), func(line string) bool { return !isObjectID(line) })
+		lines := a.ask(ctx, dir, gitFolder, args...)
+		objects := slices.DeleteFunc(lines, func(line string) bool { return !isObjectID(line) })
 		for i, e := range batch {
 			if len(objects) == len(batch) && objects[i] != e.object {
 				paths = append(paths, e.path)

@@ -47,7 +47,8 @@ func (a *appraiser) checkCommits(ctx context.Context, dir, gitFolder string, tip
 	}
 	reason := count(n, "commit that is not pushed", "commits that are not pushed")
 	// The ref, or else the commit, from which the latest of them is reached tells the user where to look.
-	source := a.ask(ctx, dir, gitFolder, append([]string{"log", "-1", "--no-show-signature", "--format=%S"}, revisions...)...)
+	log := append([]string{"log", "-1", "--no-show-signature", "--format=%S"}, revisions...)
+	source := a.ask(ctx, dir, gitFolder, log...)
 	if len(source) > 0 {
 		reason += " (see " + strings.TrimPrefix(source[len(source)-1], "refs/heads/") + ")"
 	}
@@ -78,7 +79,8 @@ func (a *appraiser) knownElsewhere(ctx context.Context, dir string) []string {
 	// A shallow clone of a tag, and a submodule that is fetched by its commit, have no remote branch that holds them.
 	fetched := readGitFile(dir, "shallow")
 	for _, line := range readGitFile(dir, "FETCH_HEAD") {
-		if object, _, _ := strings.Cut(line, "\t"); strings.Contains(line, " of ") && !strings.HasSuffix(line, " of .") {
+		object, _, _ := strings.Cut(line, "\t")
+		if strings.Contains(line, " of ") && !strings.HasSuffix(line, " of .") {
 			fetched = append(fetched, object)
 		}
 	}

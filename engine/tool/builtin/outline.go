@@ -172,7 +172,8 @@ func (x symbolIndex) search(ctx context.Context) (tool.Result, error) {
 	case text == "":
 		text = "[no definitions match; try part of the bare name, or grep]\n"
 	case len(found.Hits) > 0 && found.Hits[0].Exact:
-		found.Skipped = nil // the same few files would be named after every search
+		// The same few generated files would be named after every search. One that its parser failed on is real source.
+		found.Skipped = slices.DeleteFunc(found.Skipped, func(s wire.SkippedSource) bool { return s.ByDesign })
 	}
 	return tool.Result{Text: text + x.gaps(found.IndexGaps), Brief: count(min(len(found.Hits), maxShownHits), "definition", "definitions")}, nil
 }
