@@ -26,6 +26,8 @@ func (t *turn) judge(st state.State) error {
 		return paused("the model made the same failing call %d times, which is the limit; tell it what to do instead, or resume", st.Repeats)
 	case st.Pursuit.Claim != nil:
 		return loop.ErrAnswered
+	case st.Cycle.Stuck() && st.Reply == nil && len(st.Steering()) == 0:
+		return cycling(st.Summary)
 	case !lastWord(st):
 		return nil
 	case reply.Finish == provider.Filtered:
@@ -39,6 +41,15 @@ func (t *turn) judge(st state.State) error {
 		return failed("the model gave neither an answer nor a usable tool call, even after %d corrections", maxCorrections)
 	}
 	return nil
+}
+
+// cycling is the end of a turn that goes round in circles. A subagent's is read by its parent, which cannot resume it.
+func cycling(s state.Summary) ending {
+	const why = "the model kept repeating the same calls with nothing new in their results, even after it was told so"
+	if s.Parent != "" {
+		return paused(why)
+	}
+	return paused("%s; tell it what to do instead with `%s run -s %s TEXT`, or let it go on with `%s resume %s`", why, SSH, s.ID, SSH, s.ID)
 }
 
 // lastWord reports whether the model spoke last, and nobody has more to tell it.

@@ -97,6 +97,7 @@ const (
 	NoteImages       NoteKind = "images"
 	NoteJob          NoteKind = "job"
 	NoteRepeat       NoteKind = "repeat"
+	NoteCycle        NoteKind = "cycle"
 	NoteHistory      NoteKind = "history"
 	NoteGoal         NoteKind = "goal"
 	NotePlan         NoteKind = "plan"

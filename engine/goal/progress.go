@@ -2,7 +2,8 @@ package goal
 
 import (
 	"crypto/sha256"
-	"regexp"
+
+	"hearth/engine/words"
 )
 
 // Progress tells whether a round has brought anything that no earlier one did. The zero value has seen nothing.
@@ -11,12 +12,9 @@ type Progress struct {
 	fresh bool
 }
 
-// timing matches what differs between two runs with the same result: durations and times of day.
-var timing = regexp.MustCompile(`\b\d+(\.\d+)? ?(ns|µs|us|ms|s|secs?|seconds)\b|\b\d\d:\d\d:\d\d(\.\d+)?\b`)
-
 // Command notes the result of one.
 func (p *Progress) Command(command, output string) {
-	p.see("command " + command + "\x00" + timing.ReplaceAllString(output, ""))
+	p.see("command " + command + "\x00" + words.Steady(output))
 }
 
 // Files notes a state of the files.

@@ -95,6 +95,11 @@ func (t *tail) work(s state.State, ended []wire.Job) {
 		t.note(event.NoteRepeat, fmt.Sprintf("The very same call has now failed %d times, with nothing changed in between. "+
 			"Do not make it again. Find the cause and take another approach, or tell the user what blocks you.", s.Repeats))
 	}
+	if s.Cycle.WarningDue() {
+		t.note(event.NoteCycle, "You are going round in circles: you keep making the same calls, and they bring nothing new. "+
+			"Take another approach, or tell the user what blocks you. To wait for something, run it as a job and use the job tool's wait. "+
+			"To repeat something on purpose, write a loop in one command. If you go on like this, your turn will be paused.")
+	}
 }
 
 func (t *tail) instructions(before, after []event.Instructions) {

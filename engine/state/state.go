@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"hearth/engine/cycle"
 	"hearth/engine/event"
 	"hearth/engine/permit"
 	"hearth/engine/provider"
@@ -62,6 +63,9 @@ type State struct {
 	// Repeats is the most times that a call of the last reply has failed in just that form.
 	Repeats  int
 	failures failures
+	// Cycle notices calls that are repeated to no effect, whether or not they fail.
+	Cycle       cycle.Detector
+	toolStarted time.Time // when the last call began to run
 	// Jobs are those whose end the model has yet to hear of.
 	Jobs []string
 	// News is what the model has yet to hear: of a rewind, a goal, a plan or a subagent.
@@ -168,6 +172,7 @@ func (s State) Answer() (text string, apart bool) {
 // After returns the state that follows e.
 func (s State) After(e event.Event) State {
 	s.guarding(e)
+	s.watchForCycle(e)
 	s.access(e)
 	s.input(e)
 	s.turn(e)
