@@ -231,12 +231,20 @@ func (c Client) destination(ctx context.Context, sub Submission) (id string, _ *
 	return id, &event.Created{User: c.user, Workspace: name, Mode: cmp.Or(sub.Mode, setup.Config.Mode)}, nil
 }
 
-// checkOptions refuses options that could only pause a session's turn.
+// checkOptions refuses options that could only pause a session's turn, and a guest's --max-cost above the owner's agent.max_cost.
 func (c Client) checkOptions(ctx context.Context, s state.Summary, o event.Options) error {
 	if o.Model == "" && o.MaxCost == 0 {
 		return nil
 	}
-	return c.asOwner(ctx, s, func(owner Client, setup Setup) error { return owner.check(setup, cmp.Or(o.Model, s.Model), o.MaxCost) })
+	var configured state.Budget
+	err := c.asOwner(ctx, s, func(owner Client, setup Setup) error {
+		configured.MaxCost = setup.Config.MaxCost
+		return owner.check(setup, cmp.Or(o.Model, s.Model), o.MaxCost)
+	})
+	if err == nil && configured.RaisedBy(o) {
+		return c.may(s, raising)
+	}
+	return err
 }
 
 func (e *Engine) freeID(ctx context.Context) (id string, err error) {

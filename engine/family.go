@@ -120,8 +120,10 @@ func reportOn(c state.Child, events []event.Event) event.Report {
 		switch d := e.Data.(type) {
 		case event.Usage:
 			r.Spent.Add(d)
+			r.Tally = r.Tally.Plus(event.TallyOf(d.Cost))
 		case event.Report:
 			r.Spent.Merge(d.Spent)
+			r.Tally = r.Tally.Plus(d.Tallied())
 		case event.TurnEnd:
 			if d.Turn == c.Turn {
 				d.Text = words.Ends(d.Text, maxAnswerBytes)

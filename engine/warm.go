@@ -130,7 +130,7 @@ func (w warmer) renew(s *session, st state.State, request provider.Request, befo
 	defer l.hangUp()
 	request.Touch = true
 	r := newReservation(st.Summary, l.payer(), l.likelyAsideCost(request))
-	if w.reserve(ctx, r, l, 0, st.Cache.Renewed) != nil {
+	if w.reserve(ctx, r, l, setup.Config.MaxCost, st.Cache.Renewed) != nil {
 		return nil, errLetGo
 	}
 	defer c.engine.settle(r)
@@ -153,7 +153,7 @@ func (w warmer) reserve(ctx context.Context, r *reservation, l *link, maxCost fl
 		if err := w.client.withinCaps(ctx, l.model, l.payer(), ahead); err != nil {
 			return err
 		}
-		return e.with(r.root, func(root *session) error { return withinMaxCost(root.state, l.model, ahead) })
+		return e.with(r.root, func(root *session) error { return withinMaxCost(root.state, maxCost, l.model, ahead) })
 	}
 	return e.reservations.admit(ctx, r, check, func() error { return nil })
 }

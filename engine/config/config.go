@@ -25,6 +25,7 @@ type Config struct {
 	Compact      Compaction
 	CompactRatio float64 // of the window
 	KeepWarm     bool
+	MaxCost      float64 // of one turn or goal, in USD; zero is no limit
 	Mode         permit.Mode
 	Rules        permit.Rules
 	Providers    []Provider

@@ -28,6 +28,9 @@ func (p Price) Cost(u provider.Usage) float64 {
 	return (float64(hit)*p.CacheHit + float64(written)*p.CacheWrite + float64(u.Prompt-hit-written)*p.Input + float64(u.Output)*p.Output) / 1e6
 }
 
+// Free reports whether no request costs anything.
+func (p Price) Free() bool { return p.CacheHit+p.CacheWrite+p.Input+p.Output == 0 }
+
 func (p *Price) String() string {
 	if p == nil {
 		return ""

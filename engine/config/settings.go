@@ -17,14 +17,15 @@ import (
 
 // The keys that the code refers to.
 const (
-	keyModel  = "default_model"
-	keyEffort = "agent.effort"
-	keyMode   = "permissions.mode"
-	keyListen = "server.listen"
-	keyGrace  = "server.shutdown_grace"
-	keyAllow  = "permissions.allow"
-	keyAsk    = "permissions.ask"
-	keyDeny   = "permissions.deny"
+	keyModel   = "default_model"
+	keyEffort  = "agent.effort"
+	keyMaxCost = "agent.max_cost"
+	keyMode    = "permissions.mode"
+	keyListen  = "server.listen"
+	keyGrace   = "server.shutdown_grace"
+	keyAllow   = "permissions.allow"
+	keyAsk     = "permissions.ask"
+	keyDeny    = "permissions.deny"
 )
 
 // A setting is a key with a single value, of which the highest layer's holds.
@@ -55,6 +56,7 @@ var settings = slices.Concat([]setting{
 	define("agent.compact", asText[Compaction](oneOf(string(Economic), string(ForWindow))), func(c *Config) *Compaction { return &c.Compact }),
 	define("agent.compact_ratio", asRatio, func(c *Config) *float64 { return &c.CompactRatio }),
 	define("agent.keep_warm", asBool, func(c *Config) *bool { return &c.KeepWarm }),
+	define(keyMaxCost, asNumber, func(c *Config) *float64 { return &c.MaxCost }),
 	define("agent.planner_model", asText[string](oneLine), func(c *Config) *string { return &c.PlannerModel }),
 	define("agent.subagent_model", asText[string](oneLine), func(c *Config) *string { return &c.SubagentModel }),
 	define(keyMode, asText[permit.Mode](mode), func(c *Config) *permit.Mode { return &c.Mode }),

@@ -2,6 +2,7 @@ package config
 
 import (
 	"maps"
+	"strconv"
 
 	"hearth/engine/permit"
 )
@@ -46,6 +47,9 @@ func (c *Config) harmless(l Layer, key, text string) bool {
 	switch key {
 	case keyMode:
 		return !permit.Mode(text).Freer(c.Mode)
+	case keyMaxCost: // it may only be lowered, and zero is no limit
+		amount, err := strconv.ParseFloat(text, 64)
+		return err == nil && (c.MaxCost == 0 || amount > 0 && amount <= c.MaxCost)
 	case keyEffort: // like the model, it decides what the user pays
 		return text == c.Effort
 	case keyModel:

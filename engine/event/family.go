@@ -48,6 +48,7 @@ type Report struct {
 	Child string `json:"child"`
 	UpTo  int64  `json:"up_to"` // its last event that this covers
 	Spent Totals `json:"spent,omitzero"`
+	Tally Tally  `json:"tally,omitzero"` // of the same requests; read it with [Report.Tallied]
 	// Asking are the numbers of its requests that still wait.
 	Asking []int    `json:"asking,omitempty"`
 	End    *TurnEnd `json:"end,omitempty"`

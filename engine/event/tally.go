@@ -21,3 +21,14 @@ func TallyOf(cost *Money) Tally {
 	}
 	return Tally{USD: cost.Amount}
 }
+
+// Tallied returns the tally of what a report covers. One that was stored in format 1 has only its totals to go by.
+func (r Report) Tallied() Tally {
+	if r.Tally != (Tally{}) {
+		return r.Tally
+	}
+	if usd := TallyOf(&r.Spent.Cost).USD; usd > 0 {
+		return Tally{USD: usd, Unpriced: r.Spent.Unpriced}
+	}
+	return Tally{Unpriced: r.Spent.Requests}
+}

@@ -87,6 +87,7 @@ func (s *State) report(r event.Report) {
 	s.Spent.Merge(r.Spent)
 	s.TurnSpent.Merge(r.Spent)
 	s.Budget.Spent.Merge(r.Spent)
+	s.Budget.Tally = s.Budget.Tally.Plus(r.Tallied())
 	s.Relayed = slices.DeleteFunc(slices.Clone(s.Relayed), r.Settles)
 	i := slices.IndexFunc(s.Children, func(c Child) bool { return c.Child == r.Child })
 	if i < 0 {

@@ -124,9 +124,10 @@ func (c Call) Ref() event.Call { return event.Call{ID: c.ID, Tool: c.Name, Subje
 // A Budget is a turn's limits, and what it has used of them since it started or was resumed.
 type Budget struct {
 	Timeout time.Duration
-	MaxCost float64
+	MaxCost float64   // zero leaves it to the configuration; see also [event.NoMaxCost]
 	Since   time.Time // moved on by the time spent waiting for people, for a slot, or for the daemon
 	Spent   event.Totals
+	Tally   event.Tally
 }
 
 // Left returns how much time the turn has, if it has a Timeout. None passes while people are asked.
@@ -139,7 +140,9 @@ func (s State) Left(now time.Time) time.Duration {
 
 // RaisedBy reports whether o would loosen a limit that b has.
 func (b Budget) RaisedBy(o event.Options) bool {
-	return b.Timeout > 0 && (o.Timeout > b.Timeout || o.Timeout < 0) || b.MaxCost > 0 && o.MaxCost > b.MaxCost
+	moreTime := b.Timeout > 0 && (o.Timeout > b.Timeout || o.Timeout < 0)
+	moreMoney := b.MaxCost > 0 && (o.MaxCost > b.MaxCost || o.MaxCost < 0)
+	return moreTime || moreMoney
 }
 
 // New returns the state of a session that has no events yet.
@@ -308,6 +311,7 @@ func (s *State) conversation(e event.Event) {
 		s.Spent.Add(d)
 		s.TurnSpent.Add(d)
 		s.Budget.Spent.Add(d)
+		s.Budget.Tally = s.Budget.Tally.Plus(event.TallyOf(d.Cost))
 		if d.Tokens != nil && d.Purpose == "" {
 			s.Context = d.Tokens.Prompt + d.Tokens.Output
 		}

@@ -61,10 +61,12 @@ func optionFlags(flags *pflag.FlagSet, o *event.Options) {
 		}
 		return nil
 	})
-	flags.Func("max-cost", "pause the turn once it has cost `USD`", func(v string) (err error) {
-		if o.MaxCost, err = strconv.ParseFloat(v, 64); err != nil || !(o.MaxCost > 0) || math.IsInf(o.MaxCost, 0) {
-			return fmt.Errorf("%q is not an amount; write one like 0.50", v)
+	flags.Func("max-cost", "pause the turn once it has cost `USD`, instead of agent.max_cost; 0 for no limit", func(v string) error {
+		amount, err := strconv.ParseFloat(v, 64)
+		if err != nil || !(amount >= 0) || math.IsInf(amount, 0) {
+			return fmt.Errorf("%q is not an amount; write one like 0.50, or 0 for no limit", v)
 		}
+		o.MaxCost = cmp.Or(amount, event.NoMaxCost)
 		return nil
 	})
 }
