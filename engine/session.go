@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
-	"runtime/debug"
 	"time"
 
 	"hearth/engine/event"
 	"hearth/engine/gate"
 	"hearth/engine/prompt"
 	"hearth/engine/state"
+	"hearth/workspace/panics"
 )
 
 // A session is a loaded log. The fields after holders belong to its own
@@ -70,12 +70,7 @@ func (s *session) do(f func() error) error {
 // contain turns a panic into an error, so that a bug harms only this session.
 // It is safe on any goroutine.
 func (s *session) contain(f func() error) (err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			s.log.Error("panic", "value", r, "stack", string(debug.Stack()))
-			err = fmt.Errorf("internal error: %v; the server's log has the details", r)
-		}
-	}()
+	defer panics.AsError(&err, "session", s.id)
 	return f()
 }
 

@@ -13,6 +13,7 @@ import (
 	"hearth/engine/permit"
 	"hearth/engine/provider"
 	"hearth/engine/state"
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -78,6 +79,7 @@ func (s *session) startTurn(end error, first ...event.Data) {
 	e.hold(s)
 	e.mu.Unlock()
 	go func() {
+		defer panics.Log()
 		defer e.release(s)
 		defer close(t.done)
 		defer cancel(nil)

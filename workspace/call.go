@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -214,6 +215,7 @@ func awaitWatching[R any](ctx context.Context, stream net.Conn, watch func(tail 
 // cancelWith cancels the operation on stream when ctx ends.
 func cancelWith(ctx context.Context, stream net.Conn) (stop func() bool) {
 	return context.AfterFunc(ctx, func() {
+		defer panics.Log()
 		_ = stream.SetReadDeadline(time.Now().Add(cancelGrace))
 		_ = stream.Close() // for writing only
 	})

@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -22,7 +23,10 @@ func (w Workspace) Patch(ctx context.Context, args wire.PatchArgs, to io.Writer)
 	defer cancelWith(ctx, stream)()
 	for {
 		// Only the worker is timed: the reader may be a person at a pager.
-		silence := time.AfterFunc(callTimeout, func() { cancel(fmt.Errorf("the patch stalled for %s, which is the limit", callTimeout)) })
+		silence := time.AfterFunc(callTimeout, func() {
+			defer panics.Log()
+			cancel(fmt.Errorf("the patch stalled for %s, which is the limit", callTimeout))
+		})
 		kind, payload, err := wire.ReadFrame(stream)
 		silence.Stop()
 		switch {

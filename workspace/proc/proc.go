@@ -7,6 +7,7 @@
 package proc
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,6 +15,8 @@ import (
 	"strconv"
 	"sync"
 	"syscall"
+
+	"hearth/workspace/panics"
 )
 
 // MarkVariable holds the mark: the worker's own, extended by a command's number.
@@ -66,11 +69,11 @@ func NewFamily() (*Family, error) {
 		f.mark = NewMark()
 	}
 	signal.Notify(f.signals, syscall.SIGCHLD)
-	f.reaper.Go(func() {
+	f.reaper.Go(panics.Restarting(context.Background(), func() {
 		for range f.signals {
 			f.reap()
 		}
-	})
+	}))
 	return f, nil
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/pkg/sftp"
 
+	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
 
@@ -26,6 +27,7 @@ func serveSFTP(ctx context.Context, c *call, _ wire.None) error {
 	defer conn.Close()
 	served := make(chan struct{})
 	go func() { // may be stuck on a FIFO, which must not keep the worker from exiting
+		defer panics.Log()
 		defer close(served)
 		_ = server.Serve() // the client has been told of each failure
 	}()

@@ -13,7 +13,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
@@ -27,6 +26,7 @@ import (
 	"hearth/workspace/instruct"
 	"hearth/workspace/library"
 	"hearth/workspace/mask"
+	"hearth/workspace/panics"
 	"hearth/workspace/proc"
 	"hearth/workspace/sandbox"
 	"hearth/workspace/wire"
@@ -102,7 +102,7 @@ func Main(dir string) error {
 	if err != nil {
 		return err
 	}
-	context.AfterFunc(signalled, func() { _ = mux.Close() })
+	context.AfterFunc(signalled, panics.Logged(func() { _ = mux.Close() }))
 
 	// Calls end only after the link, so that none reports a signal as its caller's cancellation.
 	ctx, cancel := context.WithCancel(context.Background())
@@ -112,14 +112,14 @@ func Main(dir string) error {
 		if err != nil {
 			return fmt.Errorf("offer the proxy: %w", err)
 		}
-		w.tasks.Go(func() { offerProxy(ctx, l, mux) })
+		w.tasks.Go(panics.Restarting(ctx, func() { offerProxy(ctx, l, mux) }))
 	}
 	for {
 		stream, err := mux.Accept()
 		if err != nil {
 			break
 		}
-		w.tasks.Go(func() { w.serve(ctx, stream) })
+		w.tasks.Go(panics.Logged(func() { w.serve(ctx, stream) }))
 	}
 	cancel()
 	w.family.TerminateAll()
@@ -149,12 +149,7 @@ func stdio() (wire.Link, error) {
 
 func (w *worker) serve(ctx context.Context, stream net.Conn) {
 	defer stream.Close()
-	defer func() {
-		if r := recover(); r != nil {
-			fmt.Fprintf(os.Stderr, "panic: %v\n%s", r, debug.Stack())
-			_ = wire.WriteFrame(stream, wire.Failure, fmt.Appendf(nil, "internal error in the worker: %v", r))
-		}
-	}()
+	defer panics.Handle(func(err error) { _ = wire.WriteFrame(stream, wire.Failure, []byte(err.Error())) })
 	for payload := nextCall(stream); payload != nil; {
 		c := &call{worker: w, stream: stream}
 		if err := c.dispatch(ctx, payload); err != nil {
@@ -259,6 +254,10 @@ func (c *call) untilClosed(ctx context.Context) (context.Context, context.Cancel
 	ctx, cancel := context.WithCancel(ctx)
 	c.next = make(chan []byte, 1)
 	go func() { // after the result, the daemon does so or sends another call
+		defer panics.Handle(func(error) {
+			cancel()
+			close(c.next)
+		})
 		payload := nextCall(c.stream)
 		if payload == nil {
 			c.abandon(answerGrace)
