@@ -180,7 +180,8 @@ func (t *tracker) record(root *node, look *authors.Look, o lookOptions) error {
 			records = append(records, r)
 		}
 	}
-	if needsState {
+	// The collector keeps all changes since the last tree, so a long turn must not go without a new one.
+	if needsState || len(records) > 0 && t.store.collectionDue() {
 		state := &record{Kind: stateRecord}
 		if err := t.describeTree(root, state); err != nil {
 			return err
