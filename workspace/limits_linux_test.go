@@ -146,6 +146,7 @@ func TestRunningWorkersFollowTheReserve(t *testing.T) {
 	if err := f.Room(t.Context()); err == nil || !strings.Contains(err.Error(), "until an admin has made room") {
 		t.Errorf("the user is told: %v", err)
 	}
+	f.refused("/bin/echo more >file", "delete none")
 	point(t.TempDir())
 	workspacetest.Eventually(t, "files can grow again", writes)
 	f.want("echo >go", "")

@@ -78,7 +78,8 @@ var endings = map[string]ending{
 func (f fixture) slowCommit() (command string) {
 	workspacetest.Need(f.t, "git")
 	f.want(`git init -q && echo 1 >a && git add a && git commit -qm one && echo 2 >a &&
-		printf '#!/bin/sh\necho >in-hook\nexec sleep 600\n' >.git/hooks/pre-commit && chmod +x .git/hooks/pre-commit`, "")
+		printf '#!/bin/sh\necho >in-hook\nexec sleep 600\n' >.git/hooks/pre-commit &&
+		chmod +x .git/hooks/pre-commit`, "")
 	return "git commit -qam two; :"
 }
 
@@ -114,7 +115,9 @@ func TestEndingACommitLeavesNoLock(t *testing.T) {
 func TestACommitThatTimesOutLeavesNoLock(t *testing.T) {
 	for name, run := range map[string]func(fixture, wire.RunArgs) bool{
 		"a command": func(f fixture, args wire.RunArgs) bool { return jobOp(f, wire.Run, args).TimedOut },
-		"a job":     func(f fixture, args wire.RunArgs) bool { return f.endOf(jobOp(f, wire.StartJob, args).ID).TimedOut },
+		"a job": func(f fixture, args wire.RunArgs) bool {
+			return f.endOf(jobOp(f, wire.StartJob, args).ID).TimedOut
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := setup(t)

@@ -41,11 +41,7 @@ func (f *Family) Limit(l Limits) error {
 func (f *Family) Limits() Limits {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	limits := f.limits
-	if limits.Paused {
-		limits.FileSize = 0
-	}
-	return limits
+	return f.limits
 }
 
 // limitOwnFiles limits this process, which writes files too. It is left free to

@@ -107,6 +107,9 @@ func explainLimit(o wire.Outcome, l proc.Limits) string {
 	case o.Status == 0:
 	case tooLarge && l.FileSize == 0:
 		return "\n[no file can grow until some are deleted (limits.disk or limits.reserve)]\n"
+	case tooLarge && l.Paused:
+		return "\n[the server's disk is full, so no file can grow until an admin has made room (limits.reserve); " +
+			"these files are not known to be the cause, so delete none]\n"
 	case tooLarge && l.FileSize != proc.NoLimit:
 		return fmt.Sprintf("\n[a file is limited to %s (limits.file_size)]\n", disk.Size(l.FileSize))
 	case says(syscall.EAGAIN) && l.Processes > 0:
