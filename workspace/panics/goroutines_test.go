@@ -82,6 +82,9 @@ func isGuarded(body *ast.BlockStmt) bool {
 			return s == body.List[len(body.List)-1] && isCallOf(s.Value, "panics.Catch")
 		case *ast.AssignStmt:
 			return s == body.List[len(body.List)-1] && isCallOf(s.Rhs[0], "panics.Catch")
+		case *ast.ExprStmt:
+			call, ok := s.X.(*ast.CallExpr)
+			return ok && s == body.List[len(body.List)-1] && len(call.Args) == 1 && isCallOf(call.Args[0], "panics.Catch")
 		default:
 			return false
 		}
@@ -133,6 +136,8 @@ func TestBareGoroutinesAreToldFromContainedOnes(t *testing.T) {
 		"group.Go(wrap(guarded))":                             true,
 		"time.AfterFunc(d, func() {})":                        true,
 		"defer context.AfterFunc(ctx, bare)()":                true,
+		"go func() { w.Fail(bare()) }()":                      true,
+		"go func() { w.Fail(panics.Catch(f)) }()":             false,
 		"go guarded()":                                        false,
 		"go func() { defer close(c); defer panics.Log() }()":  false,
 		"go func() { c <- panics.Catch(f) }()":                false,
