@@ -55,7 +55,7 @@ func (sc *scan) storeLeaf(n unread, buffer *bytes.Buffer) {
 
 func storeError(err error) error {
 	if noRoom(err) {
-		err = errors.New("the disk is full; free some space")
+		err = errors.New("the server's disk is full")
 	}
 	return fmt.Errorf("store a checkpoint: %w", err)
 }
