@@ -59,10 +59,10 @@ lint:
 	cd $(SDK) && go vet ./... && golangci-lint run ./...
 	cd $(MANIFESTS) && golangci-lint run --fast-only ./...
 
-# make bench BENCH=Gap runs some.
+# make bench BENCH=Gap runs some. BASELINE=/path/to/hearth gives WorkspaceSize another build to compare with.
 BENCH ?= .
 bench: build
-	go test ./sshd/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 90m
+	go test ./sshd/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 90m -baseline '$(BASELINE)'
 
 # make test runs only the seeds. This runs each target whose name matches FUZZ, and goes on after a failure.
 FUZZTIME ?= 30s

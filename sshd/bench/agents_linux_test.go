@@ -14,7 +14,11 @@ import (
 	"hearth/workspace/workspacetest"
 )
 
-var peerPackages = []string{"reasonix@1.38.11", "@mariozechner/pi-coding-agent@0.73.1"}
+// npmArch is npm's name for this machine's processor.
+var npmArch = strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+
+// pi needs a newer Node than many systems have.
+var peerPackages = []string{"reasonix@1.38.11", "@earendil-works/pi-coding-agent@1.11.0", "node-linux-" + npmArch + "@22.24.0"}
 
 // peers returns a path in the folder that they are installed in, which is outside the repository.
 func peers(parts ...string) string {
@@ -72,15 +76,20 @@ func (a *agent) work(prompt string, s script) {
 // newHearth returns the agent of a server with more tables in its config.
 func newHearth(b *testing.B, toml string) (*agent, *host) {
 	h := newHost(b, nil, toml)
-	plantRepository(b, h.ada.Workspace())
+	return h.agent(), h
+}
+
+// agent gives ada a repository, and returns her agent.
+func (h *host) agent() *agent {
+	plantRepository(h.B, h.ada.Workspace())
 	return &agent{
-		b: b, name: "Hearth", model: h.model, dir: h.ada.Workspace(), readTool: "read_file", editTool: "edit_file", editArguments: replacement,
+		b: h.B, name: "Hearth", model: h.model, dir: h.ada.Workspace(), readTool: "read_file", editTool: "edit_file", editArguments: replacement,
 		command: func(prompt string) *exec.Cmd {
 			cmd := h.ada.Command("run --stdin")
 			cmd.Stdin = strings.NewReader(prompt)
 			return cmd
 		},
-	}, h
+	}
 }
 
 // newPeer returns an agent without its command, and the function that makes one with a scratch home.
@@ -112,22 +121,28 @@ func newReasonix(b *testing.B, window int) (_ *agent, terminal func() *exec.Cmd)
 			reasoning_protocol = "deepseek" # which it would tell from DeepSeek's own address
 			context_window = %d`, url, window)}
 	})
-	binary := peers("node_modules", "@reasonix", "cli-linux-"+strings.Replace(runtime.GOARCH, "amd64", "x64", 1), "bin", "reasonix")
+	binary := peers("node_modules", "@reasonix", "cli-linux-"+npmArch, "bin", "reasonix")
 	a.readTool, a.editTool, a.editArguments = "read_file", "edit_file", replacement
 	a.command = func(prompt string) *exec.Cmd { return command(binary, "run", prompt) }
 	return a, func() *exec.Cmd { return command(binary) }
 }
 
-func newPi(b *testing.B) *agent {
+// newPi returns the agent, and the command of its terminal.
+func newPi(b *testing.B) (_ *agent, terminal func() *exec.Cmd) {
 	a, command := newPeer(b, "pi", func(url string) map[string]string {
 		return map[string]string{".pi/agent/models.json": fmt.Sprintf(`{"providers":{"sim":{"baseUrl":%q,"api":"openai-completions","apiKey":%q,
 			"models":[{"id":"deepseek-flash","contextWindow":%d}]}}}`, url, rig.APIKey, flashWindow)}
 	})
 	a.readTool, a.editTool, a.editArguments = "read", "edit", `{"path":%q,"edits":[{"oldText":%q,"newText":%q}]}`
-	a.command = func(prompt string) *exec.Cmd {
-		return command("node", peers("node_modules", "@mariozechner", "pi-coding-agent", "dist", "cli.js"), "--offline", "--provider", "sim", "--model", "deepseek-flash", "-p", prompt)
+	pi := func(args ...string) *exec.Cmd {
+		return command(append([]string{
+			peers("node_modules", "node-linux-"+npmArch, "bin", "node"),
+			peers("node_modules", "@earendil-works", "pi-coding-agent", "dist", "bundle", "cli.js"),
+			"--offline", "--provider", "sim", "--model", "deepseek-flash",
+		}, args...)...)
 	}
-	return a
+	a.command = func(prompt string) *exec.Cmd { return pi("-p", prompt) }
+	return a, func() *exec.Cmd { return pi() }
 }
 
 const (

@@ -53,6 +53,13 @@ func BenchmarkBill(b *testing.B) {
 		return float64(ourPeak) / float64(theirPeak)
 	}
 	b.Run("defaults", func(b *testing.B) { measure(b, "each at its defaults", flashWindow, "", atMost(0.5)) })
+	b.Run("pi", func(b *testing.B) {
+		hearth, _ := newHearth(b, "")
+		pi, _ := newPi(b)
+		ours, _ := hearth.bill()
+		theirs, _ := pi.bill()
+		compare(b, "The same", ours, pi.name, theirs, target{})
+	})
 	b.Run("one threshold", func(b *testing.B) {
 		// Hearth compacts at 0.8 of its window. Reasonix is seen to do so at the whole of its own, as the simulator counts.
 		peaks := measure(b, "both compacting at 200K", 200_000, "context_window = 250000\n[agent]\ncompact = \"window\"", target{})

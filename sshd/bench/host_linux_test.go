@@ -19,9 +19,11 @@ type host struct {
 }
 
 // newHost returns one that is serving. toml follows the provider's table in its config.
-func newHost(b *testing.B, s script, toml string) *host {
+func newHost(b *testing.B, s script, toml string) *host { return newHostOf(b, *program, s, toml) }
+
+func newHostOf(b *testing.B, program string, s script, toml string) *host {
 	h := &host{B: b, model: newModel(b, s)}
-	binary, err := filepath.Abs(*program)
+	binary, err := filepath.Abs(program)
 	h.must(err)
 	h.Rig, err = rig.New(binary, b.TempDir(), h.model.URL)
 	h.must(err)

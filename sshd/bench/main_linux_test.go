@@ -14,7 +14,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-var program = flag.String("hearth", "../../bin/hearth", "the program to measure")
+var (
+	program  = flag.String("hearth", "../../bin/hearth", "the program to measure")
+	baseline = flag.String("baseline", "", "another build of it, for BenchmarkWorkspaceSize to compare with")
+)
 
 // stageVariable says how far this program has got with leaving the network.
 const stageVariable = "HEARTH_BENCH_STAGE"

@@ -50,7 +50,8 @@ func usable(b *testing.B, cmd *exec.Cmd, prompt string) *rig.Screen {
 	return s
 }
 
-const reasonixPrompt = "❯"
+// What each peer shows once it has started.
+const reasonixPrompt, piPrompt = "❯", "deepseek-flash"
 
 func BenchmarkUsablePrompt(b *testing.B) {
 	_, h := newHearth(b, "")
@@ -69,7 +70,10 @@ func BenchmarkUsablePrompt(b *testing.B) {
 	}
 	ssh := func() *exec.Cmd { return h.ada.Command("", "-t") }
 	theirs := open(terminal, reasonixPrompt, func() {})
-	compare(b, "`ssh host` to a usable prompt", open(ssh, prompt, func() {}), reasonix.name, theirs, atMost(0.25))
+	ours := open(ssh, prompt, func() {})
+	compare(b, "`ssh host` to a usable prompt", ours, reasonix.name, theirs, atMost(0.25))
+	pi, piTerminal := newPi(b)
+	compare(b, "The same", ours, pi.name, open(piTerminal, piPrompt, func() {}), atMost(0.25))
 	compare(b, "The same, starting the sandbox", open(ssh, prompt, h.stopWorker), reasonix.name, theirs, atMost(0.25))
 }
 

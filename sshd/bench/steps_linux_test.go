@@ -82,7 +82,7 @@ func lastResult(r *sim.Request) string {
 func BenchmarkGap(b *testing.B) {
 	const steps = 100
 	hearth, _ := newHearth(b, "")
-	pi := newPi(b)
+	pi, _ := newPi(b)
 	reasonix, _ := newReasonix(b, flashWindow)
 	for _, c := range []chore{reading, running, editing} {
 		gap := func(a *agent) figure {

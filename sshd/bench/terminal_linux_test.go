@@ -2,6 +2,7 @@ package bench
 
 import (
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -129,18 +130,27 @@ func BenchmarkTerminalMemory(b *testing.B) {
 	}
 	h.must(h.Stop())
 	h.start()
-	var before figure
+	var before, first figure
 	for i, id := range ids {
 		defer h.terminal("attach "+id, "That is all.", prompt).Close()
 		if i == 0 { // what is needed once is in the base
+			h.ssh("sh true") // which starts the worker, if the terminal has not
 			before = memory(h.PID(), "VmRSS")
+			first = before
+			for _, worker := range children(h.PID()) {
+				first.amount += memory(worker, "VmRSS").amount
+			}
 		}
 	}
 	each := figure{(memory(h.PID(), "VmRSS").amount - before.amount) / terminals, before.unit}
 
+	report(b, "Memory for each further idle terminal", each, atMost(2))
+	against := func(peer *agent, cmd *exec.Cmd, prompt string) {
+		defer usable(b, cmd, prompt).Close()
+		compare(b, "Memory for one terminal: the daemon and a worker", first, peer.name, memory(cmd.Process.Pid, "VmRSS"), target{})
+	}
 	reasonix, terminal := newReasonix(b, flashWindow)
-	cmd := terminal()
-	defer usable(b, cmd, reasonixPrompt).Close()
-	report(b, "Memory for each idle terminal", each, atMost(2))
-	compare(b, "The same", each, reasonix.name, memory(cmd.Process.Pid, "VmRSS"), target{})
+	against(reasonix, terminal(), reasonixPrompt)
+	pi, terminal := newPi(b)
+	against(pi, terminal(), piPrompt)
 }
