@@ -147,15 +147,16 @@ func TestAfterALinkGoesSilentTheOldCommandsEndBeforeNewOnesStart(t *testing.T) {
 }
 
 func TestACommandThatLeadsToNoRelaySaysWhatIsWrong(t *testing.T) {
+	greeting := fmt.Sprint("hearth-relay ", wire.Version)
 	for before, reason := range map[string]string{
 		`echo 'pods "box-'$0'" not found' >&2; exit 1`: `pods \"box-ann\" not found`,
 		"exit 7":                             "exit status 7",
 		"exit 0":                             "standard input open",
 		`exec </dev/null`:                    "standard input open",
 		"exec yes":                           "no greeting",
-		`printf 'hearth-relay 1\r\n'; cat`:   "is a terminal",
+		"printf '" + greeting + `\r\n'; cat`: "is a terminal",
 		`echo hearth-relay 99; cat`:          "protocol 99",
-		`echo hearth-relay 1; cat`:           "malformed answer",
+		"echo " + greeting + "; cat":         "malformed answer",
 		`set -- "$1" "$2" "$3" /dev/null/in`: "a folder that the account there can write to",
 	} {
 		t.Run(reason, func(t *testing.T) {
