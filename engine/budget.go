@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"hearth/engine/config"
 	"hearth/engine/event"
@@ -45,27 +44,26 @@ func (t *turn) afford(ctx context.Context, ahead reserved) error {
 func withinMaxCost(root state.State, configured float64, m config.Model, ahead reserved) error {
 	b := root.Budget
 	tally := b.Tally.Plus(ahead.turn)
-	resume := fmt.Sprintf("`%s resume %s`", SSH, root.ID)
+	const goOn = "resume grants as much again, and takes --max-cost for another amount"
 	switch {
 	case b.MaxCost == event.NoMaxCost || b.MaxCost == 0 && configured == 0:
 		return nil
 	case b.MaxCost == 0:
 		if tally.USD >= configured {
-			return paused("the turn has spent $%.4g, and its limit is %g (agent.max_cost); %s grants as much again, "+
-				"and takes --max-cost for another amount", b.Tally.USD, configured, resume)
+			return paused("the turn has spent $%.4g, and its limit is %g (agent.max_cost); %s", b.Tally.USD, configured, goOn)
 		}
 	case m.Price() == nil || b.Spent.Unpriced > 0:
 		return paused("the cost of %s is unknown, so the limit of %g cannot be kept; give the model a price, "+
 			"or send a prompt without --max-cost", m.Ref(), b.MaxCost)
 	case b.Spent.Cost.Amount+ahead.turnAmount >= b.MaxCost:
-		return paused("the turn has spent %.4g %s, and its limit is %g; %s grants as much again, "+
-			"and takes --max-cost for another amount", b.Spent.Cost.Amount, b.Spent.Cost.Currency, b.MaxCost, resume)
+		return paused("the turn has spent %.4g %s, and its limit is %g; %s",
+			b.Spent.Cost.Amount, b.Spent.Cost.Currency, b.MaxCost, goOn)
 	case !m.Price().Free(): // --max-cost is in the price's currency, so it bounds this model whichever that is
 		return nil
 	}
 	if tally.Unpriced >= maxUnpricedRequests {
 		return paused("the turn has made %d requests that cost nothing in USD, which is the limit where agent.max_cost "+
-			"cannot count them; %s grants as many again, and with --max-cost 0 any number", b.Tally.Unpriced, resume)
+			"cannot count them; resume grants as many again, and with --max-cost 0 any number", b.Tally.Unpriced)
 	}
 	return nil
 }

@@ -62,15 +62,16 @@ func (h *harness) withinOneRequest(limit float64) {
 	h.eventually("no reservation is left", func() bool { return h.engine.Reservations() == 0 })
 }
 
-func (h *harness) awaitNotice(id, text string) {
+// awaitWaiting returns once a session has said that it waits for room under a limit.
+func (h *harness) awaitWaiting(id string) {
 	h.Helper()
-	h.eventually("it says: "+text, func() bool { return strings.Contains(fmt.Sprint(logged[event.Notice](h, id)), text) })
+	h.eventually("it waits", func() bool { return strings.Contains(fmt.Sprint(logged[event.Notice](h, id)), waitNotice) })
 }
 
 func TestATurnPausesAt25DollarsByDefaultAndResumeGrantsThemAgain(t *testing.T) {
 	h := newHarness(t, busy, pricedByOutput(0.03, ""))
 	id := h.submit("", "go", auto)
-	h.rest(id, state.Paused, "its limit is 25 (agent.max_cost)", "resume "+id, "--max-cost")
+	h.rest(id, state.Paused, "its limit is 25 (agent.max_cost)", "resume grants", "--max-cost")
 	equal(h, "requests", h.last().Number, 3)
 	h.restart()
 	h.must(h.Resume(h.ctx, id, event.Options{}))
@@ -194,8 +195,8 @@ func TestARequestThatLacksRoomOnlyForAReservationWaitsAndThenGoes(t *testing.T) 
 			holder := h.submit("", "hold", auto)
 			h.awaitDraft(holder)
 			stopped, waiter := h.submit("", "stop me", auto), h.submit("", "go", auto)
-			h.awaitNotice(stopped, waitNotice)
-			h.awaitNotice(waiter, waitNotice)
+			h.awaitWaiting(stopped)
+			h.awaitWaiting(waiter)
 			h.must(h.Stop(h.ctx, stopped))
 			bob := h.engine.Client("bob")
 			h.must(second(bob.Submit(h.ctx, engine.Submission{Text: "another user's cap"})))
@@ -242,13 +243,13 @@ func TestASummaryWaitsForRoomAndHoldsAReservationOfItsOwn(t *testing.T) {
 	id := h.turn(h.turn("", "first"), "second")
 	h.awaitDraft(h.submit("", "hold", auto))
 	h.must(second(h.Compact(h.ctx, id, "")))
-	h.awaitNotice(id, waitNotice)
+	h.awaitWaiting(id)
 	equal(h, "summaries asked for", len(h.requestsThat(asksForSummary)), 0)
 
 	close(releaseStep)
 	h.eventually("the summary is asked for", func() bool { return len(h.requestsThat(asksForSummary)) == 1 })
 	waiter := h.submit("", "go", auto)
-	h.awaitNotice(waiter, waitNotice)
+	h.awaitWaiting(waiter)
 	close(releaseSummary)
 	h.rest(waiter, state.Idle)
 }

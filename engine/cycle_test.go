@@ -43,7 +43,7 @@ func TestATurnThatCyclesIsToldAndThenPaused(t *testing.T) {
 			h := newHarness(t, c.script)
 			h.write("f", "left\n"+strings.Repeat("and some more of the file\n", 200))
 			id := h.submit("", "go", auto)
-			h.rest(id, state.Paused, cyclePause, "resume "+id)
+			h.rest(id, state.Paused, cyclePause, "run -s "+id, "resume")
 			equal(h, "requests", h.last().Number, c.requests)
 			equal(h, "notes", strings.Count(h.last().Said("user"), cycleNote), 1)
 			h.contains(h.last().Said("tool"), c.sees)

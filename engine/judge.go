@@ -49,7 +49,7 @@ func cycling(s state.Summary) ending {
 	if s.Parent != "" {
 		return paused(why)
 	}
-	return paused("%s; tell it what to do instead with `%s run -s %s TEXT`, or let it go on with `%s resume %s`", why, SSH, s.ID, SSH, s.ID)
+	return paused("%s; tell it what to do instead with `%s run -s %s TEXT`, or resume", why, SSH, s.ID)
 }
 
 // lastWord reports whether the model spoke last, and nobody has more to tell it.

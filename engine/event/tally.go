@@ -1,6 +1,6 @@
 package event
 
-// NoMaxCost, as the MaxCost of [Options], lifts the limit on a turn's cost. Zero leaves it to the configuration.
+// NoMaxCost is the MaxCost in [Options] that lifts the limit on cost. Zero leaves it to the configuration.
 const NoMaxCost = -1
 
 // A Tally is spending as the limit on a turn's cost counts it. Unlike [Totals], it does not

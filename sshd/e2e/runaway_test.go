@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"hearth/engine/provider/sim"
-	"hearth/sshd/rig"
 )
 
 func TestARepeatedRequestIDIsAnsweredWhileTheHostIsDown(t *testing.T) {
@@ -44,11 +43,8 @@ func TestATurnPausesAtItsDefaultLimitOnCostUntilThatIsLifted(t *testing.T) {
 			return sim.Say("Done.")
 		}
 		return sim.Bash(fmt.Sprint("echo ", r.Step()))
-	})
+	}, configured("price = { input = 100000, output = 0 }"))
 	h.ssh("config get agent.max_cost", "25")
-	dear := fmt.Sprintf("[[providers]]\nname = 'deepseek'\nbase_url = %q\nprice = { input = 100000, output = 0 }\n", h.model.URL)
-	h.expect(h.ada.Pipe(dear, "config import"), 0)
-	h.expect(h.ada.Pipe(rig.APIKey, "secret set DEEPSEEK_API_KEY"), 0)
 
 	id := h.detach("--mode auto go")
 	h.expect(h.ada.Run("wait "+id), 4, "its limit is 25 (agent.max_cost)", "resume "+id)
