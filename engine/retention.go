@@ -20,6 +20,9 @@ func (e *Engine) retain() {
 		if err := e.sweep(e.ctx); err != nil && e.ctx.Err() == nil {
 			e.opts.Log.Warn("cannot remove every session that is past server.retention_days", "err", err)
 		}
+		if err := e.opts.Store.ExpireOldCopies(e.opts.Timing.Now()); err != nil {
+			e.opts.Log.Warn("an old copy of the database stays", "err", err)
+		}
 		select {
 		case <-time.After(sweepEvery):
 		case <-e.ctx.Done():

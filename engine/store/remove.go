@@ -3,7 +3,9 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
+	"time"
 )
 
 // scrubPages is how much of the index one write of Scrub rewrites.
@@ -59,12 +61,17 @@ func (s *Store) Forget(ctx context.Context, user, heir string) error {
 }
 
 // Scrub clears what Delete leaves in the files: trigrams, which the index only
-// marks as deleted, and old pages in the write-ahead log. It takes time in
-// proportion to the index, in short writes that let others through.
+// marks as deleted, old pages in the write-ahead log, and any copy of the database
+// from before a migration. It takes time in proportion to the index, in short
+// writes that let others through.
 //
 // Deleted rows are zeroed, but a page that once passed a row to its neighbour
 // may keep a scrap of it in its unused space. Only VACUUM clears those.
 func (s *Store) Scrub(ctx context.Context) error {
+	return errors.Join(s.deleteOldCopies(func(time.Time) bool { return true }), s.scrubDatabase(ctx))
+}
+
+func (s *Store) scrubDatabase(ctx context.Context) error {
 	if err := s.rewriteIndex(ctx); err != nil {
 		return fmt.Errorf("rewrite the search index: %w", err)
 	}

@@ -35,6 +35,9 @@ const (
 
 // A Store is an open database. Readers never wait for the writer, nor it for them.
 type Store struct {
+	path   string
+	format int // the one that it has been brought to
+
 	read, write *sql.DB
 	logQueries  sync.Map // the readers' *sql.Stmt for each form of logQuery
 
@@ -70,6 +73,7 @@ func open(ctx context.Context, path string, migrations []string) (_ *Store, err 
 	}
 	name := (&url.URL{Scheme: "file", OmitHost: true, Path: path}).String() + "?_pragma=busy_timeout(" + busyMillis + ")"
 	s := &Store{writer: writer{statements: map[string]*sql.Stmt{}}, checkpointDue: make(chan struct{}, 1), posted: make(chan struct{}, 1)}
+	s.path, s.format = path, len(migrations)
 	// secure_delete is always on, since a row that is updated or moved leaves a copy behind too.
 	const writing = "&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=foreign_keys(1)&_pragma=secure_delete(1)&_pragma=wal_autocheckpoint(" + journalPages + ")"
 	if s.write, err = sql.Open("sqlite", name+writing); err != nil {
@@ -104,12 +108,8 @@ func (s *Store) migrate(ctx context.Context, path string, migrations []string) e
 	case format == len(migrations):
 		return nil
 	case format > 0:
-		backup := fmt.Sprintf("%s.format-%d", path, format)
-		// A backup that is already there is of this same format, from a start that did not get further.
-		if err := os.WriteFile(backup, nil, 0o600); err != nil {
-			return fmt.Errorf("back it up before migrating: %w", err)
-		}
-		if _, err := s.writer.ExecContext(ctx, "VACUUM INTO ?", backup); err != nil {
+		// A copy that is already there is of this same format, from a start that did not get further.
+		if _, err := Snapshot(ctx, path, oldCopyPath(path, format)); err != nil {
 			return fmt.Errorf("back it up before migrating: %w", err)
 		}
 	}
