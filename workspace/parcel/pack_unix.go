@@ -31,8 +31,6 @@ const (
 	maxNames = 20
 )
 
-type inode struct{ device, number uint64 }
-
 // A linked file is one with more names than the parcel has had so far.
 type linked struct {
 	name  string
@@ -47,6 +45,7 @@ type packer struct {
 
 	buffer, spare []byte
 	linked        map[inode]linked
+	met           []inode // every file and folder that has been packed, named, or left out on purpose
 	holes         int64
 	stalled       time.Duration // how far stalls have put it behind [wire.MinPackRate]
 	packed        wire.Packed
@@ -86,11 +85,13 @@ func (d *directory) stamp(path string) disk.Stamp {
 
 // Pack writes the parcel of some folders. It follows no link in them, and passes
 // over sockets, pipes, devices, what is mounted read-only, and what vanishes meanwhile.
-// Whatever it cannot copy soundly because it is being changed, it names in Changed.
+// Whatever it cannot copy soundly because it is being changed, it names in Changed. Whatever it
+// cannot read, or misses because that is moved meanwhile, it names in Missed.
 func Pack(ctx context.Context, folders Folders, copier DatabaseCopier, to io.Writer) (wire.Packed, error) {
 	p := &packer{ctx: ctx, folders: folders, copier: copier, out: tar.NewWriter(to)}
 	p.buffer, p.spare = make([]byte, maxHeld+1), make([]byte, maxHeld)
 	_ = os.Remove(filepath.Join(folders[State], scratchName)) // a worker that was killed may have left it
+	start := markStart()
 	for _, top := range tops {
 		p.linked = map[inode]linked{} // in a sandbox each is a mount, and no link can be made across
 		p.entry(&directory{fd: unix.AT_FDCWD}, folders[top]+"/", top)
@@ -98,6 +99,7 @@ func Pack(ctx context.Context, folders Folders, copier DatabaseCopier, to io.Wri
 	if p.err != nil {
 		return wire.Packed{}, p.err
 	}
+	p.noteMoved(start)
 	return p.packed, p.out.Close()
 }
 
@@ -109,11 +111,17 @@ func (p *packer) entry(in *directory, name, path string) {
 	if p.err != nil {
 		return
 	}
-	var err error
+	var (
+		st  unix.Stat_t
+		err error
+	)
 	for range maxReplacements {
-		if err = p.try(in, name, path); !errors.Is(err, errReplaced) {
+		if err = p.try(in, name, path, &st); !errors.Is(err, errReplaced) {
 			break
 		}
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		p.met = append(p.met, inodeOf(&st))
 	}
 	switch {
 	case err == nil:
@@ -157,25 +165,25 @@ func (p *packer) write(content []byte) {
 
 var errReplaced = errors.New("it keeps being replaced")
 
-func (p *packer) try(in *directory, name, path string) error {
-	var st unix.Stat_t
-	if err := unix.Fstatat(in.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+// try is one attempt at an entry. It leaves what it found there in st.
+func (p *packer) try(in *directory, name, path string, st *unix.Stat_t) error {
+	if err := unix.Fstatat(in.fd, name, st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 		return err
 	}
 	switch kind := st.Mode & unix.S_IFMT; {
 	case len(path) > maxPath:
 		return fmt.Errorf("its path is over the limit of %d bytes", maxPath)
 	case kind == unix.S_IFDIR:
-		return p.folder(in, name, path, &st)
+		return p.folder(in, name, path, st)
 	case kind == unix.S_IFREG && (slices.Contains(in.omitted, name) || in.repository != nil && isGitScratch(name)):
 	case kind == unix.S_IFREG:
-		return p.file(in, name, path, &st)
+		return p.file(in, name, path, st)
 	case kind == unix.S_IFLNK:
 		n, err := unix.Readlinkat(in.fd, name, p.buffer[:maxPath])
 		if err != nil {
 			return replaced(err)
 		}
-		p.header(tar.Header{Typeflag: tar.TypeSymlink, Name: path, Linkname: string(p.buffer[:n])}, &st)
+		p.header(tar.Header{Typeflag: tar.TypeSymlink, Name: path, Linkname: string(p.buffer[:n])}, st)
 	}
 	return nil
 }
@@ -217,8 +225,7 @@ func (p *packer) folder(parent *directory, name, path string, st *unix.Stat_t) e
 	defer f.Close()
 	defer shut()
 	fd := int(f.Fd())
-	// A disk that has turned read-only is all the more worth saving, so only a mount within one is passed over.
-	if parent.fd != unix.AT_FDCWD && readOnly(fd) && !readOnly(parent.fd) {
+	if isReadOnlyMount(parent.fd, fd) {
 		return nil
 	}
 	d := &directory{fd: fd, repository: parent.repository}
@@ -251,6 +258,12 @@ func (d *directory) list(f *os.File) error {
 	return err
 }
 
+// isReadOnlyMount reports whether a folder is to be passed over. A whole disk that has turned read-only is not: it is
+// all the more worth saving.
+func isReadOnlyMount(parent, folder int) bool {
+	return parent != unix.AT_FDCWD && readOnly(folder) && !readOnly(parent)
+}
+
 func readOnly(fd int) bool {
 	const flag = 1 // ST_RDONLY, or MNT_RDONLY
 	var volume unix.Statfs_t
@@ -267,7 +280,7 @@ func (p *packer) file(in *directory, name, path string, st *unix.Stat_t) error {
 	if err := unix.Fstat(int(f.Fd()), st); err != nil || st.Mode&unix.S_IFMT != unix.S_IFREG {
 		return errors.Join(err, errReplaced)
 	}
-	id := inode{uint64(st.Dev), st.Ino} //nolint:unconvert // the types differ between systems
+	id := inodeOf(st)
 	if first, ok := p.linked[id]; ok && first.stamp == contentStamp(st) {
 		p.header(tar.Header{Typeflag: tar.TypeLink, Name: path, Linkname: first.name}, st)
 		return nil
