@@ -218,6 +218,39 @@ func TestAFileThatIsBeingRewrittenIsWholeOrNamedAndALogIsNeverNamed(t *testing.T
 	}
 }
 
+func TestAFileThatIsEmptiedAndWrittenAgainIsNotTakenForALog(t *testing.T) {
+	from := newTree(t)
+	const files = 8
+	for i := range files {
+		from.churn(fmt.Sprint(i), func(f *os.File, round int) {
+			_ = f.Truncate(0)
+			<-time.After(time.Duration(i+1) * time.Millisecond) // its pace
+			_, _ = f.WriteAt(fmt.Appendln(nil, "round", round), 0)
+			<-time.After(time.Millisecond)
+		})
+	}
+	to, packed := from.restore(nil)
+	for i := range files {
+		if !slices.Contains(packed.Changed.Names, fmt.Sprintf(`"work/%d"`, i)) {
+			to.sh(fmt.Sprintf("grep round work/%d", i))
+		}
+	}
+}
+
+func TestTheNotesOfSessionsAtWorkAreNeverNamed(t *testing.T) {
+	from := newTree(t)
+	from.sh("mkdir -p state/checkpoints/working")
+	from.churn("../state/checkpoints/working/key", func(f *os.File, round int) {
+		_, _ = f.WriteAt(fmt.Appendf(nil, "%12d\n", round), 0)
+		<-time.After(time.Millisecond) // its pace
+	})
+	to, packed := from.restore(nil)
+	if got := packed.Changed.String(); got != "" {
+		t.Errorf("changed: %s", got)
+	}
+	to.sh("test -s state/checkpoints/working/key")
+}
+
 func TestARepositoryIsSoundOrNamedWhateverGitDoesMeanwhile(t *testing.T) {
 	if _, err := exec.LookPath("git"); err != nil && os.Getenv("CI") != "true" {
 		t.Skip("this needs git")

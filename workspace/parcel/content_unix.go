@@ -21,13 +21,16 @@ import (
 // A copy of a file is sound if the file held just those bytes at some moment, and no writer was half way through a
 // change. An unchanged stamp shows that for most files. For one that has changed lately it does not: a clock ticks
 // coarsely, writes to mapped memory move no time, and a log's stamp moves though all that was read of it stays. Such a
-// file is read twice, and its copy is sound if the second reading starts with all of the first.
+// file is read again after a pause, and its copy is sound if the two readings agree, or if it is a log: one that keeps
+// all that it had, several times in a row. Once is not enough, since a file that is being written anew grows too.
 
 const (
 	// A file of up to maxHeld is held in memory, so that it can be read again if it has changed.
 	maxHeld = 4 << 20
-	// maxReadings bounds how often that is done.
-	maxReadings = 6
+	// maxRereadings bounds how often that is done.
+	maxRereadings = 6
+	// logExtensions is how many readings in a row must start with the one before, for a file to count as a log.
+	logExtensions = 3
 	// quietTime is how long a file must hold still for its writer to count as done.
 	quietTime = 100 * time.Millisecond
 	// activeTime is how long after its last change a file is expected to change again.
@@ -64,29 +67,37 @@ func (p *packer) awaitQuiet(st *unix.Stat_t) {
 
 // content packs an open file, and reports whether the copy is sound.
 func (p *packer) content(f *os.File, path string, st *unix.Stat_t) (sound bool, _ error) {
-	for reading := 1; st.Size <= maxHeld; reading++ {
-		n, err := f.ReadAt(p.buffer, 0)
+	var earlier []byte
+	buffers, extensions := [2][]byte{p.buffer, p.spare}, 0
+	for reading := 0; st.Size <= maxHeld; reading++ {
+		buffer := buffers[reading%2]
+		n, err := f.ReadAt(buffer, 0)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return false, err
 		}
-		held := p.buffer[:n]
-		sound = !active(st) && unchanged(f, st)
+		held := buffer[:n]
+		if len(earlier) > 0 && bytes.HasPrefix(held, earlier) {
+			extensions++
+		} else {
+			extensions = 0
+		}
+		settled := reading == 0 && !active(st) || reading > 0 && bytes.Equal(held, earlier)
+		sound = settled && unchanged(f, st) || extensions == logExtensions
 		if !sound {
 			if err := unix.Fstat(int(f.Fd()), st); err != nil {
 				return false, err
 			}
-			if n > maxHeld {
-				break
-			}
-			p.awaitQuiet(st)
-			again, _ := f.ReadAt(p.spare[:n], 0)
-			sound = bytes.Equal(p.spare[:again], held)
 		}
-		if sound || reading == maxReadings {
+		if n > maxHeld {
+			break
+		}
+		if sound || reading == maxRereadings {
 			p.header(tar.Header{Typeflag: tar.TypeReg, Name: path, Size: int64(n)}, st)
 			p.write(held)
 			return sound, nil
 		}
+		earlier = held
+		p.awaitQuiet(st)
 	}
 	return p.largeContent(f, path, st)
 }

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -29,6 +30,9 @@ const (
 	// maxHoles bounds the zeros that stand for a parcel's holes, which cost their owner no disk.
 	maxHoles = 1 << 30
 	maxNames = 20
+	// workingNotes is where the store of checkpoints overwrites a line at each of a session's steps. Any of those lines
+	// will do, and the store passes over one that is torn.
+	workingNotes = State + "/checkpoints/working/"
 )
 
 // A linked file is one with more names than the parcel has had so far.
@@ -89,7 +93,7 @@ func (d *directory) stamp(path string) disk.Stamp {
 // cannot read, or misses because that is moved meanwhile, it names in Missed.
 func Pack(ctx context.Context, folders Folders, copier DatabaseCopier, to io.Writer) (wire.Packed, error) {
 	p := &packer{ctx: ctx, folders: folders, copier: copier, out: tar.NewWriter(to)}
-	p.buffer, p.spare = make([]byte, maxHeld+1), make([]byte, maxHeld)
+	p.buffer, p.spare = make([]byte, maxHeld+1), make([]byte, maxHeld+1)
 	_ = os.Remove(filepath.Join(folders[State], scratchName)) // a worker that was killed may have left it
 	start := markStart()
 	for _, top := range tops {
@@ -296,7 +300,7 @@ func (p *packer) file(in *directory, name, path string, st *unix.Stat_t) error {
 	} else {
 		sound, err = p.content(f, path, st)
 	}
-	if err == nil && !sound {
+	if err == nil && !sound && !strings.HasPrefix(path, workingNotes) {
 		p.noteChanged(path, "")
 	}
 	if err == nil && st.Nlink > 1 {
