@@ -29,10 +29,12 @@ func TestAWorkspaceIsKeptForWorkThatIsOnlyThere(t *testing.T) {
 	f := setup(t, sandboxed)
 	f.want(pushedShop, "")
 	const commit = "git commit -q --allow-empty -m more"
+	const rewind = "git update-ref refs/hearth/rewound/x HEAD; git reset -q --hard HEAD~"
 	for _, c := range []struct{ name, script, want string }{
 		{"nothing", ":", ""},
 		{"an ignored file", "mkdir vendor; echo x >vendor/x", ""},
 		{"an ignored clone that is clean", "git clone -q ~/lib vendor/x", ""},
+		{"a clone with a tag that is on no branch", "git clone -q ~/deep vendor/x", ""},
 		{"a shallow clone of a tag",
 			"git clone -q -c advice.detachedHead=0 --depth 1 -b v1 file://$HOME/deep vendor/x", ""},
 		{"marked files that are unchanged or absent",
@@ -67,6 +69,19 @@ func TestAWorkspaceIsKeptForWorkThatIsOnlyThere(t *testing.T) {
 			"cd lib; git update-index --assume-unchanged a link; echo 2 >a; ln -sf b link",
 			`2 changed files that are marked skip-worktree or assume-unchanged, such as "link", in "lib"`},
 		{"notes", "git notes add -m remark", "1 commit that is not pushed (see refs/notes/commits)"},
+		{"a commit that a rewind took back", commit + "; " + rewind,
+			"1 commit that a rewind took back (see refs/hearth/rewound/x)"},
+		{"that, on top of another", commit + "; " + commit + "; " + rewind,
+			"1 commit that is not pushed (see main)|1 commit that a rewind took back (see refs/hearth/rewound/x)"},
+		{"a rewind that was undone", commit + "; git update-ref refs/hearth/rewound/x HEAD",
+			"1 commit that is not pushed (see main)"},
+		{"a commit that only a new tag holds",
+			"git clone -q ~/deep vendor/x; cd vendor/x; git tag v2 $(git commit-tree -m mine HEAD^{tree})",
+			`1 commit that is not pushed (see refs/tags/v2), in "vendor/x"`},
+		{"that tag, once it is packed",
+			"git clone -q ~/deep vendor/x; cd vendor/x; git tag v2 $(git commit-tree -m mine HEAD^{tree}); " +
+				"git tag -d v1; git pack-refs --all",
+			`1 commit that is not pushed (see refs/tags/v2), in "vendor/x"`},
 		{"a change that a rebase has stashed",
 			"echo 2 >a; git rebase -q --autostash --root --exec false >/dev/null 2>&1 || :",
 			"a rebase, merge or cherry-pick that is not finished"},

@@ -18,8 +18,8 @@ import (
 // Git runs git in a folder, and returns the lines that it prints.
 type Git func(ctx context.Context, dir string, args ...string) ([]string, error)
 
-// keptRefs holds the commits that rewinds have taken off their branches.
-const keptRefs = "refs/hearth/rewound/"
+// RewoundRefs holds the commits that rewinds have taken off their branches.
+const RewoundRefs = "refs/hearth/rewound/"
 
 // A head is where a checkout stands, as [search.GitHead] returns it.
 type head struct{ branch, commit string }
@@ -214,7 +214,7 @@ func (c checkout) countSince(ctx context.Context, now, then head, since int64) (
 	return taken, pushed, err
 }
 
-func keptRef(h head) string { return fmt.Sprintf("%s%.12s", keptRefs, h.commit) }
+func keptRef(h head) string { return fmt.Sprintf("%s%.12s", RewoundRefs, h.commit) }
 
 func commits(n int) string {
 	if n == 1 {

@@ -34,7 +34,7 @@ func (a *appraiser) checkCheckout(ctx context.Context, dir string) {
 	if !a.contains(gitFolder) && exists(filepath.Join(gitFolder, "commondir")) {
 		tips := append([]string{"HEAD"}, abandonedCommits(gitFolder)...)
 		safe := []string{"--branches", "--tags", "--remotes", "--glob=" + received + "*"}
-		a.checkCommits(ctx, dir, gitFolder, tips, safe)
+		a.checkCommits(ctx, dir, gitFolder, notPushed, tips, safe)
 		a.walk(ctx, filepath.Join(gitFolder, "modules"), true)
 	}
 }

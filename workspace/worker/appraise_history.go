@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"hearth/workspace/checkpoint"
 )
 
 // maxListedCommits bounds the commits that are taken from one of git's files and put on a command line.
@@ -22,8 +24,12 @@ func (a *appraiser) checkGitFolder(ctx context.Context, dir string) {
 		a.note(dir, "%s", count(max(stashes, 1), "stash", "stashes"))
 	}
 	// Every ref counts, notes and those of other tools too, and so does the HEAD of each worktree.
-	tips := append([]string{"--exclude=refs/stash", "--exclude=refs/prefetch/*", "--all"}, abandonedCommits(dir)...)
-	a.checkCommits(ctx, dir, dir, tips, a.knownElsewhere(ctx, dir))
+	const rewound = checkpoint.RewoundRefs + "*"
+	tips := []string{"--exclude=refs/stash", "--exclude=refs/prefetch/*", "--exclude=" + rewound, "--all"}
+	tips = append(tips, abandonedCommits(dir)...)
+	safe := a.knownElsewhere(ctx, dir)
+	a.checkCommits(ctx, dir, dir, notPushed, tips, safe)
+	a.checkCommits(ctx, dir, dir, takenBack, []string{"--glob=" + rewound}, slices.Concat(safe, tips))
 
 	worktrees, _ := os.ReadDir(filepath.Join(dir, "worktrees"))
 	outside := 0
@@ -38,14 +44,22 @@ func (a *appraiser) checkGitFolder(ctx context.Context, dir string) {
 	}
 }
 
+// A commitKind is what a reason calls one commit, and several.
+type commitKind struct{ one, many string }
+
+var (
+	notPushed = commitKind{"commit that is not pushed", "commits that are not pushed"}
+	takenBack = commitKind{"commit that a rewind took back", "commits that a rewind took back"}
+)
+
 // checkCommits notes the commits that tips reach and safe do not. Both hold arguments of git rev-list.
-func (a *appraiser) checkCommits(ctx context.Context, dir, gitFolder string, tips, safe []string) {
+func (a *appraiser) checkCommits(ctx context.Context, dir, gitFolder string, kind commitKind, tips, safe []string) {
 	revisions := slices.Concat([]string{"--ignore-missing"}, tips, []string{"--not"}, safe, []string{"--"})
 	n := a.countCommits(ctx, dir, gitFolder, revisions...)
 	if n == 0 {
 		return
 	}
-	reason := count(n, "commit that is not pushed", "commits that are not pushed")
+	reason := count(n, kind.one, kind.many)
 	// The ref, or else the commit, from which the latest of them is reached tells the user where to look.
 	log := append([]string{"log", "-1", "--no-show-signature", "--format=%S"}, revisions...)
 	source := a.ask(ctx, dir, gitFolder, log...)
@@ -84,8 +98,41 @@ func (a *appraiser) knownElsewhere(ctx context.Context, dir string) []string {
 			fetched = append(fetched, object)
 		}
 	}
+	fetched = append(fetched, clonedTags(dir)...)
 	fetched = slices.DeleteFunc(fetched, func(object string) bool { return !isObjectID(object) })
 	return append([]string{"--remotes", "--glob=" + received + "*"}, fetched[:min(len(fetched), maxListedCommits)]...)
+}
+
+// clonedTags returns the objects of the tags that came with a clone, which need not be on any remote branch. A clone
+// writes them to packed-refs, just before it starts the log of origin's HEAD. Once git has written that file again,
+// they cannot be told from the user's own tags, and none is returned.
+func clonedTags(gitFolder string) (objects []string) {
+	const cloneLog = "logs/refs/remotes/origin/HEAD"
+	entries := readGitFile(gitFolder, cloneLog)
+	if len(entries) != 1 {
+		return nil
+	}
+	change, message, _ := strings.Cut(entries[0], "\t")
+	fields := strings.Fields(change) // they end in a time and its zone
+	if len(fields) < 2 || !strings.HasPrefix(message, "clone: ") {
+		return nil
+	}
+	cloned, _ := strconv.ParseInt(fields[len(fields)-2], 10, 64)
+	logInfo, err := os.Stat(filepath.Join(gitFolder, cloneLog))
+	if err != nil {
+		return nil
+	}
+	// The log's own time is finer than its entry's, but a copy of the folder may have moved it.
+	packed, err := os.Stat(filepath.Join(gitFolder, "packed-refs"))
+	if err != nil || packed.ModTime().After(logInfo.ModTime()) || packed.ModTime().Unix() > cloned+1 {
+		return nil
+	}
+	for _, line := range readGitFile(gitFolder, "packed-refs") {
+		if object, _, isTag := strings.Cut(line, " refs/tags/"); isTag {
+			objects = append(objects, object)
+		}
+	}
+	return objects
 }
 
 // abandonedCommits returns those that were made on a detached HEAD and then left by a checkout, as when
