@@ -293,3 +293,14 @@ func TestTheLocksOfARunningGitAreLeftOut(t *testing.T) {
 	to, _ := from.restore(nil)
 	to.sh(`cd work; test "$(find . -type f | LC_ALL=C sort | xargs)" = "./.git/HEAD ./Cargo.lock"`)
 }
+
+func TestTheLockFilesOfACheckoutInsideABareRepositoryAreKept(t *testing.T) {
+	from := newTree(t)
+	from.sh(`cd work; mkdir -p objects refs main/web worktrees/side notes
+		touch HEAD main/.git main/Cargo.lock main/web/yarn.lock notes/.tmp-draft
+		touch worktrees/side/.git worktrees/side/uv.lock`)
+	to, _ := from.restore(nil)
+	if got, want := to.describe(), from.describe(); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}

@@ -60,7 +60,7 @@ type packer struct {
 type directory struct {
 	fd         int
 	names      []string    // as they were listed, in the order of [compare]
-	repository *repository // the nearest git folder that holds it, or nil
+	repository *repository // the git folder that it is part of, or nil
 	omitted    []string    // the names of files that are not to be packed
 	whenPacked []func()    // run after its last entry
 }
@@ -232,8 +232,11 @@ func (p *packer) folder(parent *directory, name, path string, st *unix.Stat_t) e
 	if isReadOnlyMount(parent.fd, fd) {
 		return nil
 	}
-	d := &directory{fd: fd, repository: parent.repository}
+	d := &directory{fd: fd}
 	err = d.list(f)
+	if parent.repository != nil && parent.repository.owns(parent, name, d) {
+		d.repository = parent.repository
+	}
 	if d.isGitFolder() {
 		d.repository = newRepository(d)
 		if _, err = f.Seek(0, io.SeekStart); err == nil { // whatever gc did before that moment must be in the listing

@@ -32,6 +32,15 @@ func newRepository(folder *directory) *repository {
 	return &repository{folder: folder, refFiles: stampRefFiles(folder), packs: listPacks(folder)}
 }
 
+// gitSubfolders are those of a git folder in which git takes locks or writes scratch files.
+var gitSubfolders = []string{"info", "logs", "modules", "objects", "refs", "reftable", "worktrees"}
+
+// owns reports whether a folder, whose parent is part of the repository, is git's own too. People keep checkouts
+// inside bare repositories, and a Cargo.lock there is no lock of git's.
+func (r *repository) owns(parent *directory, name string, folder *directory) bool {
+	return !folder.lists(".git") && (parent != r.folder || slices.Contains(gitSubfolders, name))
+}
+
 // repacked reports whether objects or refs may have moved since the packing began. New packs alone do no harm.
 func (r *repository) repacked() bool {
 	now := listPacks(r.folder)
