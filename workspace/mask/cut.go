@@ -5,15 +5,15 @@ import "strings"
 // Some text is cut before it can be masked: output that is still being written, a
 // stream that is too long to keep, a description from a cache. These deal with its edges.
 
-// minFragment is the size from which HideCut takes the end of a text for the start of a secret.
+// minFragment is the size from which the end of a text that may well be whole is taken for the start of a secret.
 const minFragment = 4
 
 // HideCut is [Set.Hide] for a text that may have lost its end. If it ends in
 // the start of a secret, an ellipsis replaces that.
 func (s *Set) HideCut(text string) string {
 	hidden := s.Hide(text)
-	body := strings.TrimSuffix(hidden, "…")
-	if n := s.Unfinished(body); n >= minFragment {
+	body, wasCut := strings.CutSuffix(hidden, "…")
+	if n := s.Unfinished(body); wasCut || n >= minFragment {
 		return body[:len(body)-n] + "…"
 	}
 	return hidden
@@ -22,9 +22,7 @@ func (s *Set) HideCut(text string) string {
 // HideSnippet is [Set.HideCut] for a text that may have lost its start too, in which case it starts with an ellipsis.
 func (s *Set) HideSnippet(text string) string {
 	if body, cut := strings.CutPrefix(text, "…"); cut {
-		if n := s.Remainder(body); n >= minFragment {
-			text = "…" + body[n:]
-		}
+		text = "…" + body[s.Remainder(body):]
 	}
 	return s.HideCut(text)
 }
