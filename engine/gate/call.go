@@ -32,10 +32,14 @@ var lookupArguments = map[string]string{
 }
 
 // RevealName returns a call's arguments with the real name of the tool, skill, profile, fact or
-// symbol that it picks. A secret such as "postgres" is masked in a name like any other text.
+// symbol that it picks, and with the ordinary words of its command. A secret such as "postgres" is
+// masked there like any other text. Hooks and rules must judge what this returns.
 func (g Gate) RevealName(toolName, arguments string) string {
-	key, ok := lookupArguments[toolName]
-	if !ok || g.secrets.Find(arguments) == "" {
+	key, reveal := lookupArguments[toolName], g.secrets.Reveal
+	if toolName == "bash" {
+		key, reveal = "command", g.secrets.RevealWords
+	}
+	if key == "" || g.secrets.Find(arguments) == "" {
 		return arguments
 	}
 	var (
@@ -45,7 +49,7 @@ func (g Gate) RevealName(toolName, arguments string) string {
 	if json.Unmarshal([]byte(arguments), &fields) != nil || json.Unmarshal(fields[key], &name) != nil {
 		return arguments // the tool says what is wrong with them
 	}
-	fields[key], _ = json.Marshal(g.secrets.Reveal(name)) // a string always encodes
-	revealed, _ := json.Marshal(fields)                   // they came from a decoder
+	fields[key], _ = json.Marshal(reveal(name)) // a string always encodes
+	revealed, _ := json.Marshal(fields)         // they came from a decoder
 	return string(revealed)
 }

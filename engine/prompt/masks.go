@@ -11,7 +11,8 @@ func describeMasks(names []string) string {
 		"such as [secret " + names[0] + "], which may also name a line or an escape. The files hold the real values. " +
 		"When you edit or rewrite a file, keep each mask exactly as you read it, and its value stays. " +
 		"A mask works in a tool's path too, but it cannot be copied to another place or used in a command: " +
-		"use the environment variable there."
+		"use the environment variable there. The exception is a value that is an ordinary word, as when you see it " +
+		"in the name of a program or a module: write its mask in any command or file, and it becomes the word."
 }
 
 // Masks returns the names of the secrets whose masks the model has been told of.

@@ -247,3 +247,43 @@ func TestAFileThatIsReadAndWrittenBackKeepsItsSecrets(t *testing.T) {
 	h.contains(last.Said("tool"), "image: [secret DB]:16", "this file does not hold it", "so it was not run")
 	h.must(h.model.Verify())
 }
+
+func TestASecretThatIsAnOrdinaryWordBlocksNoCommandOrEdit(t *testing.T) {
+	h := newHost(t, sim.Steps(
+		call("write_file", "path", "[secret DB]/db.py", "content", "import [secret DB]ql\n"),
+		call("edit_file", "path", "[secret DB]/db.py", "old_string", "\n", "new_string", " # [secret DB] 16\n"),
+		sim.Bash("echo '[secret DB]:16' | tee image"),
+		sim.Bash("touch [secret DB].denied"),
+		sim.Say("Done."),
+	), configured("[permissions]\ndeny = [\"Bash(touch postgres*)\"]"))
+	h.setSecret("DB", "postgres")
+	h.ssh("run --mode auto move to postgres")
+	equal(h, "the new file", h.read("postgres/db.py"), "import postgresql # postgres 16\n")
+	equal(h, "what the command wrote", h.read("image"), "postgres:16\n")
+	h.neverMade("postgres.denied")
+	last := h.model.Requests()[4]
+	h.contains(last.Said("tool"), "[secret DB]:16", "Refused by the permission rule")
+	equal(h, "the word was sent", strings.Contains(string(last.Body), "postgres"), false)
+}
+
+func TestASecretIsMaskedInAHugeFileAndInTheOutputOfARunningCommand(t *testing.T) {
+	h := newHost(t, sim.Steps(
+		sim.Use("read_file", `{"path":"huge","limit":3}`),
+		sim.Bash(`echo "live $TOKEN"; printf %s "${TOKEN:0:38}"; until [ -e go ]; do sleep 0.05; done`),
+		sim.Say("Done."),
+	), configured("[permissions]\nmode = \"auto\""))
+	h.setSecret("TOKEN", plantedSecret)
+	h.ssh("sh true")
+	crowded := strings.Repeat(plantedSecret, 2000) // longer than the reader's buffer
+	h.write("huge", "whole "+plantedSecret+"\n"+acrossCut("cut", 2000)+"\n"+crowded+strings.Repeat("\n", 17<<20))
+	s := h.terminal("", 80, 24)
+	s.see("What should I do?")
+	s.press("look" + enter)
+	s.see("live " + plantedMask)
+	equal(h, "the secret was shown", strings.Contains(s.Bytes(), plantedSecret[:6]), false)
+	read := h.model.Requests()[1].Said("tool")
+	h.contains(read, "whole "+plantedMask, "cut...")
+	equal(h, "the secret was sent", strings.Contains(read, plantedSecret[:4]), false)
+	h.write("go", "")
+	s.see("Done.")
+}

@@ -115,6 +115,24 @@ func (s *Set) Reveal(name string) string {
 	})
 }
 
+// ordinaryWord matches a value such as "postgres", which also occurs where it is no secret.
+// It stops short of the 16 letters that some services issue as passwords.
+var ordinaryWord = regexp.MustCompile(`^[A-Za-z][a-z]{7,12}$`)
+
+// ordinary returns the ordinary word that a mask stands for, or "".
+func (s *Set) ordinary(mask string) string {
+	if text := s.texts[mask]; ordinaryWord.MatchString(text) {
+		return text
+	}
+	return ""
+}
+
+// RevealWords replaces the masks that stand for an ordinary word. A model that has only ever seen such a word
+// masked has no other way to write it. The word needs no quoting, in a command or anywhere else.
+func (s *Set) RevealWords(text string) string {
+	return replaceSpans(text, s.masks(text), func(at span) string { return cmp.Or(s.ordinary(at.mask), at.mask) })
+}
+
 // RevealAll returns text with each mask replaced by what it stands for. It is never for text to be written.
 func (s *Set) RevealAll(text string) string {
 	return replaceSpans(text, s.masks(text), func(at span) string { return cmp.Or(s.texts[at.mask], at.mask) })

@@ -112,6 +112,16 @@ func TestOnlyAWordIsRevealedInAName(t *testing.T) {
 	}
 }
 
+func TestOnlyAnOrdinaryWordMayBeUsedByItsMask(t *testing.T) {
+	for value, ordinary := range map[string]bool{
+		"postgres": true, "Development": true, "abcdefghijklmnop": false, "hunter22": false, "xKqmZrTw": false,
+	} {
+		if got := one(value).RevealWords("psql -U [secret KEY]"); (got == "psql -U "+value) != ordinary {
+			t.Errorf("%s is revealed as %q", value, got)
+		}
+	}
+}
+
 func TestNoEdgeOfACutTextKeepsPartOfASecret(t *testing.T) {
 	s := one(token)
 	for cut := 1; cut < len(token); cut++ {
@@ -122,7 +132,7 @@ func TestNoEdgeOfACutTextKeepsPartOfASecret(t *testing.T) {
 		if n := s.Remainder(tail); n != len(token)-cut {
 			t.Errorf("%d bytes of %q are a remainder", n, tail)
 		}
-		if got := s.HideCut(head + "…"); cut >= 4 && got != "key = …" {
+		if got := s.HideCut(head + "…"); got != "key = …" {
 			t.Errorf("%q is masked as %q", head, got)
 		}
 	}
@@ -147,8 +157,11 @@ func TestRestorePutsBackWhatEachMaskStoodFor(t *testing.T) {
 		{"no secret's name", "", "[secret management](url)", "[secret management](url)", ""},
 		{"both lines changed", "a [secret PG] a\nb postgres b\n", "c [secret PG] c\nd [secret PG] d\n",
 			"", "one such line"},
-		{"a new file", "", "[secret PG]", "", "does not hold it"},
-		{"a copy", "postgres\n", "[secret PG]\n[secret PG]\n", "", "another copy"},
+		{"a new file", "", "[secret PW]", "", "does not hold it"},
+		{"a copy", "pa$$word\n", "[secret PW]\n[secret PW]\n", "", "another copy"},
+		{"a word in a new file", "", "import [secret PG]ql", "import postgresql", ""},
+		{"a word, once more", "a postgres\n", "b [secret PG]\nc [secret PG]\n", "b postgres\nc postgres\n", ""},
+		{"a word beside its mask's text", "a [secret PG]\n", "b [secret PG]\nc [secret PG]\n", "", "another copy"},
 		{"another form", "pa%24%24word", "[secret PW]", "", "in that form"},
 		{"a secret that has been removed", "KEY=old-value\n", "KEY=[secret GONE]\n", "", "does not hold it"},
 		{"a renamed mask", "PG=postgres\n", "DB=[secret DB]\n", "", "[secret PG] lost"},

@@ -21,7 +21,7 @@ type slot struct {
 // for in original, which may be the text of the mask itself.
 //
 // A mask may be moved or removed. It cannot be added, since that would either
-// copy the secret or write the mask. The error is for the model.
+// copy the secret or write the mask, unless it stands for an ordinary word. The error is for the model.
 func (s *Set) Restore(original, edited string) (string, error) {
 	if s == nil || !strings.Contains(edited, opening) {
 		return edited, nil
@@ -40,7 +40,7 @@ func (s *Set) Restore(original, edited string) (string, error) {
 	}
 	pairUnchangedEnds(shown, edited, before, after)
 	pairUnchangedLines(groupByLine(shown, before), groupByLine(edited, after))
-	if err := pairRest(before, after); err != nil {
+	if err := s.pairRest(before, after); err != nil {
 		return "", err
 	}
 	if err := checkRenamed(shown, edited, before); err != nil {
@@ -126,12 +126,22 @@ func unpairedByMask(slots []*slot) map[string][]*slot {
 }
 
 // pairRest pairs the masks on lines that have changed, where that takes no guess.
-func pairRest(before, after []*slot) error {
+func (s *Set) pairRest(before, after []*slot) error {
 	spare, wanted := unpairedByMask(before), unpairedByMask(after)
 	for _, mask := range slices.Sorted(maps.Keys(wanted)) {
 		old, fresh := spare[mask], wanted[mask]
 		if len(fresh) > len(old) {
-			return addedError(mask, before)
+			word := s.ordinary(mask)
+			if word == "" || slices.ContainsFunc(before, func(one *slot) bool { return one.real == mask }) {
+				return addedError(mask, before)
+			}
+			for _, added := range fresh[len(old):] {
+				added.real = word
+			}
+			fresh = fresh[:len(old)]
+		}
+		if len(old) == 0 {
+			continue
 		}
 		mixed := slices.ContainsFunc(old, func(one *slot) bool { return one.real != old[0].real })
 		sameLine := len(old) == len(fresh) && old[0].line == old[len(old)-1].line

@@ -23,7 +23,7 @@ func (w *worker) secretSet(values map[string]string) *mask.Set {
 }
 
 // unmaskPath returns the path that a model means by one with masks in it. A secret such as "postgres" may
-// well name a folder. What has a mask in its name must exist, so that no new name gets a mask or a secret.
+// well name a folder. What has any other mask in its name must exist, so that no new name gets a mask or a secret.
 func (c *call) unmaskPath(path string) (string, error) {
 	found := c.secrets.Find(path)
 	if found == "" {
@@ -38,6 +38,9 @@ func (c *call) unmaskPath(path string) (string, error) {
 	}
 	if _, err := os.Lstat(c.absolute(masked)); err == nil {
 		return path, nil
+	}
+	if revealed := c.secrets.RevealWords(path); revealed != path {
+		return c.unmaskPath(revealed)
 	}
 	return "", fmt.Errorf("%s does not exist, and a new name cannot hold %s, which is a secret's mask", masked, found)
 }
