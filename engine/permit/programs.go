@@ -28,6 +28,7 @@ func (l *line) run(words []word, depth int) {
 	}
 	l.unparsed = l.unparsed || words[0].open || words[0].glob
 	name, args := path.Base(words[0].text), words[1:]
+	l.printed = append(l.printed, printedBy(name, args)...)
 	program := []word{{text: name}}
 	if name != words[0].text {
 		l.read(slices.Concat(program, args))

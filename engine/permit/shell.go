@@ -99,7 +99,6 @@ func (l *line) call(call *syntax.CallExpr, text string, depth int) {
 // read adds a reading, unless there are too many.
 func (l *line) read(words []word) bool {
 	if l.readBytes <= maxReadBytes {
-		l.notePrinted(words)
 		reading := join(words)
 		l.readings, l.readBytes = append(l.readings, reading), l.readBytes+len(reading.text)+1
 	}
