@@ -57,6 +57,8 @@ func (l *Layer) readSettings(root node) {
 			l.denyServers(n)
 		case "skilloverrides":
 			l.denySkills(n)
+		case "ignorepatterns":
+			l.denyIgnored(n)
 		case "sandbox":
 			l.checkForeignSandbox(n)
 		default:
@@ -162,6 +164,18 @@ func (l *Layer) denySkills(overrides node) {
 	for _, n := range overrides.nodes {
 		if n.value == "off" || n.value == "user-invocable-only" {
 			l.addRule(keyDeny, n, "Skill("+n.key+")")
+		}
+	}
+}
+
+// denyIgnored reads the list that Claude Code had before it had deny rules for Read.
+func (l *Layer) denyIgnored(patterns node) {
+	for _, item := range patterns.items() {
+		switch pattern, ok := item.value.(string); {
+		case !ok:
+			l.block(item.errorf(`ignorePatterns must be a list of paths in quotes, as in [".env"]`))
+		case !commentEntry.MatchString(pattern):
+			l.addRule(keyDeny, item, "Read("+pattern+")")
 		}
 	}
 }

@@ -20,14 +20,16 @@ const maxReported, maxBlockersShown = 20, 5
 
 // layerGuards is what a [Layer] knows of its guards, beside its rules and hooks.
 type layerGuards struct {
-	blockers       []*Error
-	hookBlockers   []*Error // these go with the hooks, if those are turned off
-	unmatched      []Unmatched
-	untrustedHooks []hook.Hook
-	onlyNarrows    bool // whether or not it is trusted
-	noAutoMode     bool
-	deniedServers  []deniedServer
-	shortened      map[string]string // the names of a package's servers, by the longer ones that Claude Code gives them
+	blockers        []*Error
+	hookBlockers    []*Error // these go with the hooks, if those are turned off
+	sandboxBlockers []*Error // these go if Claude Code's sandbox is turned off
+	noSandbox       bool
+	unmatched       []Unmatched
+	untrustedHooks  []hook.Hook
+	onlyNarrows     bool // whether or not it is trusted
+	noAutoMode      bool
+	deniedServers   []deniedServer
+	shortened       map[string]string // the names of a package's servers, by the longer ones that Claude Code gives them
 }
 
 type deniedServer struct {
@@ -62,7 +64,7 @@ func (l *Layer) block(e *Error) { l.blockers = append(l.blockers, e) }
 
 // Blocker returns the first of the layer's blockers, or nil.
 func (l Layer) Blocker() error {
-	if all := slices.Concat(l.blockers, l.hookBlockers); len(all) > 0 {
+	if all := slices.Concat(l.blockers, l.hookBlockers, l.sandboxBlockers); len(all) > 0 {
 		return all[0]
 	}
 	return nil
@@ -80,12 +82,16 @@ func (l *Layer) flag(problem *Error, fix string, quiet bool) {
 
 // Unreadable returns the layer of a file whose content cannot be had.
 func Unreadable(source Source, file, problem string) Layer {
-	l := Layer{Source: source, File: file}
 	if OnlyServers(file) {
-		l.Warnings = []string{"skipped: " + problem}
-	} else {
-		l.block(&Error{File: file, Message: "it cannot be read (" + problem + "); mend or remove it"})
+		return Layer{Source: source, File: file, Warnings: []string{"skipped: " + problem}}
 	}
+	return Blocked(source, file, "it cannot be read ("+problem+"); mend or remove it")
+}
+
+// Blocked returns a layer that holds nothing but a blocker.
+func Blocked(source Source, file, message string) Layer {
+	l := Layer{Source: source, File: file}
+	l.block(&Error{File: file, Message: message})
 	return l
 }
 
@@ -122,6 +128,11 @@ func (l *Layer) readPermissionsTable(raw []byte) error {
 func (c *Config) addGuards(l Layer) {
 	if l.noHooks {
 		c.turnOffHooks(func(Source) bool { return true })
+	}
+	for i, earlier := range c.layers {
+		if l.noSandbox && earlier.Source == l.Source {
+			c.layers[i].sandboxBlockers = nil
+		}
 	}
 	c.layers, c.Unmatched = append(c.layers, l), append(c.Unmatched, l.unmatched...)
 }
@@ -166,14 +177,32 @@ func (c *Config) settleGuards() {
 func (c *Config) Blocker() error {
 	var all []error
 	for _, l := range c.layers {
-		for _, e := range slices.Concat(l.blockers, l.hookBlockers, c.guardsOnShortenedNames(l)) {
+		for _, e := range slices.Concat(l.blockers, c.guardsOnShortenedNames(l)) {
 			all = append(all, e)
+		}
+		for _, e := range l.hookBlockers {
+			all = append(all, l.withWayOn(e, `go without hooks, set "disableAllHooks": true`))
+		}
+		for _, e := range l.sandboxBlockers {
+			all = append(all, l.withWayOn(e, `go without it, set "sandbox": {"enabled": false}`))
 		}
 	}
 	if len(all) > maxBlockersShown {
 		all = append(all[:maxBlockersShown], fmt.Errorf("and %d more", len(all)-maxBlockersShown))
 	}
 	return errors.Join(all...)
+}
+
+// withWayOn adds to a blocker the local setting that lifts it, since its own file may be one that a team shares.
+func (l Layer) withWayOn(e *Error, way string) *Error {
+	local := ".claude/settings.local.json"
+	switch {
+	case l.Source != Project && l.Source != Home, strings.HasSuffix(l.File, local):
+		return e
+	case l.Source == Home:
+		local = "~/" + local
+	}
+	return &Error{e.File, e.Line, fmt.Sprintf("%s. To leave that file as it is and %s in %s", e.Message, way, local)}
 }
 
 // guardsOnShortenedNames finds a layer's guards that name a package's server as Claude Code does, where Hearth cannot.

@@ -165,6 +165,8 @@ func TestAGuardThatCannotBeKeptBlocksTurnsWithItsFileAndItsFix(t *testing.T) {
 		{claudeFile, `{"defaultMode":"plan"}`, `write "defaultMode" in "permissions"`},
 		{claudeFile, `{"permissions":{"defaultMode":"readonly"}}`, "is not a mode"},
 		{claudeFile, `{"sandbox":{"filesystem":{"denyRead":["~/.aws"]}}}`, "Read(PATH)"},
+		{claudeFile, `{"sandbox":{"filesystem":{"denyRead":["~/.aws"]}}}`, `{"enabled": false} in ` + localFile},
+		{claudeFile, preToolUse(`{"hooks":[{"type":"agent"}]}`), `"disableAllHooks": true in ` + localFile},
 		{claudeFile, `{"deniedMcpServers":[{"serverUrl":"https://*"}]}`, "serverName"},
 		{claudeFile, `{"PreToolUse":[{"command":"x"}]}`, `put it under "hooks"`},
 		{claudeFile, `{"hooks":[{"command":"x"}]}`, "must be an object"},
@@ -191,6 +193,20 @@ func TestAGuardThatCannotBeKeptBlocksTurnsWithItsFileAndItsFix(t *testing.T) {
 	}
 }
 
+const localFile = ".claude/settings.local.json"
+
+func TestIgnorePatternsDenyReading(t *testing.T) {
+	c, err := configOf(claudeFile, `{"ignorePatterns":["*.pem","secrets/"]}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for file, hidden := range map[string]bool{"a/b.pem": true, "secrets/key": true, "main.go": false} {
+		if c.Rules.Hides(file) != hidden {
+			t.Errorf("%s: hidden is not %t", file, hidden)
+		}
+	}
+}
+
 func TestWhatIsNoGuardBlocksNothing(t *testing.T) {
 	for _, files := range [][]string{
 		{".mcp.json", `{"mcpServers": {`},
@@ -200,6 +216,11 @@ func TestWhatIsNoGuardBlocksNothing(t *testing.T) {
 		{claudeFile, `{"hooks":{"Notification":[{"hooks":[{"command":"x"}]}],"Stop":[{"hooks":[{"type":"prompt"}]}]}}`},
 		{claudeFile, preToolUse(`{"matcher":"Bash|Shell|WriteFile|TaskCreate","hooks":[{"command":"x"},{"command":"y","async":true}]}`)},
 		{claudeFile, preToolUse(`{"hooks":[{"type":"http"}]}`), ".claude/settings.local.json", `{"disableAllHooks":true}`},
+		{claudeFile, `{"permissions":{"deny":["// Secrets","# Git",""],"deny_comment":"Why we deny","model":"default"}}`},
+		{claudeFile, `{"hooks":{"PreToolUse":[{},{"_comment":"none yet"},{"matcher":"Bash"}],"PermissionRequest":{}}}`},
+		{claudeFile, `{"hooks":{"UserPromptSubmit":[{"matcher":"*.md","hooks":[{"command":"x"}]}]}}`},
+		{claudeFile, `{"ignorePatterns":["dist"]}`},
+		{claudeFile, `{"sandbox":{"filesystem":{"denyRead":["a"]}}}`, localFile, `{"sandbox":{"enabled":false}}`},
 		{"reasonix.toml", "[sandbox]\nforbid_read = []\n[permissions]\nallow_dynamic_bash = true\n[tools.x]\nmode = 'ask'"},
 	} {
 		if _, err := configOf(files...); err != nil {

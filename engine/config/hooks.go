@@ -64,6 +64,9 @@ func misspeltGuardEvent(name string) string {
 
 // readHookEntry reads Claude Code's group of hooks with one matcher, or one flat hook.
 func (l *Layer) readHookEntry(event string, entry node) {
+	if isPlaceholder(entry) {
+		return
+	}
 	groups := entry.members("hooks")
 	if len(groups) == 0 {
 		isClaudes := len(entry.members("matcher"))+len(entry.members("type")) > 0 && len(entry.members("match")) == 0
@@ -81,6 +84,14 @@ func (l *Layer) readHookEntry(event string, entry node) {
 				writtenHook{Matcher: cmp.Or(shared.Matcher, shared.Match), OnFailure: shared.OnFailure}, false)
 		}
 	}
+}
+
+// isPlaceholder reports whether an entry has at most a matcher and comments, and so nothing to run.
+func isPlaceholder(entry node) bool {
+	return entry.kind == table && !slices.ContainsFunc(entry.nodes, func(member node) bool {
+		key := strings.ToLower(member.key)
+		return key != "matcher" && !isCommentKey(key)
+	})
 }
 
 // addHook reads one over what its group has set.

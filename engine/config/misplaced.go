@@ -20,7 +20,7 @@ func (l *Layer) checkMisplaced(n node) {
 	inPermissions := spelling.Resembles(strings.Split(n.name, ".")[0], "permissions") && strings.Contains(n.name, ".")
 	var fix string
 	switch {
-	case n.empty(), n.name == "permissions":
+	case n.empty(), n.name == "permissions", isCommentKey(key), key == "model":
 	case spelling.Resembles(key, "permissions") && n.kind == table:
 		for _, member := range n.nodes {
 			l.checkMisplaced(member)
@@ -35,6 +35,11 @@ func (l *Layer) checkMisplaced(n node) {
 	if fix != "" {
 		l.block(n.errorf("%.80q looks like a guard, but is not read there; %s", n.name, fix))
 	}
+}
+
+// isCommentKey reports whether a key, in lower case, is one under which people explain their settings.
+func isCommentKey(key string) bool {
+	return strings.HasPrefix(key, "//") || strings.Contains(key, "comment") || strings.HasSuffix(key, "description")
 }
 
 func isRuleListKey(key string, inPermissions bool) bool {
@@ -72,11 +77,17 @@ var sandboxDenials = map[string]string{
 // checkForeignSandbox blocks what another program's sandbox is to deny, which Hearth's cannot be told.
 func (l *Layer) checkForeignSandbox(n node) {
 	if slices.ContainsFunc(n.members("enabled"), node.empty) {
+		l.noSandbox = l.noSandbox || n.name == "sandbox"
 		return
 	}
 	if rule, ok := sandboxDenials[n.name]; ok && !n.empty() {
-		l.block(n.errorf("%s cannot be kept, since Hearth's sandbox has no such list; "+
-			"replace it with deny rules such as %s, which bind the tools but not commands", n.key, rule))
+		problem := n.errorf("%s cannot be kept, since Hearth's sandbox has no such list; "+
+			"replace it with deny rules such as %s, which bind the tools but not commands", n.key, rule)
+		if l.isJSON() {
+			l.sandboxBlockers = append(l.sandboxBlockers, problem)
+		} else {
+			l.block(problem)
+		}
 		return
 	}
 	if n.kind == table && strings.HasPrefix(n.name, "sandbox") {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"path"
+	"regexp"
 	"strings"
 
 	"hearth/engine/permit"
@@ -25,13 +26,18 @@ func (l *Layer) isJSON() bool { return strings.HasSuffix(l.File, ".json") }
 // addRules reads one of the three lists.
 func (l *Layer) addRules(n node) {
 	for _, item := range n.items() {
-		if text, ok := item.value.(string); ok {
+		switch text, ok := item.value.(string); {
+		case !ok:
+			l.refuseRule(n.name,
+				item.errorf(`%s must be a list of rules in quotes, as in ["Bash(make test:*)"]`, n.name))
+		case !l.isJSON() || !commentEntry.MatchString(text):
 			l.addRule(n.name, item, text)
-			continue
 		}
-		l.refuseRule(n.name, item.errorf(`%s must be a list of rules in quotes, as in ["Bash(make test:*)"]`, n.name))
 	}
 }
+
+// commentEntry matches what people put among the rules of a JSON file, which has no comments of its own.
+var commentEntry = regexp.MustCompile(`^\s*(#|//[\s=-]|//$|$)`)
 
 // refuseRule reports one that cannot be read. Without an allow rule of another program's, Hearth only asks more.
 func (l *Layer) refuseRule(key string, problem *Error) {

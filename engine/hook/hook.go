@@ -93,7 +93,7 @@ func (h Hook) check(expression string) (Hook, error) {
 		return h, fmt.Errorf("there is no event %.40q in Hearth, which has %s", h.Event, strings.Join(Events(), ", "))
 	case strings.TrimSpace(h.Command) == "" || strings.ContainsRune(h.Command, 0):
 		return h, errors.New(`it has no usable command; give it one, as in "command": "./check.sh"`)
-	case matcher == "" || matcher == "*":
+	case matcher == "" || matcher == "*" || h.Event == "UserPromptSubmit": // which has nothing for one to match
 		return h, nil
 	}
 	var err error
