@@ -88,6 +88,13 @@ func (p Installed) Layers(store string) (layers []config.Layer) {
 	for _, f := range p.Settings {
 		layers = append(layers, config.ParseSettings(config.Package, "plugin:"+p.Name+"/"+f.Path, f.Content).Packaged(p.Name, p.Root(store)))
 	}
+	for _, skipped := range p.Skipped {
+		// New refuses such a package, but a stored one may be from a release that did not.
+		if problem, ok := strings.CutPrefix(skipped, "hooks, "); ok {
+			layers = append(layers, config.Blocked(config.Package, "plugin:"+p.Name, fmt.Sprintf(
+				"it was installed without its hooks (%s); run `plugin update %s`, or `plugin rm %[2]s`", problem, p.Name)))
+		}
+	}
 	if p.Sidecar != nil {
 		layers = append(layers, config.Layer{Source: config.Package}.Packaged(p.Name, "", p.Sidecar.Providers(p.Name)...))
 	}
