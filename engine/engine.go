@@ -122,6 +122,7 @@ type Engine struct {
 	mcp        pool[server]
 	sidecars   pool[*extension.Sidecar]
 	readings   atomic.Int64 // of any user's settings
+	parsed     config.SettingsCache
 	slots      slots
 	attendance attendance
 	listings   signals // by user

@@ -63,7 +63,7 @@ func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
 	for _, p := range s.packages {
 		layers.Packages = append(layers.Packages, p.Layers(s.where.Store)...)
 	}
-	if err := s.read(&layers); err != nil {
+	if err := s.read(&layers, &c.engine.parsed); err != nil {
 		return Setup{}, err
 	}
 	if layers.Trusted, err = c.trusts(ctx, name, s.project); err == nil && !layers.Trusted && s.where.Worktree {
@@ -94,7 +94,7 @@ func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
 }
 
 // read adds the layers of the files that the worker has found.
-func (s *Setup) read(layers *config.Layers) (err error) {
+func (s *Setup) read(layers *config.Layers, parsed *config.SettingsCache) (err error) {
 	where := s.where
 	if where.ConfigError != "" {
 		return errors.New(where.ConfigError)
@@ -122,7 +122,7 @@ func (s *Setup) read(layers *config.Layers) (err error) {
 			*files = slices.Insert(*files, 0, config.ParseGuards(source, f.Path, f.Content))
 		default:
 			note(digest, f.Path, f.Content)
-			*files = append(*files, config.ParseSettings(source, f.Path, f.Content))
+			*files = append(*files, parsed.Parse(source, f.Path, f.Content))
 		}
 	}
 	return err
