@@ -62,7 +62,7 @@ func (s *session) tellParent(events []event.Event) {
 
 func concernsParent(e event.Event) bool {
 	switch e.Data.(type) {
-	case event.Usage, event.Approval, event.Decision, event.TurnEnd, event.Report:
+	case event.Usage, event.Approval, event.Decision, event.TurnEnd, event.Report, event.Halted:
 		return true
 	}
 	return false
@@ -105,6 +105,11 @@ func (s *session) hear(id string) error {
 		if c.Awaited && !slices.ContainsFunc(s.state.Relayed, func(r event.Approval) bool { return r.From == from }) {
 			a.From, a.N = from, s.state.Approvals+len(relayed)+1
 			relayed = append(relayed, a)
+		}
+	}
+	for _, e := range events {
+		if halt, ok := e.Data.(event.Halted); ok && c.Awaited { // a hook stops the whole turn, whoever made the call
+			relayed = append(relayed, halt)
 		}
 	}
 	if len(relayed) == 0 && !slices.ContainsFunc(events, concernsParent) {
@@ -190,7 +195,10 @@ func (t *turn) root() (root state.State, err error) {
 	if err == nil && st.Root != st.Parent {
 		err = e.with(st.Root, func(s *session) error { root = s.state; return nil })
 	}
-	return root, err
+	if err != nil {
+		return root, err
+	}
+	return root, halted(root) // a hook may have stopped another of the family
 }
 
 // forChildren refuses what only a session's parent may do to it.

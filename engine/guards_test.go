@@ -233,3 +233,26 @@ func TestDoctorFlagsAGuardOnAServerOrAProfileThatIsNotThere(t *testing.T) {
 	equal(h, "findings in "+fmt.Sprint(flagged), len(flagged), 4)
 	h.contains(fmt.Sprint(flagged), "never matches mcp__gihtub", "there are: mcp__github", "Agent(Explor)", "Skill(deplyo)", "never matches mcp__jira")
 }
+
+func TestAHookThatStopsASubagentStopsItsSiblingsAndPausesItsParent(t *testing.T) {
+	h := newHarness(t, func(r *sim.Request) sim.Reply {
+		switch prompt, step := assignment(r); {
+		case prompt == "endless":
+			return sim.Use("glob", `{"pattern":"`+strings.Repeat("x", step+1)+`"}`)
+		case step > 0:
+			return sim.Say("Done.")
+		case prompt == "build":
+			return sim.Bash("true")
+		}
+		return calls(task("endless", ""), task("build", ""))
+	})
+	h.hooked(`PostToolUse Bash echo '{"continue":false,"stopReason":"the build is red"}'`)
+	id := h.submit("", "go", auto)
+	h.rest(id, state.Paused, "the build is red")
+	equal(h, "the parent's requests", len(h.requestsOf("")), 1)
+	h.must(h.Resume(h.ctx, id, event.Options{}))
+	h.rest(id, state.Idle)
+	for _, result := range logged[event.ToolResult](h, id) {
+		h.contains(result.Text, "the build is red")
+	}
+}
