@@ -76,6 +76,16 @@ func (e Encoding) Decode(raw []byte) (string, Encoding, error) {
 	return text, e, nil
 }
 
+// Contradicts reports whether raw is sound UTF-8 that this encoding would turn into other text.
+// A file that is declared to have this encoding may then not have it, and an edit could leave it with two.
+func (e Encoding) Contradicts(raw []byte) bool {
+	if e.codec == nil || hasShiftStates(e.codec) || e.For(raw).HasBOM() || Binary(raw) || !utf8.Valid(raw) {
+		return false
+	}
+	text, _, _ := e.Decode(raw) // only an encoding with shift states can fail
+	return text != string(raw)
+}
+
 // A MissingError reports a character that an encoding has no bytes for.
 type MissingError struct {
 	Encoding  string

@@ -65,6 +65,10 @@ func decodeDocument(path string, target wire.Target, raw []byte) (document, erro
 	if err != nil {
 		return document{}, err
 	}
+	if target.Encoding == (wire.EncodingChoice{}) && chosen.Contradicts(raw) {
+		fault = fmt.Sprintf("it is declared to be %s, but is valid UTF-8", chosen)
+		chosen = charset.Encoding{}
+	}
 	if chosen.Binary(raw) {
 		return document{}, binaryFile(target.Path)
 	}

@@ -143,3 +143,19 @@ func TestAMoveCarriesOnlyWhatWasApproved(t *testing.T) {
 	f.refused("move_file", move, "not be the change that the user approved")
 	f.wantBytes("a/two", "2")
 }
+
+func TestAFileThatIsUTF8AgainstItsDeclarationIsNotDamaged(t *testing.T) {
+	f := setup(t, map[string]string{
+		".editorconfig": "[*.properties]\ncharset = latin1\n[*.rc]\ncharset = utf-16le\n",
+		"a.properties":  "a=café\n", "ascii.properties": "a=b\n", "a.rc": "old\n",
+	})
+	wantWords(t, f.ok("read_file", args{"path": "a.properties"}).Text, "a=café", "declared", "ISO-8859-1")
+	f.refused("edit_file", replacing("a.properties", "a=", "é="), "only ASCII", "encoding")
+	f.ok("edit_file", naming("utf-8", replacing("a.properties", "a=", "é=")))
+	f.wantBytes("a.properties", "é=café\n")
+
+	f.ok("edit_file", replacing("a.rc", "old", "new"))
+	f.wantBytes("a.rc", "new\n")
+	f.ok("edit_file", replacing("ascii.properties", "b", "é"))
+	f.wantBytes("ascii.properties", "a=\xe9\n")
+}
