@@ -86,8 +86,16 @@ func (u *upgraded) checkAll() {
 	u.checkWarmCaches()
 	u.checkRewinds()
 
+	equal(u.host, "copies of the old database", u.oldCopies(), 1)
 	u.ssh("rm " + u.Sessions["edited"])
+	equal(u.host, "copies of the old database, after rm", u.oldCopies(), 0)
 	u.ssh("log "+u.Sessions["fork"], "shuffle")
+}
+
+func (u *upgraded) oldCopies() int {
+	found, err := filepath.Glob(u.Data("hearth.db.format-*"))
+	u.must(err)
+	return len(found)
 }
 
 func (u *upgraded) checkNothingIsMissing() {
