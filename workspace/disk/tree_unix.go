@@ -13,6 +13,11 @@ import (
 // Usage returns the bytes of disk that the content of some folders takes. It
 // follows no link in them, and counts a file with several names once.
 func Usage(ctx context.Context, dirs ...string) (bytes int64, err error) {
+	return UsageExcept(ctx, func(Entry) bool { return false }, dirs...)
+}
+
+// UsageExcept is [Usage] without the entries that are exempt.
+func UsageExcept(ctx context.Context, exempt func(Entry) bool, dirs ...string) (bytes int64, err error) {
 	linked := map[Inode]bool{}
 	for _, dir := range dirs {
 		if dir, err = filepath.EvalSymlinks(dir); err != nil {
@@ -20,7 +25,7 @@ func Usage(ctx context.Context, dirs ...string) (bytes int64, err error) {
 		}
 		// Files change meanwhile, and some may be another account's, so errors are expected.
 		_ = Walk(ctx, dir, unix.S_IRUSR|unix.S_IXUSR, func(e Entry) error {
-			if e.Name != dir && !linked[e.Inode] {
+			if e.Name != dir && !linked[e.Inode] && !exempt(e) {
 				bytes += e.Bytes
 			}
 			if e.Links > 1 && !e.IsDir() {

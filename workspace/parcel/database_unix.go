@@ -39,6 +39,13 @@ var logSuffixes = [2]string{"-journal", "-wal"}
 // A DatabaseCopier writes a consistent copy of the SQLite database at from, whoever is writing to that.
 type DatabaseCopier func(ctx context.Context, from, to string) error
 
+// IsScratch reports whether an entry is where [Pack] makes its copy of a database.
+func (f Folders) IsScratch(e disk.Entry) bool {
+	var folder, state unix.Stat_t
+	return e.Name == scratchName && unix.Fstat(e.Folder, &folder) == nil && unix.Stat(f[State], &state) == nil &&
+		inodeOf(&folder) == inodeOf(&state)
+}
+
 // isDatabase goes by a file's first bytes. An encrypted database lacks those, and is known by the log beside it.
 func isDatabase(in *directory, name string, f *os.File) bool {
 	start := make([]byte, len(sqliteMagic))

@@ -17,6 +17,8 @@ func (m *machine) parcelFolders() parcel.Folders {
 
 func pack(ctx context.Context, c *call, _ wire.None) (wire.Packed, error) {
 	defer c.checkpoints.Hold()()
+	c.packing.Add(1)
+	defer c.packing.Add(-1)
 	frames := wire.DataWriter{Stream: c.stream}
 	out := bufio.NewWriterSize(frames, wire.DataChunk)
 	packed, err := parcel.Pack(ctx, c.parcelFolders(), isolatedCopier(c.family), out)

@@ -33,7 +33,9 @@ func hostFor(address netip.Addr) string {
 }
 
 func measure(ctx context.Context, c *call, _ wire.None) (int64, error) {
-	used, err := disk.Usage(ctx, c.folders()...)
+	// An admin's backup must not take a user over their limit, since their processes could then never write again.
+	isBackups := func(e disk.Entry) bool { return c.packing.Load() > 0 && c.parcelFolders().IsScratch(e) }
+	used, err := disk.UsageExcept(ctx, isBackups, c.folders()...)
 	return used + c.family.DeletedBytes(c.folders()...), err
 }
 

@@ -46,6 +46,8 @@ type worker struct {
 	listing     listing
 	// changing makes each change to a file whole: sessions share the worker.
 	changing sync.Mutex
+	// packing counts the backups that are reading the user's files.
+	packing atomic.Int32
 	// lastSecrets spares most calls the making of their set.
 	lastSecrets atomic.Pointer[mask.Set]
 }
