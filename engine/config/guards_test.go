@@ -216,7 +216,7 @@ func TestWhatIsNoGuardBlocksNothing(t *testing.T) {
 		{claudeFile, `{"hooks":{"Notification":[{"hooks":[{"command":"x"}]}],"Stop":[{"hooks":[{"type":"prompt"}]}]}}`},
 		{claudeFile, preToolUse(`{"matcher":"Bash|Shell|WriteFile|TaskCreate","hooks":[{"command":"x"},{"command":"y","async":true}]}`)},
 		{claudeFile, preToolUse(`{"hooks":[{"type":"http"}]}`), ".claude/settings.local.json", `{"disableAllHooks":true}`},
-		{claudeFile, `{"permissions":{"deny":["// Secrets","# Git",""],"deny_comment":"Why we deny","model":"default"}}`},
+		{claudeFile, `{"permissions":{"deny":["// Secrets","# Git",""],"deny_comment":"Why","model":"default"}}`},
 		{claudeFile, `{"hooks":{"PreToolUse":[{},{"_comment":"none yet"},{"matcher":"Bash"}],"PermissionRequest":{}}}`},
 		{claudeFile, `{"hooks":{"UserPromptSubmit":[{"matcher":"*.md","hooks":[{"command":"x"}]}]}}`},
 		{claudeFile, `{"ignorePatterns":["dist"]}`},

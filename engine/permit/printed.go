@@ -66,7 +66,8 @@ func printedBy(program string, arguments []word) (operands []string) {
 	if scriptFirst && len(operands) > 0 {
 		operands = operands[1:]
 	}
-	return slices.DeleteFunc(operands, func(name string) bool { return name == "" || name == "-" || name == "/dev/null" })
+	isNoFile := func(name string) bool { return name == "" || name == "-" || name == "/dev/null" }
+	return slices.DeleteFunc(operands, isNoFile)
 }
 
 // option returns the option in a word, and whether its value is in that word too.

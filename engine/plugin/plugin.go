@@ -91,8 +91,9 @@ func (p Installed) Layers(store string) (layers []config.Layer) {
 	for _, skipped := range p.Skipped {
 		// New refuses such a package, but a stored one may be from a release that did not.
 		if problem, ok := strings.CutPrefix(skipped, "hooks, "); ok {
-			layers = append(layers, config.Blocked(config.Package, "plugin:"+p.Name, fmt.Sprintf(
-				"it was installed without its hooks (%s); run `plugin update %s`, or `plugin rm %[2]s`", problem, p.Name)))
+			message := fmt.Sprintf("it was installed without its hooks (%s); "+
+				"run `plugin rm %s`, and add it again once it is mended", problem, p.Name)
+			layers = append(layers, config.Blocked(config.Package, "plugin:"+p.Name, message))
 		}
 	}
 	if p.Sidecar != nil {

@@ -15,7 +15,9 @@ import (
 )
 
 func TestAPackageThatWasInstalledWithoutItsHooksStopsTurns(t *testing.T) {
-	for skipped, stops := range map[string]bool{"hooks, in a.json: too large": true, "mcpServers, in a.json: too large": false} {
+	for skipped, stops := range map[string]bool{
+		"hooks, in a.json: too large": true, "mcpServers, in a.json: too large": false,
+	} {
 		p := plugin.Installed{Package: wire.Package{Name: "guard", Skipped: []string{skipped}}}
 		err := config.Layers{Packages: p.Layers("")}.Merge().Blocker()
 		if strings.Contains(fmt.Sprint(err), "plugin rm guard") != stops {
