@@ -83,7 +83,11 @@ func (c *call) restoreCheckpoint(id, into string, paths []string, asJSON bool) e
 		err = printJSON(c, restoredOf(report))
 	} else {
 		c.printf("%s", strings.Join(format.Restore(report), "\n"))
-		c.notef("undo this with: %s", c.SSH.Command("checkpoints restore %s", report.Before.ID))
+		advice := "undo this with"
+		if len(paths) > 0 {
+			advice = "the whole workspace as it was just now comes back with"
+		}
+		c.notef("%s: %s", advice, c.SSH.Command("checkpoints restore %s", report.Before.ID))
 	}
 	if err == nil && len(report.Blocked.Names) > 0 {
 		return exit(ExitFailed)

@@ -141,6 +141,9 @@ func (c *call) reportRewind(id string, asked history.Rewind, done history.Rewind
 	if done.Chat && done.Prompt != "" {
 		c.printf("its prompt was:\n%s", indent("❯ ", done.Prompt))
 	}
+	if done.Files != nil && len(done.Files.Blocked.Names) > 0 && done.Chat && asked.Turn > 0 {
+		c.notef("the conversation has gone back all the same, so undo this before you try again")
+	}
 	if done.Chat || done.Files != nil {
 		c.notef("undo this with: %s", c.SSH.Command("rewind %s --undo", id))
 	}

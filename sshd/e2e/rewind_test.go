@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/pkg/sftp"
+
 	"hearth/engine/provider/sim"
 	"hearth/workspace/workspacetest"
 )
@@ -89,7 +91,7 @@ func TestRewindsNeverTouchAPersonsFileAndEveryStateCanBeRestored(t *testing.T) {
 			strings.Repeat("after rewind,before rewind,", 6)+"after turn,before turn,after turn,before turn")
 		beforeTheFirst := all[11].ID
 		h.expect(h.ada.Run("checkpoints restore "+beforeTheFirst+" mine.text"), 1, `has no "mine.text"`)
-		h.ssh("checkpoints restore "+beforeTheFirst[:6]+" mine.txt", "restored: mine.txt", "undo this with: ")
+		h.ssh("checkpoints restore "+beforeTheFirst[:6]+" mine.txt", "restored: mine.txt", "comes back with: ")
 		equal(h, "one path", h.ssh("sh cat *"), "precious\n")
 		h.ssh("checkpoints restore --json "+beforeTheFirst, `"restored":{"count":2,"names":["a","b"]}`)
 		equal(h, "all of it", h.ssh("sh cat *"), "2\n2\nprecious\n")
@@ -222,4 +224,30 @@ func TestARemovedWorkspaceCanBeRestoredAndItsSessionsRewindNoOther(t *testing.T)
 	equal(h, "an ignored file", h.ssh("sh -w rescued cat data/copy"), "only\n")
 	h.ssh("checkpoints drop " + saved.ID)
 	h.expect(h.ada.Run("checkpoints restore "+saved.ID), 1, "you have no checkpoint")
+}
+
+func TestAnUploadIsThePersonsOnlyUntilItsFileIsClosed(t *testing.T) {
+	h := newHost(t, toolOrCommand)
+	ssh := h.ada.Command("sftp", "-s")
+	in, err := ssh.StdinPipe()
+	h.must(err)
+	out, err := ssh.StdoutPipe()
+	h.must(err)
+	h.background(ssh)
+	client, err := sftp.NewClientPipe(out, in)
+	h.must(err)
+	create := func(name string) *sftp.File {
+		f, err := client.Create("main/" + name)
+		h.must(err)
+		_, err = f.Write([]byte("person\n"))
+		h.must(err)
+		return f
+	}
+	create("open") // as a mounted folder keeps files open
+	h.must(create("closed").Close())
+
+	id := h.turn(inMain, "echo agent >>closed")
+	h.ssh("diff "+id, " person\n+agent\n")
+	h.ssh("rewind " + id + " 1")
+	equal(h, "the files", h.read("open")+h.read("closed"), "person\nperson\n")
 }

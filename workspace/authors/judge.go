@@ -18,10 +18,12 @@ type Judge struct {
 type evidence struct {
 	*suspect
 	ran    bool
-	output bool            // it has written something, if only to a pipe
-	wrote  bool            // it has written to a disk; a little more for a page that is not yet stored does not count
-	open   map[string]bool // the files that it has open for writing
-	words  map[string]bool // the last parts of those in its command
+	output bool // it has written something, if only to a pipe
+	wrote  bool // it has written to a disk; a little more for a page that is not yet stored does not count
+	// brief means that it has started or ended since the last look.
+	brief bool
+	open  map[string]bool // the files that it has open for writing
+	words map[string]bool // the last parts of those in its command
 }
 
 // Judge must be called after the files have been read, so that it knows of all who may have written them.
@@ -52,11 +54,11 @@ func (e *evidence) gather(dir string) {
 	e.ran = !now.Known || now.Ran != e.before.Ran
 	e.output = !now.Known || now.Output != e.before.Output
 	e.wrote = now.Known && now.Written > e.before.Written
-	e.words = map[string]bool{}
+	e.brief = !e.seen || e.Ended() && e.Author.Kind != wire.ByJob
+	e.words, e.open = map[string]bool{}, map[string]bool{}
 	for _, word := range Words(e.Command) {
 		e.words[filepath.Base(word)] = true
 	}
-	e.open = map[string]bool{}
 	for _, w := range e.Writers(dir) {
 		e.open[w.Path] = true
 	}
@@ -69,46 +71,22 @@ type Change struct {
 	Path string
 	// Written means that a file has new content, and was not just moved, emptied or deleted.
 	Written bool
-	// NewFolder means that a folder was made, as it may have been for the sake of a claimed path within it.
-	NewFolder bool
+	// Created and Deleted say that nothing was at the path before, or is there now.
+	Created, Deleted bool
+	Folder           bool
 }
 
 // Authors returns those who may have made a change. There are none if nothing was going on that the worker knows of.
-func (j *Judge) Authors(c Change) []wire.Author {
+func (j *Judge) Authors(c Change) (authors []wire.Author) {
 	if claimed := j.claimants(c); claimed != nil {
 		return claimed
 	}
-	if len(j.commands) < 2 {
-		return conclude(j.commands, c)
-	}
-	named := slices.ContainsFunc(j.commands, func(e *evidence) bool { return e.ran && e.names(c.Path) })
-	// Each sign, from the surest on, rules out those who lack it, unless all do.
-	signs := []func(*evidence) bool{
-		func(e *evidence) bool { return e.ran },
-		func(e *evidence) bool { return c.Written && e.output },
-		func(e *evidence) bool { return e.open[c.Path] },
-		func(e *evidence) bool { return e.changed[c.Path] && e.Author.Kind == wire.ByJob },
-		// What is typed in an interactive shell is not known, so that may name it too.
-		func(e *evidence) bool { return named && (e.names(c.Path) || e.Command == "") },
-		func(e *evidence) bool { return c.Written && e.wrote },
-		func(e *evidence) bool { return !e.seen },
-		func(e *evidence) bool { return e.Author.Kind != wire.ByJob },
-	}
-	left := j.commands
-	for _, shows := range signs {
-		if len(left) > 1 && slices.ContainsFunc(left, shows) {
-			left = slices.DeleteFunc(slices.Clone(left), func(e *evidence) bool { return !shows(e) })
-		}
-	}
-	return conclude(left, c)
-}
-
-func conclude(left []*evidence, c Change) (authors []wire.Author) {
+	left := weigh(j.commands, c)
 	for _, e := range left {
 		authors = appendAuthor(authors, e.Author)
 	}
 	if len(left) == 1 {
-		left[0].remember(c.Path)
+		left[0].remember(c)
 	}
 	return authors
 }
@@ -119,17 +97,41 @@ func (j *Judge) claimants(c Change) []wire.Author {
 			return authors
 		}
 	}
-	if c.NewFolder {
+	if c.Created && c.Folder { // it may have been made for the sake of a claimed path
 		return j.above[c.Path]
 	}
 	return nil
 }
 
-func (s *suspect) remember(path string) {
-	if s.changed == nil {
-		s.changed = map[string]bool{}
+// weigh returns the commands that may have made a change. Each sign, from the surest on, rules out those who lack
+// it, unless all do. Naming the wrong one is worse than naming two, so a weak sign spares whoever has another.
+func weigh(left []*evidence, c Change) []*evidence {
+	narrow := func(shows, spared func(*evidence) bool) {
+		if len(left) > 1 && slices.ContainsFunc(left, shows) {
+			left = slices.DeleteFunc(slices.Clone(left), func(e *evidence) bool { return !shows(e) && !spared(e) })
+		}
 	}
-	if len(s.changed) < maxRemembered {
-		s.changed[path] = true
-	}
+	nobody := func(*evidence) bool { return false }
+	wrote := func(e *evidence) bool { return c.Written && e.wrote }
+	briefAndNames := func(e *evidence) bool { return e.brief && e.names(c.Path) }
+
+	narrow(func(e *evidence) bool { return e.ran }, nobody)
+	narrow(func(e *evidence) bool { return c.Written && e.output }, nobody)
+	narrow(func(e *evidence) bool { return e.open[c.Path] }, nobody)
+	// A command that names a job's log most likely only reads it.
+	narrow(func(e *evidence) bool { return e.keepsChanging(c.Path) },
+		func(e *evidence) bool { return briefAndNames(e) && (e.wrote || !c.Written) })
+	// What is typed in an interactive shell is not known, so that may name the file too.
+	narrow(briefAndNames, func(e *evidence) bool { return e.Command == "" })
+	narrow(wrote, func(e *evidence) bool { return e.bySession() && e.names(c.Path) && !slices.ContainsFunc(left, isFresh) })
+
+	fills := func(e *evidence) bool { return c.Created && e.keepsFilling(filepath.Dir(c.Path)) }
+	narrow(isFresh, fills)
+	narrow(fills, func(e *evidence) bool { return isFresh(e) || e.names(c.Path) })
+	// To take a deletion back destroys nothing, whoever made it.
+	narrow(func(e *evidence) bool { return c.Deleted && e.Author.Kind != wire.ByJob }, nobody)
+	return left
 }
+
+// isFresh reports whether a command has only just started.
+func isFresh(e *evidence) bool { return !e.seen }

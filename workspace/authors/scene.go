@@ -9,12 +9,8 @@ import (
 	"hearth/workspace/wire"
 )
 
-const (
-	// maxEnded bounds the ended activities that a scene holds while nobody looks at its files.
-	maxEnded = 256
-	// maxRemembered bounds the paths that one activity is remembered to have changed.
-	maxRemembered = 10_000
-)
+// maxEnded bounds the ended activities that a scene holds while nobody looks at its files.
+const maxEnded = 256
 
 // A Scene holds the activities that may have changed one workspace since its files were last looked at. Only one
 // [Look] at it may be open at a time. The rest is safe for concurrent use.
@@ -32,8 +28,7 @@ type suspect struct {
 	before proc.Effort
 	// seen means that it began before the last look.
 	seen bool
-	// changed holds the paths that it is known to have changed.
-	changed map[string]bool
+	habits
 }
 
 // NewScene returns the scene of the workspace at dir.
@@ -145,7 +140,7 @@ func (l *Look) Earliest(t time.Time) time.Time {
 // It is safe for concurrent use until Judge is called.
 func (l *Look) StillWriting(path string) (wire.Author, bool) {
 	for _, suspect := range l.present {
-		if suspect.changed[path] && !l.ended[suspect] {
+		if suspect.changed[path] > 0 && !l.ended[suspect] {
 			return suspect.Author, true
 		}
 	}

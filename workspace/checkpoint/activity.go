@@ -15,6 +15,13 @@ import (
 // The shorter the time that a look covers, the fewer have done anything in it.
 const contestedInterval = 100 * time.Millisecond
 
+// Steps of one author that follow each other within batchGap share a look, up to maxBatch of them. The calls of one
+// reply come that fast.
+const (
+	batchGap = 20 * time.Millisecond
+	maxBatch = 32
+)
+
 // Begin announces an activity, in the workspace with this name or, for a person's, in none. It returns once all
 // earlier changes have their authors. The caller calls end when the activity is over.
 //
@@ -82,11 +89,18 @@ func (t *tracker) join(ctx context.Context, a *authors.Activity) {
 	if a.Author.Kind == wire.BySession {
 		o.cover = append(o.cover, t.namedIn(a.Command)...)
 	}
-	if t.watcher != nil || t.worthAScan(a) || slices.ContainsFunc(o.cover, t.root.hides) {
+	if t.watcher != nil && !t.batches(a) || t.worthAScan(a) || slices.ContainsFunc(o.cover, t.root.hides) {
 		t.glance(ctx, o)
 	}
 	t.scene.Add(a)
 	t.noteWork()
+}
+
+// batches reports whether the scene has only a few activities of the same author's, whose look has yet to come.
+func (t *tracker) batches(a *authors.Activity) bool {
+	present := t.scene.Activities()
+	another := func(other *authors.Activity) bool { return !other.Author.Equal(a.Author) }
+	return len(present) > 0 && len(present) < maxBatch && !slices.ContainsFunc(present, another)
 }
 
 func inSpan(a *authors.Activity) bool { return len(a.Author.Spans) > 0 }
@@ -128,7 +142,18 @@ func (t *tracker) follow(a *authors.Activity, ended <-chan struct{}) {
 	for {
 		select {
 		case <-ended:
-			glance()
+			if t.batches(a) {
+				timer.Reset(batchGap)
+				select {
+				case <-timer.C:
+				case <-t.store.closing.Done():
+				}
+			}
+			// If a later one has joined without a look, its own serves both.
+			present := t.scene.Activities()
+			if i := slices.Index(present, a); i >= 0 && !slices.ContainsFunc(present[i+1:], inSpan) {
+				glance()
+			}
 			return
 		case <-timer.C:
 		}

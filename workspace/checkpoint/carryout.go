@@ -19,7 +19,7 @@ type operation struct {
 	by     wire.Author
 	before wire.Checkpoint
 	after  wire.Cause
-	git    Git
+	git    Git // nil for a restore, which leaves git alone
 }
 
 // save takes a checkpoint of what a command is about to destroy.
@@ -94,6 +94,10 @@ func (t *tracker) carryOut(ctx context.Context, p *plan, op operation) (report w
 	t.scene.Add(activity)
 	t.noteWork()
 	report.Before = op.before
+	var inIndex map[string]staged
+	if op.git != nil {
+		inIndex = t.findStaged(ctx, p, op.git)
+	}
 	r := &restorer{Store: t.store, foreign: p.foreign, touched: map[string]bool{}, result: &report}
 	err = r.restoreTop(root, p.differences())
 	o := lookOptions{final: true, by: op.by, wrote: r.touched}
@@ -107,6 +111,7 @@ func (t *tracker) carryOut(ctx context.Context, p *plan, op operation) (report w
 	}
 	if err == nil {
 		r.moveBack(root, p)
+		unstage(ctx, p, inIndex, r.touched)
 		t.takeBackCommits(ctx, p, op.git, &report, r.touched)
 	}
 	activity.End()

@@ -25,6 +25,10 @@ const (
 	isFolder
 	// isOld marks a file that is new to the checkpoints, but is not new. It came from a place that they do not cover.
 	isOld
+	// isCopy marks a file whose new content is that of an ignored one.
+	isCopy
+	// isOutput marks an ignored entry that a build makes.
+	isOutput
 	// isLater is never stored. In a patch, it marks a change that follows another to the same file.
 	isLater
 )

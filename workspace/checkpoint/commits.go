@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,14 +20,35 @@ type Git func(ctx context.Context, dir string, args ...string) ([]string, error)
 // RewoundRefs holds the commits that rewinds have taken off their branches.
 const RewoundRefs = "refs/hearth/rewound/"
 
-// A head is where a checkout stands, as [search.GitHead] returns it.
-type head struct{ branch, commit string }
+// A head is where a checkout stands.
+type head struct {
+	branch, commit string // as [search.GitHead] returns them
+	// unfinished is the git command that ends a merge or a rebase, if one is under way.
+	unfinished string
+}
 
-func (h head) encode() []byte { return []byte(h.branch + "\n" + h.commit) }
+func readHead(checkout string) (h head) {
+	h.branch, h.commit = search.GitHead(checkout)
+	folder := search.GitFolder(checkout)
+	// The files have been put back, so a mixed reset is all that a merge needs.
+	for _, marker := range [][2]string{
+		{"MERGE_HEAD", "reset"}, {"CHERRY_PICK_HEAD", "reset"}, {"REVERT_HEAD", "reset"},
+		{"rebase-merge", "rebase --abort"}, {"rebase-apply", "rebase --abort"},
+	} {
+		if _, err := os.Lstat(filepath.Join(folder, marker[0])); err == nil {
+			h.unfinished = marker[1]
+		}
+	}
+	return h
+}
+
+func (h head) encode() []byte { return []byte(h.branch + "\n" + h.commit + "\n" + h.unfinished) }
 
 func (o *objects) head(e entry) (h head, err error) {
 	raw, err := o.read(e.hash)
-	h.branch, h.commit, _ = strings.Cut(string(raw), "\n")
+	branch, rest, _ := strings.Cut(string(raw), "\n")
+	h.branch = branch
+	h.commit, h.unfinished, _ = strings.Cut(rest, "\n")
 	return h, err
 }
 
@@ -86,21 +106,20 @@ func (t *tracker) rewindHead(ctx context.Context, l *lineage, c checkout) (strin
 	if err != nil {
 		return "", err
 	}
-	var now head
-	now.branch, now.commit = search.GitHead(c.dir)
+	now := readHead(c.dir)
 	switch {
 	case now == then:
 		return "", nil
+	case now.unfinished != "":
+		return "", fmt.Errorf("git is in the middle of a merge or a rebase; end that with `git %s` before you commit", now.unfinished)
+	case then.unfinished != "":
+		return "", errors.New("the session finished or aborted a merge or a rebase, which cannot be opened again")
 	case now != left || len(runs) > 1:
 		return "", fmt.Errorf("the session's commits stay, since %s has committed or changed the branch meanwhile", l.others(foreign))
 	case then == head{} || now == head{}:
 		return "", errors.New("its HEAD cannot be read")
 	}
-	since := t.startOf(first)
-	if first.restores { // a rewind makes no commit
-		since = math.MaxInt32
-	}
-	return c.moveHead(ctx, now, then, since)
+	return c.moveHead(ctx, now, then, first.restores)
 }
 
 // A checkout is a folder with a .git.
@@ -113,13 +132,8 @@ func (c checkout) run(ctx context.Context, args ...string) ([]string, error) {
 	return c.git(ctx, c.dir, args...)
 }
 
-// moveHead moves HEAD and the index, and no file. Commits that were made after since count as the session's.
-func (c checkout) moveHead(ctx context.Context, now, then head, since int64) (string, error) {
-	for _, marker := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"} {
-		if _, err := os.Lstat(filepath.Join(search.GitFolder(c.dir), marker)); err == nil {
-			return "", errors.New("git is in the middle of a merge or a rebase; abort that with git")
-		}
-	}
+// moveHead moves HEAD and the index, and no file. To undo a rewind it does so even if commits have been pushed.
+func (c checkout) moveHead(ctx context.Context, now, then head, undoing bool) (string, error) {
 	if then.commit != "" {
 		if _, err := c.run(ctx, "cat-file", "-e", then.commit); err != nil {
 			return "", fmt.Errorf("it no longer has the commit %.12s, where the session found it", then.commit)
@@ -128,11 +142,11 @@ func (c checkout) moveHead(ctx context.Context, now, then head, since int64) (st
 	if now.branch != then.branch {
 		return c.switchBack(ctx, now, then)
 	}
-	taken, pushed, err := c.countSince(ctx, now, then, since)
+	taken, pushed, err := c.countTaken(ctx, now, then)
 	switch {
 	case err != nil:
 		return "", err
-	case pushed:
+	case pushed && !undoing:
 		return "", fmt.Errorf("the session's commits stay on %s, since they have been pushed", now)
 	}
 	done := fmt.Sprintf("%s is back at %.12s", then, then.commit)
@@ -192,9 +206,9 @@ func (c checkout) move(ctx context.Context, now, then head, command []string) er
 	return err
 }
 
-// countSince counts the commits that going back takes off the branch. It reports whether one of the session's own is
-// on a remote. Older ones that are, it has merely pulled.
-func (c checkout) countSince(ctx context.Context, now, then head, since int64) (taken int, pushed bool, err error) {
+// countTaken counts the commits that going back takes off the branch, and reports whether one has been pushed from
+// here. Those that are on a remote for another reason have merely been pulled.
+func (c checkout) countTaken(ctx context.Context, now, then head) (taken int, pushed bool, err error) {
 	if now.commit == "" {
 		return 0, false, nil
 	}
@@ -208,9 +222,9 @@ func (c checkout) countSince(ctx context.Context, now, then head, since int64) (
 		n, _ := strconv.Atoi(strings.Join(lines, ""))
 		return n
 	}
-	recent := fmt.Sprintf("--max-age=%d", since)
+	pushes, err := c.run(ctx, "log", "--walk-reflogs", "--remotes", "--grep-reflog=^update by push", "--format=%H", "-200")
 	taken = count()
-	pushed = count(recent) > count(recent, "--not", "--remotes")
+	pushed = len(pushes) > 0 && count(append([]string{"--not"}, pushes...)...) < taken
 	return taken, pushed, err
 }
 
@@ -221,14 +235,4 @@ func commits(n int) string {
 		return "the commit that it had"
 	}
 	return fmt.Sprintf("the last of the %d commits that it had", n)
-}
-
-// startOf returns when the span began in which a step was made, in seconds since 1970.
-func (t *tracker) startOf(s step) int64 {
-	for _, r := range t.store.journal.all() {
-		if r.Span != "" && len(s.by) > 0 && slices.Contains(s.by[0].Spans, r.Span) {
-			return r.Time.Unix()
-		}
-	}
-	return 0
 }

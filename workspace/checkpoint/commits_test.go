@@ -28,7 +28,7 @@ func TestARewindTakesBackTheSessionsOwnUnpushedCommits(t *testing.T) {
 		both(t, []string{"a", "1\n"}, func(t *testing.T, f *fixture, s *session) {
 			f.sh(`git init -qb main; git add a; git commit -qm one; git init -q --bare ../remote; git remote add origin ../remote
 				git switch -qc ahead; echo pulled >a; GIT_COMMITTER_DATE=2020-01-01T00:00:00 git commit -qam ahead
-				git push -q origin main ahead; git switch -q main`)
+				git push -q ../remote main ahead; git fetch -q; git switch -q main`)
 			s.sh(c.session)
 			f.personally(c.person)
 			before := f.sh(state)

@@ -2,8 +2,6 @@ package checkpoint
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 	"time"
 )
 
@@ -17,15 +15,16 @@ type pair struct {
 
 // A comparison finds the changes between two scans.
 type comparison struct {
+	old   *node
 	pairs []*pair // a folder before what it holds
 	// recovered means that the scans differ in what they cover, which is no change by anyone.
 	recovered bool
 }
 
-func compareNodes(old, new *node) *comparison {
-	c := &comparison{}
+func compareNodes(old, new *node, contents *objects) *comparison {
+	c := &comparison{old: old}
 	c.compareChildren("", old, new)
-	c.findMoves()
+	c.findMoves(contents)
 	return c
 }
 
@@ -89,82 +88,35 @@ func untouched(old, new *node) bool {
 	return old.identity() == new.identity() && (new.IsDir || old.Size == new.Size && old.Modified == new.Modified)
 }
 
-// findMoves joins the pair of a path that an entry has left to the pair of the new path that it has come to.
-func (c *comparison) findMoves() {
-	byIdentity, byContent := map[identity]*pair{}, map[hash]*pair{}
-	for _, p := range c.pairs {
-		if p.old == nil {
-			continue
-		}
-		replaced := p.new != nil && p.old.kind.leftOut() && p.old.identity() != p.new.identity()
-		if p.old.known() && (p.new == nil || replaced) {
-			byIdentity[p.old.identity()] = p
-		}
-		if p.new == nil && p.old.kind == file && p.old.hash != emptyHash {
-			byContent[p.old.hash] = p
-		}
-	}
-	moved := map[string]bool{} // both ends of the moves of folders that are left out on either side
-	move := func(source, p *pair) {
-		if source == nil || source.old == nil || p.old != nil || below(source.path, moved) || below(p.path, moved) {
-			return
-		}
-		opaque := source.old.kind.leftOut() || p.new.kind.leftOut()
-		if source.old.IsDir != p.new.IsDir || !opaque && p.new.IsDir { // a covered folder's files move one by one
-			return
-		}
-		p.movedFrom, p.old, source.old = source.path, source.old, nil
-		if opaque && p.new.IsDir {
-			moved[source.path], moved[p.path] = true, true
-		}
-	}
-	for _, p := range c.pairs {
-		if p.new != nil {
-			move(byIdentity[p.new.identity()], p)
-		}
-	}
-	for _, p := range c.pairs {
-		if p.new != nil && p.new.kind == file {
-			move(byContent[p.new.hash], p)
-		}
-	}
-	c.recovered = c.recovered || len(moved) > 0
-	c.pairs = slices.DeleteFunc(c.pairs, func(p *pair) bool { return p.old == nil && p.new == nil || below(p.path, moved) })
-}
-
-var emptyHash = hashOf(nil)
-
-// below reports whether a path is inside one of some folders.
-func below(path string, folders map[string]bool) bool {
-	for len(folders) > 0 && strings.Contains(path, "/") {
-		if path, _ = split(path); folders[path] {
-			return true
-		}
-	}
-	return false
-}
-
 // changes returns the moves first, since they make room for the rest. A file that was made before since is old.
 func (c *comparison) changes(since time.Time) []change {
 	// The file system's clock is coarser than ours, and so behind it.
 	horizon := since.Add(-10 * time.Millisecond).UnixNano()
-	held := map[hash]bool{}
+	held, known, private := map[hash]bool{}, map[identity]bool{}, map[hash]bool{}
 	for _, p := range c.pairs {
-		held[p.old.value().hash] = true
+		if p.old.covered() {
+			held[p.old.hash], known[p.old.identity()] = true, true
+		}
+	}
+	if len(c.pairs) > 0 {
+		c.old.addPrivate(private)
 	}
 	var moves, others []change
 	for _, p := range c.pairs {
 		ch := change{path: p.path, from: p.old.value(), to: p.new.value(), movedFrom: p.movedFrom}
-		if p.old != nil && p.old.private || p.new != nil && p.new.private {
-			ch.flags |= isPrivate
+		either := cmp.Or(p.new, p.old)
+		stranger := p.old == nil || p.new != nil && p.movedFrom == "" && p.old.known() && p.old.identity() != p.new.identity()
+		foreign := stranger && ch.to.kind == file && !p.new.Linked && !held[ch.to.hash] && !known[p.new.identity()]
+		mark := func(flag changeFlags, set bool) {
+			if set {
+				ch.flags |= flag
+			}
 		}
-		if cmp.Or(p.new, p.old).IsDir {
-			ch.flags |= isFolder
-		}
-		stranger := p.old == nil || p.movedFrom == "" && p.new != nil && p.old.known() && p.old.identity() != p.new.identity()
-		if stranger && ch.to.kind == file && !p.new.Linked && !held[ch.to.hash] && 0 < p.new.Born && p.new.Born < horizon {
-			ch.flags |= isOld
-		}
+		mark(isPrivate, p.old.isPrivate() || p.new.isPrivate())
+		mark(isFolder, either.IsDir)
+		mark(isOld, foreign && 0 < p.new.Born && p.new.Born < horizon)
+		mark(isCopy, private[ch.to.hash] && ch.from.hash != ch.to.hash)
+		mark(isOutput, either.kind == ignored && isBuilt(p.path, either.status))
 		if p.movedFrom != "" {
 			moves = append(moves, ch)
 		} else {

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"hearth/workspace/authors"
@@ -10,7 +11,7 @@ import (
 
 const (
 	gitName = ".git"
-	// tempPrefix starts the name of a file that the worker is about to rename into place.
+	// tempPrefix, and then a rand.Text, name a file that the worker is about to rename into place.
 	tempPrefix = ".hearth-"
 	// maxSmallIgnored bounds an ignored file, such as .env, that is covered although nothing has asked for it.
 	maxSmallIgnored = 64 << 10
@@ -21,6 +22,20 @@ var caches = map[string]bool{
 	"node_modules": true, ".next": true, ".nuxt": true, ".svelte-kit": true, ".turbo": true, ".parcel-cache": true,
 	".venv": true, "__pycache__": true, ".mypy_cache": true, ".pytest_cache": true, ".ruff_cache": true, ".tox": true,
 	".gradle": true, ".terraform": true, ".zig-cache": true,
+}
+
+// outputs are the usual names of the folders that builds delete and make anew.
+var outputs = map[string]bool{"dist": true, "build": true, "out": true, "target": true, "bin": true, "obj": true, "coverage": true}
+
+func isTemporary(name string) bool {
+	random, ok := strings.CutPrefix(name, tempPrefix)
+	return ok && len(random) == 26 && strings.Trim(random, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567") == ""
+}
+
+// isBuilt reports whether an ignored entry is taken for the product of a build, whose loss is no loss.
+func isBuilt(path string, st status) bool {
+	_, name := split(path)
+	return inCache(path) || st.IsDir && outputs[name] || st.IsProgram || slices.Contains([]string{".o", ".a", ".so"}, filepath.Ext(name))
 }
 
 // A coverage says how much of what git ignores a scan takes in.
@@ -60,22 +75,53 @@ func isCache(dir string) bool {
 	return caches[filepath.Base(dir)] || err == nil
 }
 
-// namedIn returns the ignored files that a shell line names, which it may be about to change. Programs and what is
-// in caches are not among them.
+// namedIn returns the ignored files that a shell line names, which it may be about to change. A name may have wildcards,
+// and may start from a folder that the line changes to. Programs and what is in caches are not among them.
 func (t *tracker) namedIn(command string) (paths []string) {
-	for _, word := range authors.Words(command) {
-		if !filepath.IsAbs(word) {
-			word = filepath.Join(t.dir, word)
-		}
-		path, inside := t.relative(filepath.Clean(word))
-		if !inside || !t.root.hides(path) || inCache(path) {
-			continue
-		}
-		if info, err := os.Lstat(word); err == nil && info.Mode().IsRegular() && info.Mode()&0o100 == 0 {
-			paths = append(paths, path)
+	const maxFiles, maxBytes = 1000, 64 << 20
+	var bytes int64
+	dirs, words := []string{t.dir}, authors.Words(command)
+	for i, word := range words {
+		for _, dir := range dirs {
+			name := filepath.Join(dir, word)
+			if filepath.IsAbs(word) {
+				name = filepath.Clean(word)
+			}
+			if i > 0 && words[i-1] == "cd" && dir == dirs[len(dirs)-1] {
+				dirs = []string{t.dir, name}
+			}
+			for _, file := range t.hiddenMatches(name) {
+				info, err := os.Lstat(file)
+				if err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 != 0 || info.Size() > t.store.limits.file {
+					continue
+				}
+				if bytes += info.Size(); bytes > maxBytes || len(paths) == maxFiles {
+					return paths
+				}
+				path, _ := t.relative(file)
+				paths = append(paths, path)
+			}
 		}
 	}
 	return paths
+}
+
+// hiddenMatches returns the files that a pattern matches, if it is for a place that is ignored and is no cache.
+func (t *tracker) hiddenMatches(pattern string) []string {
+	path, inside := t.relative(pattern)
+	if !inside || inCache(path) {
+		return nil
+	}
+	dir, name := split(path)
+	wild := strings.ContainsAny(name, "*?")
+	if !wild && t.root.hides(path) {
+		return []string{pattern}
+	}
+	if !wild || !t.root.hides(path) && !t.root.find(dir).isPrivate() {
+		return nil
+	}
+	matches, _ := filepath.Glob(pattern)
+	return matches
 }
 
 func inCache(path string) bool {

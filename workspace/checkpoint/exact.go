@@ -69,7 +69,10 @@ func (p *plan) vacant(path string) bool { return p.root.find(path) == nil || p.a
 
 // keep takes a path out of the plan, with what is below it and the removal of the folders that lead to it.
 func (p *plan) keep(path string) {
-	maps.DeleteFunc(p.entries, func(other string, _ entry) bool { return within(other, path) })
+	delete(p.entries, path)
+	if p.root.find(path).value().kind != file {
+		maps.DeleteFunc(p.entries, func(other string, _ entry) bool { return within(other, path) })
+	}
 	for dir, _ := split(path); dir != ""; dir, _ = split(dir) {
 		if e, placed := p.entries[dir]; placed && e.kind == absent {
 			delete(p.entries, dir)

@@ -263,7 +263,7 @@ func git(ctx context.Context, dir string, args ...string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return strings.Fields(out), nil
+	return strings.FieldsFunc(out, func(r rune) bool { return r == '\n' }), nil
 }
 
 func (f *fixture) sh(command string) string {

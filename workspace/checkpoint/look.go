@@ -169,7 +169,7 @@ func (t *tracker) record(root *node, look *authors.Look, o lookOptions) error {
 	var records []*record
 	needsState := t.root == nil
 	if t.root != nil && t.root != root {
-		compared := compareNodes(t.root, root)
+		compared := compareNodes(t.root, root, t.store.objects)
 		needsState = compared.recovered
 		for _, group := range t.attribute(compared.changes(look.Earliest(t.looked)), look, o) {
 			list, err := t.store.objects.put(encodeChanges(group.changes))
@@ -216,9 +216,9 @@ func (t *tracker) attribute(changes []change, look *authors.Look, o lookOptions)
 			by = []wire.Author{writer}
 		} else {
 			by = judge.Authors(authors.Change{
-				Path:      t.dir + "/" + c.path,
-				Written:   c.writes(),
-				NewFolder: c.from.kind == absent && c.has(isFolder),
+				Path:    t.dir + "/" + c.path,
+				Written: c.writes(),
+				Created: c.from.kind == absent, Deleted: c.to.kind == absent, Folder: c.has(isFolder),
 			})
 		}
 		i := slices.IndexFunc(groups, func(g group) bool { return slices.EqualFunc(g.by, by, wire.Author.Equal) })

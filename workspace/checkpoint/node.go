@@ -34,6 +34,8 @@ type status struct {
 	Born   int64
 	IsDir  bool
 	Linked bool // it is a file that has other names
+	// IsProgram means that it is a file which its owner may run.
+	IsProgram bool
 }
 
 // An identity follows an entry when it is moved. An inode's number alone is soon given to another.
@@ -46,7 +48,7 @@ func (s status) identity() identity { return identity{s.Inode, s.Born} }
 
 func (s status) known() bool { return s.Inode != 0 }
 
-type tally struct{ entries, bytes int64 }
+type tally struct{ entries, bytes, privateFiles int64 }
 
 // value returns the node's entry, apart from what it holds.
 func (n *node) value() entry {
@@ -57,6 +59,8 @@ func (n *node) value() entry {
 }
 
 func (n *node) isFolder() bool { return n != nil && n.kind == folder }
+
+func (n *node) isPrivate() bool { return n != nil && n.private }
 
 func (n *node) covered() bool { return n != nil && !n.kind.leftOut() }
 
@@ -102,6 +106,18 @@ func (n *node) walk(dir string, visit func(path string, n *node)) {
 			path := join(dir, child.name)
 			visit(path, child)
 			child.walk(path, visit)
+		}
+	}
+}
+
+// addPrivate adds the contents of the ignored files below n that are covered.
+func (n *node) addPrivate(contents map[hash]bool) {
+	for _, child := range n.children {
+		if child.kind == file && child.private && child.hash != emptyHash {
+			contents[child.hash] = true
+		}
+		if child.total.privateFiles > 0 {
+			child.addPrivate(contents)
 		}
 	}
 }

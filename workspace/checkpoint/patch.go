@@ -57,8 +57,6 @@ type patch struct {
 	files map[string][]change
 	// unshown has the paths that are only named, with the reasons.
 	unshown map[string]string
-	// private has the contents of the ignored files among those. A copy of one is not shown either.
-	private map[hash]bool
 }
 
 func (s *Store) combine(ctx context.Context, workspace string, spans []wire.Span) (*patch, error) {
@@ -76,7 +74,7 @@ func (s *Store) combine(ctx context.Context, workspace string, spans []wire.Span
 	if err != nil {
 		return nil, err
 	}
-	p := &patch{files: map[string][]change{}, unshown: map[string]string{}, private: map[hash]bool{}}
+	p := &patch{files: map[string][]change{}, unshown: map[string]string{}}
 	var changes []change
 	for _, l := range tl.lineages() {
 		if l.isRepository() {
@@ -91,13 +89,6 @@ func (s *Store) combine(ctx context.Context, workspace string, spans []wire.Span
 		}
 		changes = append(changes, own...)
 	}
-	for _, c := range changes {
-		if c.has(isPrivate) {
-			p.private[c.from.hash], p.private[c.to.hash] = true, true
-		}
-	}
-	delete(p.private, hash{})
-	delete(p.private, emptyHash)
 	// A path that one file has left and another has come to gets its deletion first.
 	slices.SortStableFunc(changes, func(a, b change) int { return strings.Compare(sortKey(a), sortKey(b)) })
 	for _, c := range changes {
@@ -137,7 +128,8 @@ func (s *Store) ownChanges(l *lineage) (changes []change, err error) {
 	for _, run := range (&lineage{steps: steps}).runs() {
 		if n := len(changes); n > 0 {
 			merged, err := s.merge(run.from, changes[n-1].to, run.to)
-			if run.restores && run.to == changes[n-1].from || run.to.kind == absent {
+			redone := run.from == changes[n-1].from // someone has thrown the earlier change away
+			if redone || run.restores && run.to == changes[n-1].from || run.to.kind == absent {
 				merged, err = run.to, nil
 			}
 			if err == nil {
@@ -171,15 +163,15 @@ func (s *Store) addToPatch(p *patch, c change) {
 	switch {
 	case c.movedFrom != "":
 		p.unshown[c.path] = "moved from " + quote(c.movedFrom)
-	case c.from == c.to && !from.leftOut(), inCache(c.path):
-	case (from == ignored || to == ignored) && (from == absent || c.has(isFolder) && to != absent):
+	case c.from == c.to && !from.leftOut(), inCache(c.path) && (from.leftOut() || to.leftOut()):
+	case (from == ignored || to == ignored) && (from == absent || c.has(isOutput) && to != absent):
 		// Nobody expects what a build has made in a patch.
 	case to.leftOut():
 		p.unshown[c.path] = s.limits.why(to)
 	case from.leftOut():
 		p.unshown[c.path] = s.limits.why(from)
 	case !from.leaf() && !to.leaf():
-	case c.has(isPrivate) || p.private[c.to.hash]:
+	case c.has(isPrivate | isCopy):
 		p.unshown[c.path] = s.limits.why(ignored)
 	default:
 		earlier := p.files[c.path]

@@ -78,7 +78,9 @@ func (p *plan) place(undoings []*undoing) (ok bool) {
 				p.entries[u.path] = entry{}
 			}
 		}
-		p.foreign[u.path], p.foreign[u.origin] = u.has(foreign), u.has(foreign)
+		if runs := u.runs(); u.has(foreign) && u.target.kind == file && len(runs) > 0 && u.target != runs[0].from {
+			p.foreign[u.origin] = true
+		}
 	}
 	ok = true
 	slices.SortStableFunc(fills, func(a, b *undoing) int { return strings.Compare(a.origin, b.origin) })

@@ -103,7 +103,7 @@ func TestIgnoredFilesThatWereMovedGoBackOrStay(t *testing.T) {
 		f.age("vault/only")
 
 		for _, all := range []bool{false, true} {
-			s.sh("mv vault/* .")
+			s.sh("find vault -type f -exec mv {} . ';'")
 			r, err := s.tryRewind(len(s.spans), all)
 			must(t, err)
 			wantListing(t, "blocked", r.Blocked, "only ("+errOld.Error()+")")
@@ -209,4 +209,23 @@ func TestAFolderMadeAgainUnderTheSameNameIsAnotherWorkspace(t *testing.T) {
 		s.rewind(2)
 		f.want("a", "2\n")
 	})
+}
+
+func TestASecondWorkerWaitsUntilTheFirstHasFinished(t *testing.T) {
+	f := setup(t, "a", "1")
+	f.take()
+	next := New(f.dir, f.workspaces)
+	defer next.Close()
+	listed := make(chan []wire.Checkpoint)
+	go func() {
+		all, _ := next.Checkpoints()
+		listed <- all
+	}()
+	for range 20 {
+		f.take()
+	}
+	f.Close()
+	if all := <-listed; len(all) != 21 {
+		t.Errorf("it saw %d of the first one's 21 checkpoints", len(all))
+	}
 }

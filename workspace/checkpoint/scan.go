@@ -10,7 +10,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -147,8 +146,12 @@ func (n *node) adopt(at place, places []place, found []*node) {
 	for _, child := range n.children {
 		n.total.entries += 1 + child.total.entries
 		n.total.bytes += child.total.bytes
+		n.total.privateFiles += child.total.privateFiles
 		if child.kind == file {
 			n.total.bytes += child.Size
+		}
+		if child.kind == file && child.private {
+			n.total.privateFiles++
 		}
 	}
 }
@@ -216,7 +219,7 @@ func (sc *scan) names(f *os.File, at place, dir *node) (names []string, err erro
 
 // look returns the node for one entry of an open folder. If that is a folder, it has yet to be filled in.
 func (sc *scan) look(dir int, name string, at *place) *node {
-	if strings.HasPrefix(name, tempPrefix) {
+	if isTemporary(name) {
 		return nil
 	}
 	st, mode, err := statAt(dir, name)
@@ -276,9 +279,7 @@ func (sc *scan) lookAtRepository(n node, at place) *node {
 	dir, _ := split(at.path)
 	checkout := sc.absolute(dir)
 	sc.watch(func(w *watch.Watcher) error { return w.AddWhole(search.GitFolder(checkout), at.path) })
-	var h head
-	h.branch, h.commit = search.GitHead(checkout)
-	stored, err := sc.objects.put(h.encode())
+	stored, err := sc.objects.put(readHead(checkout).encode())
 	if err != nil {
 		sc.fail(storeError(err))
 	}

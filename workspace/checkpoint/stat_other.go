@@ -15,5 +15,6 @@ func statAt(dir int, name string) (s status, mode uint32, err error) {
 	s.Stamp = disk.StampOf(&st)
 	s.IsDir = st.Mode&unix.S_IFMT == unix.S_IFDIR
 	s.Linked = !s.IsDir && st.Nlink > 1
+	s.IsProgram = st.Mode&unix.S_IFMT == unix.S_IFREG && st.Mode&0o100 != 0
 	return s, uint32(st.Mode), err
 }

@@ -12,7 +12,7 @@
 //	tmp/         files on their way to the above
 //
 // Objects are written before anything that names them, so a crash leaves nothing worse than objects that nobody
-// needs. One process uses a store at a time.
+// needs. A lock keeps a store to one process at a time.
 //
 // The worker announces all that may change files with [Store.Begin]. The store looks at the workspace before and
 // after each such activity, and gives what has changed to its author. A watcher makes those looks cheap.
@@ -62,6 +62,7 @@ type Store struct {
 	unwatched       bool // for tests of the systems that have no watcher
 
 	preparing sync.Mutex
+	owned     *os.File // holds the lock that keeps other workers out; guarded by preparing
 	objects   *objects
 	journal   *journal
 
@@ -87,7 +88,6 @@ func New(dir, workspaces string) *Store {
 	s := &Store{dir: dir, workspaces: workspaces, limits: defaultLimits, now: time.Now}
 	s.objects, s.journal = &objects{dir: s.path("packs")}, &journal{path: s.path("journal")}
 	s.closing, s.stop = context.WithCancel(context.Background())
-	_ = os.RemoveAll(s.path("tmp")) // what is there is a dead process's; if it stays, it only wastes room
 	return s
 }
 
@@ -97,6 +97,9 @@ func (s *Store) Close() {
 	s.background.Wait()
 	_, _ = s.objects.seal() // the next worker can read an open pack too
 	s.journal.close()
+	if s.owned != nil {
+		_ = s.owned.Close()
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, t := range s.trackers {
@@ -122,6 +125,9 @@ func (s *Store) prepare() error {
 }
 
 func (s *Store) open() error {
+	if err := s.own(); err != nil {
+		return err
+	}
 	if err := s.makeFolders("tmp"); err != nil {
 		return err
 	}

@@ -46,10 +46,9 @@ func (s *Store) undo(l *lineage, root *node) *undoing {
 
 // reverse returns what an entry becomes without one of the changes that led to it.
 func (s *Store) reverse(c step, now entry) (entry, error) {
-	rebuilt := c.has(isFolder) && now.kind == ignored
 	switch {
-	case c.from.kind == ignored && (rebuilt || inCache(c.path)):
-		return now, nil // builds make such folders anew all the time
+	case c.from.kind == ignored && (c.has(isOutput) && now.kind != absent || inCache(c.path)):
+		return now, nil // builds make these anew all the time
 	case c.from.kind.leftOut():
 		return now, s.limits.noCopy(c.from.kind)
 	case c.from == c.to || now == c.from:

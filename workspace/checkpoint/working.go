@@ -53,6 +53,12 @@ func (t *tracker) noteWork() {
 
 // recoverWork makes suspects of those who were at work when the last worker died.
 func (s *Store) recoverWork() {
+	s.preparing.Lock()
+	err := s.own()
+	s.preparing.Unlock()
+	if err != nil {
+		return // the next checkpoint reports it
+	}
 	files, _ := os.ReadDir(s.path("working"))
 	for _, f := range files {
 		raw, _ := os.ReadFile(s.path("working", f.Name()))

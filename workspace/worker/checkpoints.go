@@ -31,7 +31,7 @@ func prepareRewind(ctx context.Context, c *call, args wire.RewindArgs) (wire.Che
 
 func rewind(ctx context.Context, c *call, args wire.RewindArgs) (wire.RestoreReport, error) {
 	git := func(ctx context.Context, dir string, args ...string) ([]string, error) {
-		quiet := []string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"}
+		quiet := []string{"--no-optional-locks", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"}
 		return c.lines(ctx, "git "+args[0], c.gitCommand(dir, append(quiet, args...)...))
 	}
 	return c.checkpoints.Rewind(ctx, c.name, args, git)

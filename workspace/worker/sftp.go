@@ -15,8 +15,8 @@ func serveSFTP(ctx context.Context, c *call, _ wire.None) error {
 		return err
 	}
 	conn := wire.NewConn(c.stream)
-	claims := &sftpClaims{ReadWriteCloser: conn, call: c}
-	defer claims.release(true)
+	claims := newSFTPClaims(conn, c)
+	defer claims.release()
 	server, err := sftp.NewServer(claims, sftp.WithAllocator())
 	if err != nil {
 		return err

@@ -1,19 +1,17 @@
 package worker
 
 import (
-	"context"
 	"encoding/binary"
 	"io"
 	"path/filepath"
 	"sync"
-
-	"hearth/workspace/authors"
 )
 
 // The types of packet that matter here; see draft-ietf-secsh-filexfer-02.
 const (
 	sftpOpen     = 3
 	sftpClose    = 4
+	sftpWrite    = 6
 	sftpSetstat  = 9
 	sftpRemove   = 13
 	sftpMkdir    = 14
@@ -21,6 +19,7 @@ const (
 	sftpRename   = 18
 	sftpSymlink  = 20
 	sftpHandle   = 102
+	sftpData     = 103
 	sftpExtended = 200
 
 	sftpReadOnly = 1 // the flags of an open that changes nothing
@@ -30,16 +29,20 @@ const (
 )
 
 // sftpClaims reads along on an SFTP connection, since package sftp does not say what it changes. It claims each path
-// for the person before the server touches it, until the server has answered every request and has no file open.
+// for the person before the server touches it, until the server has answered or, for a file, has closed it.
 type sftpClaims struct {
 	io.ReadWriteCloser
 	call              *call
 	requests, answers packetScanner
 
-	mu               sync.Mutex
-	pending, handles int
-	activity         *authors.Activity // nil while nothing is claimed
-	end              func()
+	// These hold the functions that end the claims: by the ID of a request, and by the handle of an open file.
+	mu        sync.Mutex
+	pending   map[string]func()
+	openFiles map[string]func()
+}
+
+func newSFTPClaims(conn io.ReadWriteCloser, c *call) *sftpClaims {
+	return &sftpClaims{ReadWriteCloser: conn, call: c, pending: map[string]func(){}, openFiles: map[string]func(){}}
 }
 
 func (s *sftpClaims) Read(p []byte) (int, error) {
@@ -53,59 +56,79 @@ func (s *sftpClaims) Write(p []byte) (int, error) {
 	return s.ReadWriteCloser.Write(p)
 }
 
+// splitPacket returns the ID of a request or an answer, and what follows it.
+func splitPacket(packet []byte) (id string, rest []byte) {
+	end := min(len(packet), 5)
+	return string(packet[1:end]), packet[end:]
+}
+
 func (s *sftpClaims) request(packet []byte) {
+	id, rest := splitPacket(packet)
+	var end func()
+	if paths := changedPaths(packet); paths != nil {
+		end = s.call.claim(s.resolve(paths, packet[0] == sftpOpen || packet[0] == sftpSetstat)...)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.pending++
 	if packet[0] == sftpClose {
-		s.handles = max(s.handles-1, 0)
+		end = s.openFiles[string(rest)]
+		delete(s.openFiles, string(rest))
 	}
-	for _, path := range changedPaths(packet) {
-		if s.activity == nil {
-			s.activity = s.call.activity("")
-			s.activity.Exact = true
-			s.end = s.call.checkpoints.Begin(context.Background(), "", s.activity)
-		}
+	if end == nil {
+		return
+	}
+	if earlier := s.pending[id]; earlier != nil { // no sound client uses an ID twice at once
+		earlier()
+	}
+	s.pending[id] = end
+}
+
+// resolve returns the real paths. A write follows a link in the last place too, and a rename does not.
+func (s *sftpClaims) resolve(paths []string, follow bool) (resolved []string) {
+	for _, path := range paths {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(s.call.work, path)
 		}
-		// A write follows a link in the last place, and a rename does not.
-		if dir, err := followLinks(filepath.Dir(path), maxLinks); err == nil {
-			path = filepath.Join(dir, filepath.Base(path))
+		dir, name := filepath.Split(filepath.Clean(path))
+		if follow {
+			dir, name = path, ""
 		}
-		s.activity.Claim(path)
-		if target, err := followLinks(path, maxLinks); err == nil && target != path && packet[0] != sftpRemove {
-			s.activity.Claim(target)
+		if real, err := followLinks(filepath.Clean(dir), maxLinks); err == nil {
+			resolved = append(resolved, filepath.Join(real, name))
 		}
 	}
+	return resolved
 }
 
 func (s *sftpClaims) answer(packet []byte) {
+	id, rest := splitPacket(packet)
 	s.mu.Lock()
-	s.pending--
-	if packet[0] == sftpHandle {
-		s.handles++
-	}
-	idle := s.pending == 0 && s.handles == 0
-	s.mu.Unlock()
-	if idle {
-		s.release(false)
+	defer s.mu.Unlock()
+	end := s.pending[id]
+	delete(s.pending, id)
+	switch {
+	case end == nil:
+	case packet[0] == sftpHandle:
+		s.openFiles[string(rest)] = end
+	default:
+		end()
 	}
 }
 
-// release ends the claims, unless a request has come meanwhile and the connection is not over.
-func (s *sftpClaims) release(over bool) {
+// release ends all the claims, once the connection is over.
+func (s *sftpClaims) release() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.activity != nil && (over || s.pending == 0) {
-		s.end()
-		s.activity = nil
+	for _, ends := range []map[string]func(){s.pending, s.openFiles} {
+		for _, end := range ends {
+			end()
+		}
 	}
 }
 
 // changedPaths returns the paths that a request changes, from the start of its packet.
 func changedPaths(packet []byte) []string {
-	rest := packet[min(len(packet), 5):] // past its type and its ID
+	_, rest := splitPacket(packet)
 	next := func() string {
 		if len(rest) < 4 {
 			return ""
@@ -167,9 +190,13 @@ func (s *packetScanner) scan(data []byte, found func(packet []byte)) {
 
 // wanted returns how much of the present packet is needed. That grows once its length and its type are known.
 func (s *packetScanner) wanted() int {
-	const lengthAndType, write, firstAnswer = 5, 6, 101
-	if len(s.head) < lengthAndType || s.head[4] == write || s.head[4] >= firstAnswer && s.head[4] != sftpExtended {
+	const lengthAndType, withID = 5, 9
+	if len(s.head) < lengthAndType {
 		return lengthAndType
 	}
-	return max(4+int(min(binary.BigEndian.Uint32(s.head), maxSFTPHead)), lengthAndType)
+	most := uint32(maxSFTPHead)
+	if s.head[4] == sftpWrite || s.head[4] == sftpData {
+		most = withID - 4
+	}
+	return max(4+int(min(binary.BigEndian.Uint32(s.head), most)), lengthAndType)
 }
