@@ -86,7 +86,10 @@ func (c Client) describeCheckpoints(ctx context.Context, all []wire.Checkpoint) 
 // Checkpoint returns the one whose ID starts with some letters.
 func (c Client) Checkpoint(ctx context.Context, id string) (wire.Checkpoint, error) {
 	all, err := c.Checkpoints(ctx, "")
-	found := slices.DeleteFunc(all, func(k wire.Checkpoint) bool { return !strings.HasPrefix(k.ID, strings.ToLower(id)) })
+	found := slices.DeleteFunc(
+		all,
+		func(k wire.Checkpoint) bool { return !strings.HasPrefix(k.ID, strings.ToLower(id)) },
+	)
 	switch {
 	case err != nil:
 		return wire.Checkpoint{}, err
@@ -100,9 +103,17 @@ func (c Client) Checkpoint(ctx context.Context, id string) (wire.Checkpoint, err
 
 // RestoreCheckpoint makes a workspace, or some paths in it, what a checkpoint holds. It saves the files first.
 // If into is empty, the workspace is the checkpoint's own.
-func (c Client) RestoreCheckpoint(ctx context.Context, k wire.Checkpoint, into string, paths []string) (wire.RestoreReport, error) {
+func (c Client) RestoreCheckpoint(
+	ctx context.Context,
+	k wire.Checkpoint,
+	into string,
+	paths []string,
+) (wire.RestoreReport, error) {
 	if into = cmp.Or(into, k.Workspace); into == "" {
-		return wire.RestoreReport{}, fmt.Errorf("it is not known which workspace checkpoint %s is of; name one with -w", k.ID)
+		return wire.RestoreReport{}, fmt.Errorf(
+			"it is not known which workspace checkpoint %s is of; name one with -w",
+			k.ID,
+		)
 	}
 	if err := c.aloneIn(ctx, into); err != nil {
 		return wire.RestoreReport{}, err

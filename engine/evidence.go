@@ -120,7 +120,7 @@ func (t *turn) evidence(ctx context.Context, st state.State, r record) (goal.Evi
 	switch {
 	case len(r.spans) == 0:
 		return e, nil
-	case r.tree == "" || r.spans[:1].Recorded() != nil:
+	case r.tree == "" || r.spans[0].Before == "":
 		e.Files = "The host could not record what changed."
 		return e, nil
 	}

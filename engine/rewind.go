@@ -29,7 +29,13 @@ func (c Client) Rewind(ctx context.Context, id string, r history.Rewind) (done h
 	finished := make(chan struct{})
 	err = c.enter(s.id, rewinding, func(s *session) error {
 		if s.state.Open() || s.turn != nil {
-			return fmt.Errorf("session %s is %s; first stop it with `%s stop %s`", s.id, busy(s.state.Summary), SSH, s.id)
+			return fmt.Errorf(
+				"session %s is %s; first stop it with `%s stop %s`",
+				s.id,
+				busy(s.state.Summary),
+				SSH,
+				s.id,
+			)
 		}
 		s.rewinding = finished
 		return nil
@@ -47,7 +53,12 @@ func (c Client) Rewind(ctx context.Context, id string, r history.Rewind) (done h
 	return done, err
 }
 
-func (c Client) rewind(ctx context.Context, s *session, summary state.Summary, r history.Rewind) (done history.RewindResult, err error) {
+func (c Client) rewind(
+	ctx context.Context,
+	s *session,
+	summary state.Summary,
+	r history.Rewind,
+) (done history.RewindResult, err error) {
 	timeline, err := c.engine.timeline(ctx, s.id)
 	if err != nil {
 		return done, err
@@ -100,7 +111,12 @@ func (c Client) aloneIn(ctx context.Context, name string) error {
 	sessions, err := c.SessionsIn(ctx)
 	for _, other := range sessions[name] {
 		if other.Phase == state.Running || len(other.Awaited()) > 0 {
-			return fmt.Errorf("session %s is running in the same workspace; wait for it, or stop it with `%s stop %s`", other.ID, SSH, other.ID)
+			return fmt.Errorf(
+				"session %s is running in the same workspace; wait for it, or stop it with `%s stop %s`",
+				other.ID,
+				SSH,
+				other.ID,
+			)
 		}
 	}
 	return err

@@ -135,7 +135,8 @@ func TestEveryMethodGivesEachLevelOfAccessItsDueAndNoMore(t *testing.T) {
 	// These take no session's ID, and reach only what is the caller's own.
 	covered := []string{"User", "Workspace", "Machine", "Workspaces", "Equipped", "SessionsIn", "RemoveWorkspace",
 		"Pick", "Sessions", "Setup", "Ready", "Trust", "UserConfig", "SetConfig", "ImportConfig", "Usage", "TryWebhook", "Examine", "Blank",
-		"Draft", "History", "Changed", "Note", "Suggest", "Glance", "ChooseModel", "Receipt"}
+		"Draft", "History", "Changed", "Note", "Suggest", "Glance", "ChooseModel", "Receipt",
+		"Checkpoints", "Checkpoint", "RestoreCheckpoint", "DropCheckpoint"}
 	covered = slices.Concat(covered, libraryMethods, mcpMethods, packageMethods, extensionMethods)
 	// These need a session that is at rest, or end it, so their own tests try them as a guest.
 	covered = append(covered, "Rewind", "Remove", "Search")

@@ -62,7 +62,11 @@ func (t *turn) joinSpans(st state.State) error {
 			t.spans.Store(&spans)
 			return nil
 		}
-		if err := t.session.engine.with(st.Parent, func(parent *session) error { st = parent.state; return nil }); err != nil {
+		err := t.session.engine.with(st.Parent, func(parent *session) error {
+			st = parent.state
+			return nil
+		})
+		if err != nil {
 			return err
 		}
 	}

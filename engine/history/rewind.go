@@ -65,7 +65,12 @@ func (t Timeline) locate(r Rewind) (Waypoint, error) {
 	if t.torn != nil && t.torn.opened > t.turns[len(t.turns)-1].Seq {
 		return Waypoint{}, errors.New("the last rewind was interrupted; first go back to before it, with --undo")
 	}
-	return Waypoint{Rewind: r, Seq: start.Seq - 1, Prompt: start.Data.(event.TurnStart).Text, spans: t.Since(start.Seq)}, nil
+	return Waypoint{
+		Rewind: r,
+		Seq:    start.Seq - 1,
+		Prompt: start.Data.(event.TurnStart).Text,
+		spans:  t.Since(start.Seq),
+	}, nil
 }
 
 func (t Timeline) beforeLastRewind() (Waypoint, error) {
@@ -98,9 +103,13 @@ func (to Waypoint) Note(report *wire.RestoreReport) string {
 		sentences = append(sentences, event.FilesMovedOn)
 	case to.Chat:
 	case to.Turn == 0:
-		sentences = append(sentences, "The user has undone their rewind of the files. Read a file again before you rely on it.")
+		sentences = append(
+			sentences,
+			"The user has undone their rewind of the files. Read a file again before you rely on it.",
+		)
 	default:
-		const gone = "The user has put the files back as they were before their prompt number %d. Your changes since then are gone."
+		const gone = "The user has put the files back as they were before their prompt number %d. " +
+			"Your changes since then are gone."
 		sentences = append(sentences, fmt.Sprintf(gone, to.Turn))
 	}
 	if len(report.Commits.Names) > 0 && !to.Chat {
@@ -120,7 +129,11 @@ func (e TornError) Unwrap() error { return e.error }
 
 // Rewind takes the files back to a waypoint. It gives record the event that opens the rewind's span before it changes
 // any. If it succeeds, the caller closes that span, together with recording the rewind.
-func (f Files) Rewind(ctx context.Context, to Waypoint, record func(event.Checkpoint) error) (wire.RestoreReport, error) {
+func (f Files) Rewind(
+	ctx context.Context,
+	to Waypoint,
+	record func(event.Checkpoint) error,
+) (wire.RestoreReport, error) {
 	spans, err := f.forWorker(ctx, to.spans)
 	args := wire.RewindArgs{Spans: spans, All: to.All, Session: f.Session, Span: newSpanID()}
 	var before wire.Checkpoint

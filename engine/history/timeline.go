@@ -91,7 +91,11 @@ func (t Timeline) Turns() (turns []event.TurnStart) {
 // Start returns the event that started a turn.
 func (t Timeline) Start(turn int) (event.Event, error) {
 	if turn < 1 || turn > len(t.turns) {
-		return event.Event{}, fmt.Errorf("there is no turn %d: they count from 1, and the session has %d", turn, len(t.turns))
+		return event.Event{}, fmt.Errorf(
+			"there is no turn %d: they count from 1, and the session has %d",
+			turn,
+			len(t.turns),
+		)
 	}
 	return t.turns[turn-1], nil
 }

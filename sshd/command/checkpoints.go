@@ -56,7 +56,10 @@ func (c *call) listCheckpoints(in string, asJSON bool) (err error) {
 	for _, k := range all {
 		cause := cmp.Or(k.Cause, "unknown")
 		list = append(list, listedCheckpoint{k.ID, k.Time, cause, k.Session, k.Workspace, k.KeptUntil})
-		rows = append(rows, []string{k.ID, format.Age(time.Since(k.Time)), orDash(k.Workspace), string(cause), orDash(k.Session)})
+		rows = append(
+			rows,
+			[]string{k.ID, format.Age(time.Since(k.Time)), orDash(k.Workspace), string(cause), orDash(k.Session)},
+		)
 	}
 	switch {
 	case asJSON:
@@ -78,7 +81,15 @@ func (c *call) restoreCheckpoint(id, into string, paths []string, asJSON bool) e
 	if err != nil {
 		return err
 	}
-	c.Desk.Audit.Info("checkpoint restored", "user", c.User.Name, "workspace", report.After.Workspace, "checkpoint", k.ID)
+	c.Desk.Audit.Info(
+		"checkpoint restored",
+		"user",
+		c.User.Name,
+		"workspace",
+		report.After.Workspace,
+		"checkpoint",
+		k.ID,
+	)
 	if asJSON {
 		err = printJSON(c, restoredOf(report))
 	} else {

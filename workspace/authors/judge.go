@@ -123,7 +123,10 @@ func weigh(left []*evidence, c Change) []*evidence {
 		func(e *evidence) bool { return briefAndNames(e) && (e.wrote || !c.Written) })
 	// What is typed in an interactive shell is not known, so that may name the file too.
 	narrow(briefAndNames, func(e *evidence) bool { return e.Command == "" })
-	narrow(wrote, func(e *evidence) bool { return e.bySession() && e.names(c.Path) && !slices.ContainsFunc(left, isFresh) })
+	narrow(
+		wrote,
+		func(e *evidence) bool { return e.bySession() && e.names(c.Path) && !slices.ContainsFunc(left, isFresh) },
+	)
 
 	fills := func(e *evidence) bool { return c.Created && e.keepsFilling(filepath.Dir(c.Path)) }
 	narrow(isFresh, fills)

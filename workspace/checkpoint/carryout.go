@@ -39,7 +39,10 @@ func (t *tracker) save(r record) (wire.Checkpoint, error) {
 func (t *tracker) check(ctx context.Context, p *plan) error {
 	for _, w := range proc.AllWriters(t.dir) {
 		// The process would go on writing to a file that no longer has a name.
-		if path, _ := t.relative(w.Path); p.touches(path) || p.blocked[path] != nil && !errors.Is(p.blocked[path], errOld) {
+		if path, _ := t.relative(
+			w.Path,
+		); p.touches(path) ||
+			p.blocked[path] != nil && !errors.Is(p.blocked[path], errOld) {
 			return fmt.Errorf("%s has %s open for writing; %w", t.holder(w), path, t.advice(w))
 		}
 	}
@@ -186,7 +189,11 @@ func listLeftOut(root *node, report *wire.RestoreReport) {
 	if root == nil {
 		return
 	}
-	listings := map[kind]*wire.Listing{ignored: &report.Ignored, tooLarge: &report.TooLarge, unreadable: &report.Unreadable}
+	listings := map[kind]*wire.Listing{
+		ignored:    &report.Ignored,
+		tooLarge:   &report.TooLarge,
+		unreadable: &report.Unreadable,
+	}
 	root.walk("", func(path string, n *node) {
 		if l := listings[n.kind]; l != nil {
 			list(l, shown(path, n.IsDir))

@@ -126,7 +126,8 @@ func (s *Store) drop(ctx context.Context, live *marks, judged []*record, fates m
 		}
 		return kept
 	})
-	if err != nil && !noRoom(err) { // on a full disk the objects must go all the same; reading one then says that it is missing
+	// On a full disk the objects must go all the same. Reading one then says that it is missing.
+	if err != nil && !noRoom(err) {
 		return err
 	}
 	s.objects.retain(func(h hash) bool { return live.set[mark{h, false}] || live.set[mark{h, true}] })

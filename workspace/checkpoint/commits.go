@@ -60,7 +60,13 @@ func (h head) String() string {
 }
 
 // takeBackCommits puts each repository's HEAD where the session found it, or says why not.
-func (t *tracker) takeBackCommits(ctx context.Context, p *plan, git Git, report *wire.RestoreReport, touched map[string]bool) {
+func (t *tracker) takeBackCommits(
+	ctx context.Context,
+	p *plan,
+	git Git,
+	report *wire.RestoreReport,
+	touched map[string]bool,
+) {
 	for _, l := range p.repositories {
 		path := l.path
 		if origin, _ := l.origin(); touched[origin] {
@@ -87,15 +93,15 @@ func (t *tracker) rewindHead(ctx context.Context, l *lineage, c checkout) (strin
 		return "", err
 	}
 	first, last := runs[0], runs[len(runs)-1]
-	_, missing := os.Lstat(filepath.Join(c.dir, gitName))
+	exists := identityOf(filepath.Join(c.dir, gitName)) != identity{}
 	switch {
-	case first.from.kind != repository && missing != nil:
+	case first.from.kind != repository && !exists:
 		return "", nil
 	case first.from.kind != repository:
 		return "", errors.New("the session made this repository, and no checkpoint holds what would be lost with it")
 	case last.to.kind != repository:
 		return "", errors.New("the session deleted this repository, and no checkpoint holds one")
-	case missing != nil:
+	case !exists:
 		return "", nil
 	}
 	then, err := t.store.objects.head(first.from)
@@ -111,11 +117,17 @@ func (t *tracker) rewindHead(ctx context.Context, l *lineage, c checkout) (strin
 	case now == then:
 		return "", nil
 	case now.unfinished != "":
-		return "", fmt.Errorf("git is in the middle of a merge or a rebase; end that with `git %s` before you commit", now.unfinished)
+		return "", fmt.Errorf(
+			"git is in the middle of a merge or a rebase; end that with `git %s` before you commit",
+			now.unfinished,
+		)
 	case then.unfinished != "":
 		return "", errors.New("the session finished or aborted a merge or a rebase, which cannot be opened again")
 	case now != left || len(runs) > 1:
-		return "", fmt.Errorf("the session's commits stay, since %s has committed or changed the branch meanwhile", l.others(foreign))
+		return "", fmt.Errorf(
+			"the session's commits stay, since %s has committed or changed the branch meanwhile",
+			l.others(foreign),
+		)
 	case then == head{} || now == head{}:
 		return "", errors.New("its HEAD cannot be read")
 	}
@@ -222,7 +234,15 @@ func (c checkout) countTaken(ctx context.Context, now, then head) (taken int, pu
 		n, _ := strconv.Atoi(strings.Join(lines, ""))
 		return n
 	}
-	pushes, err := c.run(ctx, "log", "--walk-reflogs", "--remotes", "--grep-reflog=^update by push", "--format=%H", "-200")
+	pushes, err := c.run(
+		ctx,
+		"log",
+		"--walk-reflogs",
+		"--remotes",
+		"--grep-reflog=^update by push",
+		"--format=%H",
+		"-200",
+	)
 	taken = count()
 	pushed = len(pushes) > 0 && count(append([]string{"--not"}, pushes...)...) < taken
 	return taken, pushed, err

@@ -8,7 +8,7 @@ import (
 // A pair is one path's nodes in two scans.
 type pair struct {
 	path     string
-	old, new *node
+	old, now *node
 	// movedFrom is set once old has been found at another path.
 	movedFrom string
 }
@@ -21,20 +21,20 @@ type comparison struct {
 	recovered bool
 }
 
-func compareNodes(old, new *node, contents *objects) *comparison {
+func compareNodes(old, now *node, contents *objects) *comparison {
 	c := &comparison{old: old}
-	c.compareChildren("", old, new)
+	c.compareChildren("", old, now)
 	c.findMoves(contents)
 	return c
 }
 
-func (c *comparison) compareChildren(dir string, old, new *node) {
+func (c *comparison) compareChildren(dir string, old, now *node) {
 	var before, after []*node
 	if old != nil {
 		before = old.children
 	}
-	if new != nil {
-		after = new.children
+	if now != nil {
+		after = now.children
 	}
 	for len(before)+len(after) > 0 {
 		var a, b *node
@@ -60,32 +60,32 @@ func present(n *node) *node {
 	return n
 }
 
-func (c *comparison) compare(path string, old, new *node) {
-	bothThere := old != nil && new != nil
+func (c *comparison) compare(path string, old, now *node) {
+	bothThere := old != nil && now != nil
 	switch {
-	case !bothThere || old.covered() && new.covered() || old.kind == repository || new.kind == repository:
-		if old.value() != new.value() {
-			c.pairs = append(c.pairs, &pair{path: path, old: old, new: new})
+	case !bothThere || old.covered() && now.covered() || old.kind == repository || now.kind == repository:
+		if old.value() != now.value() {
+			c.pairs = append(c.pairs, &pair{path: path, old: old, now: now})
 		}
-	case untouched(old, new):
-		c.recovered = c.recovered || old.kind != new.kind
+	case untouched(old, now):
+		c.recovered = c.recovered || old.kind != now.kind
 		return
 	default:
-		c.pairs = append(c.pairs, &pair{path: path, old: old, new: new})
+		c.pairs = append(c.pairs, &pair{path: path, old: old, now: now})
 	}
-	c.compareChildren(path, old, new)
+	c.compareChildren(path, old, now)
 }
 
 // untouched reports whether two nodes, of which at least one is left out, stand for the same thing with the same
 // content. What happens inside a folder that is left out is not seen.
-func untouched(old, new *node) bool {
+func untouched(old, now *node) bool {
 	switch {
-	case old.kind == unreadable || new.kind == unreadable:
-		return old.kind == new.kind || !old.known()
+	case old.kind == unreadable || now.kind == unreadable:
+		return old.kind == now.kind || !old.known()
 	case !old.known():
-		return old.kind == new.kind || old.kind == ignored || new.kind == ignored
+		return old.kind == now.kind || old.kind == ignored || now.kind == ignored
 	}
-	return old.identity() == new.identity() && (new.IsDir || old.Size == new.Size && old.Modified == new.Modified)
+	return old.identity() == now.identity() && (now.IsDir || old.Size == now.Size && old.Modified == now.Modified)
 }
 
 // changes returns the moves first, since they make room for the rest. A file that was made before since is old.
@@ -103,18 +103,19 @@ func (c *comparison) changes(since time.Time) []change {
 	}
 	var moves, others []change
 	for _, p := range c.pairs {
-		ch := change{path: p.path, from: p.old.value(), to: p.new.value(), movedFrom: p.movedFrom}
-		either := cmp.Or(p.new, p.old)
-		stranger := p.old == nil || p.new != nil && p.movedFrom == "" && p.old.known() && p.old.identity() != p.new.identity()
-		foreign := stranger && ch.to.kind == file && !p.new.Linked && !held[ch.to.hash] && !known[p.new.identity()]
+		ch := change{path: p.path, from: p.old.value(), to: p.now.value(), movedFrom: p.movedFrom}
+		either := cmp.Or(p.now, p.old)
+		stranger := p.old == nil ||
+			p.now != nil && p.movedFrom == "" && p.old.known() && p.old.identity() != p.now.identity()
+		foreign := stranger && ch.to.kind == file && !p.now.Linked && !held[ch.to.hash] && !known[p.now.identity()]
 		mark := func(flag changeFlags, set bool) {
 			if set {
 				ch.flags |= flag
 			}
 		}
-		mark(isPrivate, p.old.isPrivate() || p.new.isPrivate())
+		mark(isPrivate, p.old.isPrivate() || p.now.isPrivate())
 		mark(isFolder, either.IsDir)
-		mark(isOld, foreign && 0 < p.new.Born && p.new.Born < horizon)
+		mark(isOld, foreign && 0 < p.now.Born && p.now.Born < horizon)
 		mark(isCopy, private[ch.to.hash] && ch.from.hash != ch.to.hash)
 		mark(isOutput, either.kind == ignored && isBuilt(p.path, either.status))
 		if p.movedFrom != "" {

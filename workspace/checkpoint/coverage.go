@@ -25,7 +25,15 @@ var caches = map[string]bool{
 }
 
 // outputs are the usual names of the folders that builds delete and make anew.
-var outputs = map[string]bool{"dist": true, "build": true, "out": true, "target": true, "bin": true, "obj": true, "coverage": true}
+var outputs = map[string]bool{
+	"dist":     true,
+	"build":    true,
+	"out":      true,
+	"target":   true,
+	"bin":      true,
+	"obj":      true,
+	"coverage": true,
+}
 
 func isTemporary(name string) bool {
 	random, ok := strings.CutPrefix(name, tempPrefix)
@@ -35,7 +43,8 @@ func isTemporary(name string) bool {
 // isBuilt reports whether an ignored entry is taken for the product of a build, whose loss is no loss.
 func isBuilt(path string, st status) bool {
 	_, name := split(path)
-	return inCache(path) || st.IsDir && outputs[name] || st.IsProgram || slices.Contains([]string{".o", ".a", ".so"}, filepath.Ext(name))
+	return inCache(path) || st.IsDir && outputs[name] || st.IsProgram ||
+		slices.Contains([]string{".o", ".a", ".so"}, filepath.Ext(name))
 }
 
 // A coverage says how much of what git ignores a scan takes in.
@@ -75,8 +84,8 @@ func isCache(dir string) bool {
 	return caches[filepath.Base(dir)] || err == nil
 }
 
-// namedIn returns the ignored files that a shell line names, which it may be about to change. A name may have wildcards,
-// and may start from a folder that the line changes to. Programs and what is in caches are not among them.
+// namedIn returns the ignored files that a shell line names, which it may be about to change. A name may have
+// wildcards, and may start from a folder that the line changes to. Programs and caches are not among them.
 func (t *tracker) namedIn(command string) (paths []string) {
 	const maxFiles, maxBytes = 1000, 64 << 20
 	var bytes int64
@@ -92,7 +101,8 @@ func (t *tracker) namedIn(command string) (paths []string) {
 			}
 			for _, file := range t.hiddenMatches(name) {
 				info, err := os.Lstat(file)
-				if err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 != 0 || info.Size() > t.store.limits.file {
+				if err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 != 0 ||
+					info.Size() > t.store.limits.file {
 					continue
 				}
 				if bytes += info.Size(); bytes > maxBytes || len(paths) == maxFiles {

@@ -109,7 +109,10 @@ func (l *lineage) flagged(flag changeFlags) bool {
 }
 
 func (l *lineage) isRepository() bool {
-	return slices.ContainsFunc(l.steps, func(s step) bool { return s.from.kind == repository || s.to.kind == repository })
+	return slices.ContainsFunc(
+		l.steps,
+		func(s step) bool { return s.from.kind == repository || s.to.kind == repository },
+	)
 }
 
 // runs returns the session's own changes to the entry's content, joined where each starts from the one before.

@@ -24,7 +24,10 @@ func (s *Store) own() error {
 		return err
 	}
 	// Any other error is that of a file system without locks, where the store has to do without.
-	for deadline := time.Now().Add(maxHandover); errors.Is(unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK); {
+	taken := func() bool {
+		return errors.Is(unix.Flock(int(folder.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
+	}
+	for deadline := time.Now().Add(maxHandover); taken(); {
 		if time.Now().After(deadline) || s.closing.Err() != nil {
 			_ = folder.Close()
 			return fmt.Errorf("your last worker is still using it after %s; try again shortly", maxHandover)

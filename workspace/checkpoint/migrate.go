@@ -27,7 +27,11 @@ func (s *Store) migrate() error {
 	case found == format:
 		return nil
 	case found > format:
-		return fmt.Errorf("it is in format %d, and this Hearth knows only up to %d; use the newer Hearth", found, format)
+		return fmt.Errorf(
+			"it is in format %d, and this Hearth knows only up to %d; use the newer Hearth",
+			found,
+			format,
+		)
 	}
 	if _, err := os.Stat(s.journal.path); errors.Is(err, fs.ErrNotExist) {
 		if err := s.writeFirstJournal(); err != nil {
@@ -57,7 +61,10 @@ func (s *Store) writeFirstJournal() error {
 			return err
 		}
 		if tree, ok := parseHash(f.Name()); ok {
-			records = append(records, &record{Kind: checkpointRecord, Time: info.ModTime().UTC(), Tree: tree, ID: f.Name()[:idLength]})
+			records = append(
+				records,
+				&record{Kind: checkpointRecord, Time: info.ModTime().UTC(), Tree: tree, ID: f.Name()[:idLength]},
+			)
 		}
 	}
 	slices.SortFunc(records, func(a, b *record) int { return a.Time.Compare(b.Time) })
@@ -67,7 +74,12 @@ func (s *Store) writeFirstJournal() error {
 		raw, _ := os.ReadFile(s.path("latest", f.Name()))
 		name, dir, _ := strings.Cut(string(raw), "\n")
 		if i := slices.IndexFunc(records, func(r *record) bool { return r.Tree.String() == name }); i >= 0 {
-			state := &record{Kind: stateRecord, Time: records[i].Time, Tree: records[i].Tree, Workspace: filepath.Base(dir)}
+			state := &record{
+				Kind:      stateRecord,
+				Time:      records[i].Time,
+				Tree:      records[i].Tree,
+				Workspace: filepath.Base(dir),
+			}
 			records = append(records, state)
 		}
 	}

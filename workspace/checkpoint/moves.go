@@ -13,11 +13,11 @@ func (c *comparison) findMoves(contents *objects) {
 		if p.old == nil {
 			continue
 		}
-		replaced := p.new != nil && p.old.kind.leftOut() && p.old.identity() != p.new.identity()
-		if p.old.known() && (p.new == nil || replaced) {
+		replaced := p.now != nil && p.old.kind.leftOut() && p.old.identity() != p.now.identity()
+		if p.old.known() && (p.now == nil || replaced) {
 			byIdentity[p.old.identity()] = p
 		}
-		if p.new == nil && p.old.kind == file && p.old.hash != emptyHash {
+		if p.now == nil && p.old.kind == file && p.old.hash != emptyHash {
 			byContent[p.old.hash] = p
 		}
 	}
@@ -26,30 +26,33 @@ func (c *comparison) findMoves(contents *objects) {
 		if source == nil || source.old == nil || p.old != nil || below(source.path, moved) || below(p.path, moved) {
 			return
 		}
-		opaque := source.old.kind.leftOut() || p.new.kind.leftOut()
-		if source.old.IsDir != p.new.IsDir || !opaque && p.new.IsDir { // a covered folder's files move one by one
+		opaque := source.old.kind.leftOut() || p.now.kind.leftOut()
+		if source.old.IsDir != p.now.IsDir || !opaque && p.now.IsDir { // a covered folder's files move one by one
 			return
 		}
 		p.movedFrom, p.old, source.old = source.path, source.old, nil
-		if opaque && p.new.IsDir {
+		if opaque && p.now.IsDir {
 			moved[source.path], moved[p.path] = true, true
 		}
 	}
 	for _, p := range c.pairs {
-		if p.new != nil {
-			move(byIdentity[p.new.identity()], p)
+		if p.now != nil {
+			move(byIdentity[p.now.identity()], p)
 		}
 	}
 	for _, p := range c.pairs {
-		if p.new != nil && p.new.kind == file {
-			move(byContent[p.new.hash], p)
+		if p.now != nil && p.now.kind == file {
+			move(byContent[p.now.hash], p)
 		}
 	}
 	for _, match := range c.findSimilar(contents) {
 		move(match[0], match[1])
 	}
 	c.recovered = c.recovered || len(moved) > 0
-	c.pairs = slices.DeleteFunc(c.pairs, func(p *pair) bool { return p.old == nil && p.new == nil || below(p.path, moved) })
+	c.pairs = slices.DeleteFunc(
+		c.pairs,
+		func(p *pair) bool { return p.old == nil && p.now == nil || below(p.path, moved) },
+	)
 }
 
 var emptyHash = hashOf(nil)
@@ -70,10 +73,10 @@ func (c *comparison) findSimilar(contents *objects) (matches [][2]*pair) {
 	const maxFiles, maxSize, minLines = 20, 1 << 20, 4
 	var deleted, created []*pair
 	for _, p := range c.pairs {
-		if p.new == nil && p.old.value().kind == file && p.old.Size <= maxSize {
+		if p.now == nil && p.old.value().kind == file && p.old.Size <= maxSize {
 			deleted = append(deleted, p)
 		}
-		if p.old == nil && p.new.value().kind == file && p.new.Size <= maxSize {
+		if p.old == nil && p.now.value().kind == file && p.now.Size <= maxSize {
 			created = append(created, p)
 		}
 	}
@@ -93,7 +96,7 @@ func (c *comparison) findSimilar(contents *objects) (matches [][2]*pair) {
 		old = append(old, linesOf(p.old))
 	}
 	for _, p := range created {
-		lines, best, most := linesOf(p.new), -1, minLines-1
+		lines, best, most := linesOf(p.now), -1, minLines-1
 		for i, other := range old {
 			shared := 0
 			for line := range other {

@@ -88,7 +88,12 @@ func shown(path string, isDir bool) string {
 func openBelow(top *os.File, path string, flags int) (*os.File, error) {
 	var fd int
 	err := retry(func() (err error) {
-		fd, err = unix.Openat(int(top.Fd()), "./"+path, flags|unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+		fd, err = unix.Openat(
+			int(top.Fd()),
+			"./"+path,
+			flags|unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC,
+			0,
+		)
 		return err
 	})
 	if err != nil {

@@ -17,7 +17,12 @@ import (
 //
 // Without force the caller has found that its repositories hold nothing of their own, so they are not saved, and if
 // any other file cannot be, the workspace stays. With force it goes in any case. Problem says what could not be saved.
-func (s *Store) Remove(ctx context.Context, workspace string, force bool, remove func() error) (r wire.Removal, err error) {
+func (s *Store) Remove(
+	ctx context.Context,
+	workspace string,
+	force bool,
+	remove func() error,
+) (r wire.Removal, err error) {
 	t, done, err := s.begin(ctx, workspace)
 	if err == nil {
 		defer done()
@@ -51,7 +56,9 @@ func (t *tracker) saveForRemoval(ctx context.Context, force bool) (saved wire.Ch
 		if root, err = t.scanAll(ctx, coverage); !errors.As(err, new(tooLargeError)) {
 			break
 		}
-		lacks = errors.New("it has only some of the files, since all are over the limit of " + formatSize(t.store.limits.workspace))
+		lacks = errors.New(
+			"it has only some of the files, since all are over the limit of " + formatSize(t.store.limits.workspace),
+		)
 	}
 	if err != nil {
 		return saved, err
@@ -59,7 +66,10 @@ func (t *tracker) saveForRemoval(ctx context.Context, force bool) (saved wire.Ch
 	var missed wire.RestoreReport
 	listLeftOut(root, &missed)
 	if len(missed.TooLarge.Names) > 0 {
-		lacks = errors.Join(lacks, fmt.Errorf("files over %s cannot be saved: %s", formatSize(maxObject), missed.TooLarge))
+		lacks = errors.Join(
+			lacks,
+			fmt.Errorf("files over %s cannot be saved: %s", formatSize(maxObject), missed.TooLarge),
+		)
 	}
 	if len(missed.Unreadable.Names) > 0 {
 		lacks = errors.Join(lacks, fmt.Errorf("some files cannot be read: %s", missed.Unreadable))
@@ -67,7 +77,10 @@ func (t *tracker) saveForRemoval(ctx context.Context, force bool) (saved wire.Ch
 	if lacks != nil && !force || root.total.entries == 0 {
 		return saved, lacks
 	}
-	saved, err = t.checkpointOf(root, record{Cause: wire.BeforeRemoval, KeptUntil: t.store.now().Add(keepRemoved).UTC()})
+	saved, err = t.checkpointOf(
+		root,
+		record{Cause: wire.BeforeRemoval, KeptUntil: t.store.now().Add(keepRemoved).UTC()},
+	)
 	if err != nil {
 		return saved, err
 	}

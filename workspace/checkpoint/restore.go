@@ -65,7 +65,8 @@ func (s *Store) timelineFrom(ctx context.Context, id, workspace string) (tl time
 		return tl, errNoCheckpoint(id)
 	}
 	tl.start = records[i]
-	if err = s.addRecords(ctx, &tl, workspace, records[i:], func(*record) (role, bool) { return foreign, false }); tl.replaced {
+	err = s.addRecords(ctx, &tl, workspace, records[i:], nil)
+	if tl.replaced {
 		tl.steps = nil
 	}
 	return tl, err
@@ -79,14 +80,21 @@ func (s *Store) choosePaths(checkpoint *record, written []string) (func(string) 
 		if clean == "." {
 			clean = ""
 		} else if !validPath(clean) {
-			return nil, fmt.Errorf("%q is not a path within the workspace; give one from its top, such as src/main.go", name)
+			return nil, fmt.Errorf(
+				"%q is not a path within the workspace; give one from its top, such as src/main.go",
+				name,
+			)
 		}
 		found, err := s.objects.lookUp(checkpoint.top(), clean)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("%s: %w", name, err)
 		case found.kind == absent:
-			return nil, fmt.Errorf("checkpoint %s has no %q; give a path from the top of the workspace, or try another checkpoint", checkpoint.ID, name)
+			return nil, fmt.Errorf(
+				"checkpoint %s has no %q; give a path from the top of the workspace, or try another checkpoint",
+				checkpoint.ID,
+				name,
+			)
 		}
 		paths = append(paths, clean)
 	}

@@ -24,7 +24,12 @@ func (s *Store) PrepareRewind(ctx context.Context, workspace string, args wire.R
 
 // Rewind takes back what a session changed in some spans, or with args.All what anyone has since the first.
 // It follows [Store.PrepareRewind]. Once it has begun to change files it finishes, whatever becomes of ctx.
-func (s *Store) Rewind(ctx context.Context, workspace string, args wire.RewindArgs, git Git) (wire.RestoreReport, error) {
+func (s *Store) Rewind(
+	ctx context.Context,
+	workspace string,
+	args wire.RewindArgs,
+	git Git,
+) (wire.RestoreReport, error) {
 	t, done, err := s.begin(ctx, workspace)
 	if err != nil {
 		return wire.RestoreReport{}, err
@@ -64,7 +69,10 @@ func (t *tracker) planRewind(ctx context.Context, args wire.RewindArgs, whole bo
 	case err != nil:
 		return nil, err
 	case tl.replaced:
-		return nil, fmt.Errorf("%w; --chat rewinds the conversation alone, and `checkpoints` lists the old files", errReplaced)
+		return nil, fmt.Errorf(
+			"%w; --chat rewinds the conversation alone, and `checkpoints` lists the old files",
+			errReplaced,
+		)
 	case args.All && tl.start == nil:
 		return nil, t.store.notKept()
 	}

@@ -68,7 +68,11 @@ func (sc *scan) run(ctx context.Context, old *node, t *target) (*node, error) {
 	defer cancel(nil)
 	sc.fail, sc.helpers, sc.unread = cancel, make(chan struct{}, 4*parallelism()), nil
 	sc.listed.Store(0)
-	root := sc.descend(ctx, place{old: old, target: t, whole: t.whole}, &node{entry: entry{kind: folder}, status: status{IsDir: true}})
+	root := sc.descend(
+		ctx,
+		place{old: old, target: t, whole: t.whole},
+		&node{entry: entry{kind: folder}, status: status{IsDir: true}},
+	)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -311,7 +315,10 @@ func (sc *scan) miss(n *node, err error) *node {
 	case errors.Is(err, fs.ErrNotExist):
 		n.entry = entry{}
 		return nil
-	case errors.As(err, new(tooLargeError)), errors.Is(err, unix.EMFILE), errors.Is(err, unix.ENFILE), errors.Is(err, unix.ENOMEM):
+	case errors.As(err, new(tooLargeError)),
+		errors.Is(err, unix.EMFILE),
+		errors.Is(err, unix.ENFILE),
+		errors.Is(err, unix.ENOMEM):
 		sc.fail(err)
 	}
 	n.entry, n.settled = entry{kind: unreadable}, false

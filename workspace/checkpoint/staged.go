@@ -52,7 +52,9 @@ func (t *tracker) findStaged(ctx context.Context, p *plan, git Git) map[string]s
 
 // names returns the paths that git diff lists.
 func (c checkout) names(ctx context.Context, options ...string) map[string]bool {
-	lines, _ := c.run(ctx, append([]string{"diff", "--name-only", "--no-renames", "--ignore-submodules", "-z"}, options...)...)
+	lines, _ := c.run(
+		ctx,
+		append([]string{"diff", "--name-only", "--no-renames", "--ignore-submodules", "-z"}, options...)...)
 	names := map[string]bool{}
 	for name := range strings.SplitSeq(strings.Join(lines, "\n"), "\x00") {
 		names[name] = true
@@ -82,7 +84,9 @@ func unstage(ctx context.Context, p *plan, found map[string]staged, touched map[
 		differs := s.names(ctx)
 		for _, path := range left {
 			if differs[path] {
-				p.blocked[join(dir, path)] = errors.New("the file is put back, but git's index has another version of it")
+				p.blocked[join(dir, path)] = errors.New(
+					"the file is put back, but git's index has another version of it",
+				)
 			}
 		}
 	}

@@ -45,7 +45,8 @@ func (t *tracker) loadStamps() {
 	raw, _ := os.ReadFile(t.keyFile("stamps"))
 	end := len(raw) - len(hash{})
 	var memos []memo
-	if end <= 0 || hashOf(raw[:end]) != hash(raw[end:]) || gob.NewDecoder(bytes.NewReader(raw[:end])).Decode(&memos) != nil {
+	if end <= 0 || hashOf(raw[:end]) != hash(raw[end:]) ||
+		gob.NewDecoder(bytes.NewReader(raw[:end])).Decode(&memos) != nil {
 		return
 	}
 	for _, m := range memos {

@@ -13,7 +13,12 @@ func statAt(dir int, name string) (s status, mode uint32, err error) {
 		return unix.Statx(dir, name, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_BASIC_STATS|unix.STATX_BTIME, &st)
 	})
 	nanoseconds := func(t unix.StatxTimestamp) int64 { return t.Sec*1e9 + int64(t.Nsec) }
-	s.Stamp = disk.Stamp{Size: int64(st.Size), Modified: nanoseconds(st.Mtime), Changed: nanoseconds(st.Ctime), Inode: st.Ino}
+	s.Stamp = disk.Stamp{
+		Size:     int64(st.Size),
+		Modified: nanoseconds(st.Mtime),
+		Changed:  nanoseconds(st.Ctime),
+		Inode:    st.Ino,
+	}
 	if st.Mask&unix.STATX_BTIME != 0 {
 		s.Born = nanoseconds(st.Btime)
 	}

@@ -63,7 +63,7 @@ func (s *Store) timeline(ctx context.Context, workspace string, spans []wire.Spa
 		}
 		byID[span.ID] = span
 	}
-	err = s.addRecords(ctx, &tl, workspace, records[first:], func(r *record) (role, bool) { return roleIn(r, byID) })
+	err = s.addRecords(ctx, &tl, workspace, records[first:], byID)
 	return tl, err
 }
 
@@ -85,7 +85,13 @@ func roleIn(r *record, spans map[string]wire.Span) (_ role, restores bool) {
 	return doubtful, false
 }
 
-func (s *Store) addRecords(ctx context.Context, tl *timeline, workspace string, records []*record, roleOf func(*record) (role, bool)) error {
+func (s *Store) addRecords(
+	ctx context.Context,
+	tl *timeline,
+	workspace string,
+	records []*record,
+	spans map[string]wire.Span,
+) error {
 	for _, r := range records {
 		if r.Workspace == workspace && r.Kind == removalRecord {
 			tl.replaced = true
@@ -96,7 +102,7 @@ func (s *Store) addRecords(ctx context.Context, tl *timeline, workspace string, 
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		role, restores := roleOf(r)
+		role, restores := roleIn(r, spans)
 		if r.Dropped && role != foreign {
 			return s.notKept()
 		}

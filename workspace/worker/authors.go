@@ -28,7 +28,7 @@ func (c *call) claim(paths ...string) (end func()) {
 	return c.checkpoints.Begin(context.Background(), c.name, a)
 }
 
-// announceCommand announces a command of the call's author. It returns what to start it with, and what to call afterwards.
+// announceCommand announces one of the call's author. It returns what to start it with, and what to call afterwards.
 func (c *call) announceCommand(ctx context.Context, command string, start starter) (_ starter, end func()) {
 	a := c.activity(command)
 	end = c.checkpoints.Begin(ctx, c.name, a)
@@ -61,7 +61,11 @@ func (c *call) lasting(a *authors.Activity, start starter) starter {
 }
 
 func (c *call) jobActivity(id, session, command string) *authors.Activity {
-	return &authors.Activity{Author: wire.Author{Kind: wire.ByJob, Job: id, Session: session}, Dir: c.dir, Command: command}
+	return &authors.Activity{
+		Author:  wire.Author{Kind: wire.ByJob, Job: id, Session: session},
+		Dir:     c.dir,
+		Command: command,
+	}
 }
 
 // followJob announces a job that is running already.

@@ -93,8 +93,8 @@ func (s *sftpClaims) resolve(paths []string, follow bool) (resolved []string) {
 		if follow {
 			dir, name = path, ""
 		}
-		if real, err := followLinks(filepath.Clean(dir), maxLinks); err == nil {
-			resolved = append(resolved, filepath.Join(real, name))
+		if dir, err := followLinks(filepath.Clean(dir), maxLinks); err == nil {
+			resolved = append(resolved, filepath.Join(dir, name))
 		}
 	}
 	return resolved
