@@ -70,6 +70,7 @@ func callOf(c state.Call, action tool.Action) event.Call {
 // permit refuses a call that is ready, asks about it, or lets it run.
 func (t *turn) permit(ctx context.Context, c state.Call, action tool.Action) (loop.Step, error) {
 	st, call := t.state(), callOf(c, action)
+	call.Subject = t.gate.Mask(call.Subject)
 	if why := t.confines(st.Parentage, action); why != "" {
 		return refusal(call, "refused to this subagent", why), nil
 	}

@@ -91,6 +91,9 @@ func (j *Judge) Authors(c Change) (authors []wire.Author) {
 	return authors
 }
 
+// Claimed reports whether a tool or an upload has made a change, and so no command.
+func (j *Judge) Claimed(c Change) bool { return j.claimants(c) != nil }
+
 func (j *Judge) claimants(c Change) []wire.Author {
 	for path := c.Path; len(j.claimed) > 0 && path != filepath.Dir(path); path = filepath.Dir(path) {
 		if authors := j.claimed[path]; authors != nil {
@@ -123,14 +126,19 @@ func weigh(left []*evidence, c Change) []*evidence {
 		func(e *evidence) bool { return briefAndNames(e) && (e.wrote || !c.Written) })
 	// What is typed in an interactive shell is not known, so that may name the file too.
 	narrow(briefAndNames, func(e *evidence) bool { return e.Command == "" })
-	narrow(
-		wrote,
-		func(e *evidence) bool { return e.bySession() && e.names(c.Path) && !slices.ContainsFunc(left, isFresh) },
-	)
+
+	// A little more for a file shows no write to a disk. So whoever has another claim to it is spared, unless a
+	// command that names the file has written too.
+	settled := slices.ContainsFunc(left, func(e *evidence) bool { return briefAndNames(e) && wrote(e) })
+	anyFresh := slices.ContainsFunc(left, isFresh)
+	personal := func(e *evidence) bool {
+		return !settled && e.Author.Kind == wire.ByPerson && (e.Command == "" || e.names(c.Path))
+	}
+	narrow(wrote, func(e *evidence) bool { return personal(e) || e.bySession() && e.names(c.Path) && !anyFresh })
 
 	fills := func(e *evidence) bool { return c.Created && e.keepsFilling(filepath.Dir(c.Path)) }
-	narrow(isFresh, fills)
-	narrow(fills, func(e *evidence) bool { return isFresh(e) || e.names(c.Path) })
+	narrow(isFresh, func(e *evidence) bool { return fills(e) || personal(e) && !c.Deleted })
+	narrow(fills, func(e *evidence) bool { return isFresh(e) || e.names(c.Path) || personal(e) })
 	// To take a deletion back destroys nothing, whoever made it.
 	narrow(func(e *evidence) bool { return c.Deleted && e.Author.Kind != wire.ByJob }, nobody)
 	return left

@@ -47,21 +47,27 @@ func (s *Scene) Add(a *Activity) {
 	}
 }
 
-// condense keeps only the authors of the activities that have ended, each once.
+// condense joins the activities that have ended into one for each author, and one more for their claims.
+// Those matter only while they must be told from a session's changes.
 func (s *Scene) condense() {
-	var kept []*suspect
-	var ended []wire.Author
-	for _, suspect := range s.suspects {
-		if suspect.Ended() {
-			ended = appendAuthor(ended, suspect.Author)
-		} else {
-			kept = append(kept, suspect)
+	var kept, joined []*suspect
+	contested := slices.ContainsFunc(s.suspects, func(s *suspect) bool { return s.bySession() })
+	for _, old := range s.suspects {
+		if !old.Ended() {
+			kept = append(kept, old)
+			continue
+		}
+		exact := old.Exact && contested
+		i := slices.IndexFunc(joined, func(s *suspect) bool { return s.Author.Equal(old.Author) && s.Exact == exact })
+		if i < 0 {
+			a := &Activity{Author: old.Author, Exact: exact, ended: true}
+			i, joined = len(joined), append(joined, &suspect{Activity: a, added: old.added, seen: true})
+		}
+		if exact {
+			joined[i].Claim(old.Claims()...)
 		}
 	}
-	for _, author := range ended {
-		kept = append(kept, &suspect{Activity: &Activity{Author: author, ended: true}, added: time.Now(), seen: true})
-	}
-	s.suspects = kept
+	s.suspects = append(joined, kept...)
 }
 
 func appendAuthor(authors []wire.Author, author wire.Author) []wire.Author {

@@ -82,7 +82,9 @@ func (t *tracker) join(ctx context.Context, a *authors.Activity) {
 		return
 	}
 	defer unlock()
-	if t.root == nil {
+	// A command or a move may have changed what is ignored, which decides what this one needs covered.
+	rearranges := func(other *authors.Activity) bool { return !other.Exact || len(other.Claims()) > 1 }
+	if t.root == nil || t.batches(a) && slices.ContainsFunc(t.scene.Activities(), rearranges) && t.hasNews() {
 		t.glance(ctx, lookOptions{})
 	}
 	o := lookOptions{joining: a, cover: t.filesOf(a)}
@@ -102,6 +104,9 @@ func (t *tracker) batches(a *authors.Activity) bool {
 	another := func(other *authors.Activity) bool { return !other.Author.Equal(a.Author) }
 	return len(present) > 0 && len(present) < maxBatch && !slices.ContainsFunc(present, another)
 }
+
+// hasNews reports whether the watcher has seen a change since the last look.
+func (t *tracker) hasNews() bool { return t.watcher != nil && !t.watcher.Quiet() }
 
 func inSpan(a *authors.Activity) bool { return len(a.Author.Spans) > 0 }
 

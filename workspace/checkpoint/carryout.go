@@ -114,7 +114,7 @@ func (t *tracker) carryOut(ctx context.Context, p *plan, op operation) (report w
 	}
 	if err == nil {
 		r.moveBack(root, p)
-		unstage(ctx, p, inIndex, r.touched)
+		restage(ctx, inIndex, r.touched, &report)
 		t.takeBackCommits(ctx, p, op.git, &report, r.touched)
 	}
 	activity.End()

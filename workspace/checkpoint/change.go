@@ -29,6 +29,8 @@ const (
 	isCopy
 	// isOutput marks an ignored entry that a build makes.
 	isOutput
+	// isByTool marks a change that an editing tool or an upload has made, and no command.
+	isByTool
 	// isLater is never stored. In a patch, it marks a change that follows another to the same file.
 	isLater
 )

@@ -101,8 +101,10 @@ func (t *tracker) namedIn(command string) (paths []string) {
 			}
 			for _, file := range t.hiddenMatches(name) {
 				info, err := os.Lstat(file)
-				if err != nil || !info.Mode().IsRegular() || info.Mode()&0o100 != 0 ||
-					info.Size() > t.store.limits.file {
+				if err != nil || !info.Mode().IsRegular() || info.Size() > t.store.limits.file {
+					continue
+				}
+				if info.Mode()&0o100 != 0 && info.Size() > maxSmallIgnored { // few scripts are so large
 					continue
 				}
 				if bytes += info.Size(); bytes > maxBytes || len(paths) == maxFiles {
@@ -124,13 +126,24 @@ func (t *tracker) hiddenMatches(pattern string) []string {
 	}
 	dir, name := split(path)
 	wild := strings.ContainsAny(name, "*?")
-	if !wild && t.root.hides(path) {
+	switch {
+	case t.root.hides(path) && !wild:
 		return []string{pattern}
-	}
-	if !wild || !t.root.hides(path) && !t.root.find(dir).isPrivate() {
+	case t.root.hides(path):
+		matches, _ := filepath.Glob(pattern)
+		return matches
+	case !wild || t.root.find(dir) == nil:
 		return nil
 	}
-	matches, _ := filepath.Glob(pattern)
+	var matches []string
+	for _, n := range t.root.find(dir).children {
+		if n.kind != ignored {
+			continue
+		}
+		if ok, _ := filepath.Match(name, n.name); ok {
+			matches = append(matches, filepath.Join(t.dir, dir, n.name))
+		}
+	}
 	return matches
 }
 

@@ -16,6 +16,7 @@ func TestEverydayWorkIsShownAndTakenBack(t *testing.T) {
 		steps        []string // the person's start with "person: "
 		shows, hides string   // parts of the diff
 		blocked      string   // a part of the report, if anything is to be blocked
+		told         string   // a part of what is said of git
 		check, want  string
 	}{
 		{name: "a copy of an ignored file", start: "echo .env >.gitignore; echo KEY=gem >.env",
@@ -25,7 +26,7 @@ func TestEverydayWorkIsShownAndTakenBack(t *testing.T) {
 		{name: "a file that is finished and then renamed", start: "seq 20 >f",
 			steps: []string{"head -5 f >f.new; sleep 0.05", "tail -5 f >>f.new; mv f.new f"}, check: "wc -l *", want: "20 f"},
 		{name: "a program that is built again", start: "echo /app >.gitignore; seq 20000 >app; chmod +x app",
-			steps: []string{"seq 30000 | tee ./ap? >/dev/null"}, hides: "app", check: "wc -l app", want: "30000 app"},
+			steps: []string{"seq 30000 >app"}, hides: "app", check: "wc -l app", want: "30000 app"},
 		{name: "a build folder that is made anew", start: "echo dist >.gitignore; mkdir dist; echo 1 >dist/a",
 			steps: []string{"mkdir new; rm -r dist; mv new dist"}, hides: "dist", check: "ls", want: "dist"},
 		{name: "an ignored folder that is made anew", start: ignoredData,
@@ -47,7 +48,20 @@ func TestEverydayWorkIsShownAndTakenBack(t *testing.T) {
 		{name: "staged changes", start: repository + "echo p >p; git add p",
 			steps: []string{"git mv f g; echo 1 >'n*'; git add 'n*'"}, check: "git status -s", want: "A p"},
 		{name: "a staged change and a later one", start: repository,
-			steps: []string{"echo 1 >>f; git add f; echo 2 >>f"}, blocked: "f (the file is put back, but git's index has another version"},
+			steps: []string{"echo 1 >>f; git add f; echo 2 >>f"}, told: "another version of f is still staged"},
+		{name: "a file that the person has stopped tracking", start: repository + "git rm -q --cached f",
+			steps: []string{"echo own >>f"}, check: "git ls-files"},
+		{name: "a file that the person had staged", start: repository + "echo p >n; git add n",
+			steps: []string{"echo own >>n; git add -u"}, check: "git status -s; git show :n", want: "A n p"},
+		{name: "code named like an ignored folder that is deleted", start: ignoredData,
+			steps: []string{"mkdir -p src/data; echo code >src/data/model.py", "echo more >data_loader.py; rm -r data"},
+			shows: "+more\n", blocked: "data/ (it was ignored", check: "ls"},
+		{name: "an ignored script", start: ignoredData + "; chmod +x data/a.csv",
+			steps: []string{"rm data/a.csv"}, check: "cat data/a.csv", want: "rows"},
+		{name: "a large ignored file by a wildcard", start: "echo '*.db' >.gitignore; seq 30000 >app.db",
+			steps: []string{"rm *.db"}, check: "wc -l app.db", want: "30000 app.db"},
+		{name: "a file that goes on under a backup's name", start: "seq 20 >f",
+			steps: []string{"person: mv f f.old", "sed -i s/^9$/own/ f.old", "person: seq 20 >f"}, check: "cat f* | grep -c '^9$'", want: "2"},
 		{name: "a merge with a conflict", start: repository + "git switch -qc side; echo a >f; git commit -qam a; git switch -q main; echo b >f; git commit -qam b",
 			steps: []string{"git merge side || true"}, blocked: "end that with `git reset`", check: "git reset -q; git status -s; ls .git | grep MERGE_HEAD || true"},
 	} {
@@ -65,7 +79,11 @@ func TestEverydayWorkIsShownAndTakenBack(t *testing.T) {
 			if patch := s.diff(); !strings.Contains(patch, c.shows) || c.hides != "" && strings.Contains(patch, c.hides) {
 				t.Errorf("the diff is\n%s", patch)
 			}
-			if blocked := fmt.Sprint(s.rewind(1).Blocked); !strings.Contains(blocked, c.blocked) || c.blocked == "" && blocked != "" {
+			r := s.rewind(1)
+			if !strings.Contains(r.Commits.String(), c.told) {
+				t.Errorf("it says of git: %s", r.Commits)
+			}
+			if blocked := fmt.Sprint(r.Blocked); !strings.Contains(blocked, c.blocked) || c.blocked == "" && blocked != "" {
 				t.Errorf("blocked: %s", blocked)
 			}
 			if got := strings.Join(strings.Fields(f.sh(c.check)), " "); got != c.want {

@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"fmt"
+	"hearth/workspace/wire"
 	"slices"
 	"strings"
 )
@@ -34,7 +35,8 @@ func (tl timeline) lineages() []*lineage {
 	}
 	backups := map[string]*lineage{} // by the path that someone else has moved each away from
 	for _, s := range markCopies(tl.steps) {
-		if l := backups[s.path]; l != nil && at[s.path] == nil && s.role == foreign && s.movedFrom == "" {
+		if l := backups[s.path]; l != nil && at[s.path] == nil && s.role == foreign && s.movedFrom == "" &&
+			l.steps[len(l.steps)-1].movedFrom == s.path {
 			// They have moved the file aside, and written it anew. The new one is its successor.
 			s.from = l.steps[len(l.steps)-1].to
 			relocate(l, s.path)
@@ -50,7 +52,7 @@ func (tl timeline) lineages() []*lineage {
 		}
 		if s.movedFrom != "" {
 			relocate(find(s.movedFrom), s.path)
-			if s.role == foreign && s.to.kind == file && strings.HasPrefix(s.path, s.movedFrom) {
+			if s.role == foreign && s.to.kind == file && isBackupOf(s.path, s.movedFrom) {
 				backups[s.movedFrom] = at[s.path]
 			}
 		}
@@ -67,33 +69,42 @@ func (tl timeline) lineages() []*lineage {
 	return slices.DeleteFunc(all, func(l *lineage) bool { return !l.has(own) && !l.has(doubtful) })
 }
 
+var backupSuffixes = []string{"~", "bak", "backup", "orig", "old", "copy", "save", "tar", "tgz", "zip", "gz"}
+
+// isBackupOf reports whether a name is that of a spare copy or an archive of another.
+func isBackupOf(name, original string) bool {
+	suffix, ok := strings.CutPrefix(name, original)
+	word, _, _ := strings.Cut(strings.TrimLeft(suffix, ".-_"), ".")
+	return ok && slices.Contains(backupSuffixes, word)
+}
+
 // markCopies marks as old the new files that may be the only copy of something which the session has deleted, and
-// which no checkpoint holds. It knows them by their names: after data, those in app/data or in data.bak, or data.tar.
+// which no checkpoint holds. They are those that a command has made in the same span, under a like name: after data,
+// those in app/data or in data.bak, or data.tar.
 func markCopies(steps []step) []step {
-	lost := map[string]changeFlags{}
+	const maxLost = 100
+	var lost []step
 	for _, s := range steps {
-		_, name := split(s.path)
 		gone := s.role == own && s.to.kind == absent && (s.from.kind == ignored || s.from.kind == tooLarge)
-		if gone && !s.has(isOutput) && !inCache(s.path) {
-			lost[name] = isOld
-			if s.from.kind == ignored {
-				lost[name] |= isCopy
+		if gone && !s.has(isOutput) && !inCache(s.path) && len(lost) < maxLost {
+			lost = append(lost, s)
+		}
+	}
+	if len(lost) > 0 {
+		steps = slices.Clone(steps)
+	}
+	for _, original := range lost {
+		_, name := split(original.path)
+		alike := func(part string) bool { return part == name || isBackupOf(part, name) }
+		for i, s := range steps {
+			created := s.role == own && s.from.kind == absent && s.to.kind == file && !s.has(isByTool)
+			if !created || !slices.EqualFunc(s.by, original.by, wire.Author.Equal) ||
+				!slices.ContainsFunc(strings.Split(s.path, "/"), alike) {
+				continue
 			}
-		}
-	}
-	if len(lost) == 0 {
-		return steps
-	}
-	steps = slices.Clone(steps)
-	for i, s := range steps {
-		if s.role != own || s.from.kind != absent || s.to.kind != file {
-			continue
-		}
-		for name := range strings.SplitSeq(s.path, "/") {
-			for end := 1; end <= len(name); end++ {
-				if end == len(name) || strings.ContainsRune(".-_~", rune(name[end])) {
-					steps[i].flags |= lost[name[:end]]
-				}
+			steps[i].flags |= isOld
+			if original.from.kind == ignored {
+				steps[i].flags |= isCopy
 			}
 		}
 	}

@@ -215,11 +215,14 @@ func (t *tracker) attribute(changes []change, look *authors.Look, o lookOptions)
 		} else if postponed {
 			by = []wire.Author{writer}
 		} else {
-			by = judge.Authors(authors.Change{
-				Path:    t.dir + "/" + c.path,
-				Written: c.writes(),
+			facts := authors.Change{
+				Path: t.dir + "/" + c.path, Written: c.writes(),
 				Created: c.from.kind == absent, Deleted: c.to.kind == absent, Folder: c.has(isFolder),
-			})
+			}
+			by = judge.Authors(facts)
+			if judge.Claimed(facts) {
+				c.flags |= isByTool
+			}
 		}
 		i := slices.IndexFunc(groups, func(g group) bool { return slices.EqualFunc(g.by, by, wire.Author.Equal) })
 		if i < 0 {

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -228,4 +229,33 @@ func TestASecondWorkerWaitsUntilTheFirstHasFinished(t *testing.T) {
 	if all := <-listed; len(all) != 21 {
 		t.Errorf("it saw %d of the first one's 21 checkpoints", len(all))
 	}
+}
+
+func TestACommandCoversWhatTheOneJustBeforeItHasMoved(t *testing.T) {
+	f := setup(t, ".gitignore", "data*\n", "data/a", "rows\n")
+	s := f.session("s")
+	author := s.open()
+	for _, command := range []string{"mv data data2", "sed -i s/rows/none/ data2/a"} {
+		f.as(author, command, func() { f.sh(command) })
+	}
+	wantListing(t, "blocked", s.rewind(1).Blocked)
+	f.want("data/a", "rows\n")
+}
+
+func TestManyUploadsBesideACommandStayThePersons(t *testing.T) {
+	both(t, nil, func(t *testing.T, f *fixture, s *session) {
+		f.as(s.open(), "", func() {
+			for i := range 300 {
+				upload := &authors.Activity{Author: person, Exact: true}
+				upload.Claim(f.path(fmt.Sprint(i)))
+				end := f.Begin(t.Context(), "", upload)
+				f.write(fmt.Sprint(i), "theirs")
+				end()
+			}
+			f.write("own", "1")
+		})
+		r := s.rewind(1)
+		wantListing(t, "changed", r.Changed, "own")
+		wantListing(t, "blocked", r.Blocked)
+	})
 }

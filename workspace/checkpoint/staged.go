@@ -2,7 +2,7 @@ package checkpoint
 
 import (
 	"context"
-	"errors"
+	"hearth/workspace/wire"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -33,15 +33,19 @@ func (t *tracker) findStaged(ctx context.Context, p *plan, git Git) map[string]s
 		if readHead(s.dir).unfinished != "" {
 			continue
 		}
-		inIndex := s.names(ctx, "--cached")
-		if paths = slices.DeleteFunc(paths, func(path string) bool { return !inIndex[path] }); len(paths) == 0 {
+		inIndex, err := s.names(ctx, "--cached")
+		paths = slices.DeleteFunc(paths, func(path string) bool { return !inIndex[path] })
+		if err != nil || len(paths) == 0 {
 			continue
 		}
-		differs := s.names(ctx)
+		differs, differsErr := s.names(ctx)
+		untracked, untrackedErr := s.names(ctx, "--cached", "--diff-filter=D")
 		for _, path := range paths {
-			if differs[path] {
+			switch {
+			case untracked[path] && p.root.find(join(dir, path)) != nil: // git has no version of it
+			case differs[path] || differsErr != nil || untrackedErr != nil:
 				s.others = append(s.others, path)
-			} else {
+			default:
 				s.same = append(s.same, path)
 			}
 		}
@@ -51,28 +55,25 @@ func (t *tracker) findStaged(ctx context.Context, p *plan, git Git) map[string]s
 }
 
 // names returns the paths that git diff lists.
-func (c checkout) names(ctx context.Context, options ...string) map[string]bool {
-	lines, _ := c.run(
-		ctx,
-		append([]string{"diff", "--name-only", "--no-renames", "--ignore-submodules", "-z"}, options...)...)
+func (c checkout) names(ctx context.Context, options ...string) (map[string]bool, error) {
+	args := append([]string{"diff", "--name-only", "--no-renames", "--ignore-submodules", "-z"}, options...)
+	lines, err := c.run(ctx, args...)
 	names := map[string]bool{}
 	for name := range strings.SplitSeq(strings.Join(lines, "\n"), "\x00") {
 		names[name] = true
 	}
-	return names
+	return names, err
 }
 
-// unstage keeps the next commit from having what a rewind has taken back. Where it cannot, it says so in the plan.
-func unstage(ctx context.Context, p *plan, found map[string]staged, touched map[string]bool) {
+// restage makes the index follow the files that it held just as they were, so that the next commit lacks what a rewind
+// has taken back. It names those of which another version is staged, since no checkpoint holds that.
+func restage(ctx context.Context, found map[string]staged, touched map[string]bool, report *wire.RestoreReport) {
 	for _, dir := range slices.Sorted(maps.Keys(found)) {
 		s := found[dir]
 		untouched := func(path string) bool { return !touched[join(dir, path)] }
 		left := slices.DeleteFunc(s.others, untouched)
 		for batch := range slices.Chunk(slices.DeleteFunc(s.same, untouched), 200) {
-			args := []string{"reset", "--quiet", "--"}
-			for _, path := range batch {
-				args = append(args, ":(literal)"+path)
-			}
+			args := append([]string{"update-index", "--add", "--remove", "--replace", "--"}, batch...)
 			if _, err := s.run(ctx, args...); err != nil {
 				left = append(left, batch...)
 			}
@@ -80,13 +81,11 @@ func unstage(ctx context.Context, p *plan, found map[string]staged, touched map[
 		if len(left) == 0 {
 			continue
 		}
-		// Another version is staged, which no checkpoint holds. It may well be what the file now is again.
-		differs := s.names(ctx)
+		differs, err := s.names(ctx)
+		slices.Sort(left)
 		for _, path := range left {
-			if differs[path] {
-				p.blocked[join(dir, path)] = errors.New(
-					"the file is put back, but git's index has another version of it",
-				)
+			if differs[path] || err != nil {
+				list(&report.Commits, "another version of "+join(dir, path)+" is still staged")
 			}
 		}
 	}

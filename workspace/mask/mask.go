@@ -115,13 +115,17 @@ func (s *Set) Reveal(name string) string {
 	})
 }
 
-// ordinaryWord matches a value such as "postgres", which also occurs where it is no secret.
-// It stops short of the 16 letters that some services issue as passwords.
-var ordinaryWord = regexp.MustCompile(`^[A-Za-z][a-z]{7,12}$`)
+// ordinaryWords are the usual defaults and placeholders, which also occur where they are no secret. It is a list and
+// not a pattern, since a real password may be all letters too.
+var ordinaryWords = []string{
+	"postgres", "postgresql", "password", "changeme", "changeit", "localhost", "development", "production",
+	"database", "username", "administrator", "wordpress", "rabbitmq", "keycloak", "minioadmin", "clickhouse",
+	"cassandra", "elasticsearch", "opensearch", "influxdb", "superset", "placeholder",
+}
 
 // ordinary returns the ordinary word that a mask stands for, or "".
 func (s *Set) ordinary(mask string) string {
-	if text := s.texts[mask]; ordinaryWord.MatchString(text) {
+	if text := s.texts[mask]; slices.Contains(ordinaryWords, strings.ToLower(text)) {
 		return text
 	}
 	return ""

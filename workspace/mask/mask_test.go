@@ -114,7 +114,8 @@ func TestOnlyAWordIsRevealedInAName(t *testing.T) {
 
 func TestOnlyAnOrdinaryWordMayBeUsedByItsMask(t *testing.T) {
 	for value, ordinary := range map[string]bool{
-		"postgres": true, "Development": true, "abcdefghijklmnop": false, "hunter22": false, "xKqmZrTw": false,
+		"xkqzvmrtwplb": false,
+		"postgres":     true, "Development": true, "abcdefghijklmnop": false, "hunter22": false, "xKqmZrTw": false,
 	} {
 		if got := one(value).RevealWords("psql -U [secret KEY]"); (got == "psql -U "+value) != ordinary {
 			t.Errorf("%s is revealed as %q", value, got)

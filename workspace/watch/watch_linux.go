@@ -102,6 +102,12 @@ func (w *Watcher) Drain() (events []Event, complete bool) {
 	return events, false
 }
 
+// Quiet reports whether Drain would return nothing.
+func (w *Watcher) Quiet() bool {
+	queued, err := unix.IoctlGetInt(w.fd, unix.TIOCINQ)
+	return err == nil && queued == 0
+}
+
 func (f folder) event(name string, flags uint32) Event {
 	if f.whole || name == "" {
 		return Event{Path: f.label}

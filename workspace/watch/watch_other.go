@@ -19,5 +19,8 @@ func (*Watcher) AddWhole(_, _ string) error { return errors.ErrUnsupported }
 // Drain reports that events were lost.
 func (*Watcher) Drain() (events []Event, complete bool) { return nil, false }
 
+// Quiet reports false.
+func (*Watcher) Quiet() bool { return false }
+
 // Close does nothing.
 func (*Watcher) Close() {}

@@ -117,7 +117,7 @@ type RestoreReport struct {
 	Foreign Listing `json:"foreign,omitzero"`
 	// Blocked were not put back, each with the reason.
 	Blocked Listing `json:"blocked,omitzero"`
-	// Commits has a sentence for each repository whose branch was changed.
+	// Commits has a sentence for each repository whose branch was changed, and each file that is still staged.
 	Commits Listing `json:"commits,omitzero"`
 	// Ignored, TooLarge and Unreadable are what no checkpoint covers. A folder ends in a slash.
 	Ignored    Listing `json:"ignored,omitzero"`
