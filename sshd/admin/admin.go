@@ -116,7 +116,11 @@ func (d *Desk) RemoveKey(ctx context.Context, by, name, fingerprint string) (rem
 
 // Invite returns the login name that redeems a new invite.
 func (d *Desk) Invite(ctx context.Context, i keys.Invite) (login string, err error) {
-	err = d.asAdmin(ctx, i.By, i.User, func() error {
+	by := i.By
+	if i.By == i.User && !i.Admin {
+		by = "" // anyone may add a device of their own
+	}
+	err = d.asAdmin(ctx, by, i.User, func() error {
 		if err := d.Admit(i.User); err != nil {
 			return err
 		}

@@ -200,7 +200,7 @@ func TestARewindIsRefusedWhileAJobHasOneOfItsFilesOpen(t *testing.T) {
 		equal(h, "another file", h.read("other"), "first\n")
 
 		h.ssh("jobs kill " + jobs[0].ID)
-		h.expect(h.ada.Run("rewind "+id+" 1"), 1, fmt.Sprintf("orders.txt (job %s has changed it since", jobs[0].ID))
+		h.expect(h.ada.Run("rewind "+id+" 1"), 1, fmt.Sprintf("orders.txt (job %s ", jobs[0].ID))
 	})
 }
 

@@ -124,6 +124,9 @@ func weigh(left []*evidence, c Change) []*evidence {
 	// A command that names a job's log most likely only reads it.
 	narrow(func(e *evidence) bool { return e.keepsChanging(c.Path) },
 		func(e *evidence) bool { return briefAndNames(e) && (e.wrote || !c.Written) })
+	if !slices.ContainsFunc(left, func(e *evidence) bool { return e.bySession() }) {
+		return left // nothing hangs on which of them it was
+	}
 	// What is typed in an interactive shell is not known, so that may name the file too.
 	narrow(briefAndNames, func(e *evidence) bool { return e.Command == "" })
 
