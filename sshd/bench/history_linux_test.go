@@ -53,33 +53,39 @@ func BenchmarkWorkspaceSize(b *testing.B) {
 		take   func(build) time.Duration
 	}{
 		{"the first checkpoint", 1, build.change},
-		{"a later checkpoint", 9, build.change},
-		{"a turn with both of its checkpoints", 9, func(m build) time.Duration { return timed(func() { m.change() }) }},
-		{"a checkpoint in a new sandbox", 5, func(m build) time.Duration {
+		{"a later checkpoint", 5, build.change},
+		{"a turn with both of its checkpoints", 5, func(m build) time.Duration { return timed(func() { m.change() }) }},
+		{"a checkpoint in a new sandbox", 3, func(m build) time.Duration {
 			m.host.stopWorker()
 			return m.change()
 		}},
-		{"the gap after a read", 9, gap(reading)},
-		{"the gap after `true`", 9, gap(running)},
-		{"the gap after an edit", 9, gap(editing)},
-		{"a rewind", 5, func(m build) time.Duration {
+		{"the gap after a read", 5, gap(reading)},
+		{"the gap after `true`", 5, gap(running)},
+		{"the gap after an edit", 5, gap(editing)},
+		{"a rewind", 3, func(m build) time.Duration {
 			m.model.follow(sim.Steps(sim.Bash("date +%s%N >stamp"), sim.Say(lastWords)))
 			id := m.host.ssh("run --detach go")
 			m.host.ssh("wait " + id)
 			return timed(func() { m.host.ssh("rewind " + id + " 1") })
 		}},
 	}
-	for _, size := range []int{files, 100_000} {
+	// Two servers of one build can differ by a tenth, so each build has several.
+	for _, run := range []struct{ size, servers int }{{files, 5}, {100_000, 2}} {
+		size := run.size
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
-			builds := []build{newBuild(b, *program, size)}
+			programs := []string{*program}
 			if *baseline != "" {
-				builds = append(builds, newBuild(b, *baseline, size))
+				programs = append(programs, *baseline)
+			}
+			var builds []build
+			for i := range run.servers * len(programs) {
+				builds = append(builds, newBuild(b, programs[i%len(programs)], size))
 			}
 			for _, measure := range measures {
-				times := make([][]time.Duration, len(builds))
+				times := make([][]time.Duration, len(programs))
 				for range measure.rounds {
 					for i, m := range builds {
-						times[i] = append(times[i], measure.take(m))
+						times[i%len(programs)] = append(times[i%len(programs)], measure.take(m))
 					}
 				}
 				name := fmt.Sprintf("%d files: %s", size, measure.name)

@@ -45,17 +45,27 @@ func (s *Store) Begin(ctx context.Context, workspace string, a *authors.Activity
 			t.scene.Add(a)
 		}
 	}
-	ended := make(chan struct{})
-	if own != nil {
-		s.background.Go(panics.Logged(func() { own.follow(a, ended) }))
+	if own != nil && !a.Exact {
+		own.lookLater(contestedInterval)
 	}
-	return sync.OnceFunc(func() {
-		a.End()
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.running = slices.DeleteFunc(s.running, func(other *authors.Activity) bool { return other == a })
-		close(ended)
-	})
+	return sync.OnceFunc(func() { s.end(a, own) })
+}
+
+func (s *Store) end(a *authors.Activity, own *tracker) {
+	a.End()
+	if own != nil {
+		defer s.release(own)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.running = slices.DeleteFunc(s.running, func(other *authors.Activity) bool { return other == a })
+	switch {
+	case own == nil:
+	case own.batches(a):
+		own.lookLater(batchGap)
+	default:
+		own.lookLater(0)
+	}
 }
 
 // joinAll is for an activity whose changes no rewind will take back. They need only be kept apart from a session's.
@@ -129,43 +139,52 @@ func (t *tracker) glance(ctx context.Context, o lookOptions) {
 	}
 }
 
-// follow records the changes of a session's activity as they come, and releases the tracker after the last.
-func (t *tracker) follow(a *authors.Activity, ended <-chan struct{}) {
-	defer t.store.collectSoon()
-	defer t.store.release(t)
-	glance := func() time.Duration {
-		start := time.Now()
-		unlock, _ := t.lock(context.Background())
-		defer unlock()
-		if t.watcher != nil {
-			t.glance(context.Background(), lookOptions{})
-		}
-		return time.Since(start)
+// lookLater has the changes of the sessions' activities recorded after a delay, in place of any earlier such wish.
+// A timer serves, since to start a goroutine at each step would lengthen the gap between steps. The caller holds store.mu.
+func (t *tracker) lookLater(delay time.Duration) {
+	if t.timer == nil {
+		t.timer = time.AfterFunc(delay, panics.Logged(t.follow))
+	} else {
+		t.timer.Reset(delay)
 	}
-	timer := time.NewTimer(contestedInterval)
-	defer timer.Stop()
-	for {
-		select {
-		case <-ended:
-			if t.batches(a) {
-				timer.Reset(batchGap)
-				select {
-				case <-timer.C:
-				case <-t.store.closing.Done():
-				}
-			}
-			// If a later one has joined without a look, its own serves both.
-			present := t.scene.Activities()
-			if i := slices.Index(present, a); i >= 0 && !slices.ContainsFunc(present[i+1:], inSpan) {
-				glance()
-			}
-			return
-		case <-timer.C:
-		}
-		var took time.Duration
-		if !a.Exact && len(t.scene.Activities()) > 1 {
-			took = glance()
-		}
-		timer.Reset(max(contestedInterval, 4*took))
+}
+
+// follow is the timer's function. It looks if a session's activity has ended, or if its command runs beside another.
+func (t *tracker) follow() {
+	s := t.store
+	s.mu.Lock()
+	if s.closing.Err() != nil || !slices.Contains(s.trackers, t) {
+		s.mu.Unlock()
+		return
+	}
+	t.users++
+	s.background.Add(1)
+	s.mu.Unlock()
+	defer s.background.Done()
+	defer s.collectSoon()
+	defer s.release(t)
+
+	began := time.Now()
+	t.catchUp()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	present := t.scene.Activities()
+	// If one has ended meanwhile, it has set the timer itself.
+	if slices.ContainsFunc(present, isRunningCommand) && !slices.ContainsFunc(present, hasEndedInSpan) {
+		t.lookLater(max(contestedInterval, 4*time.Since(began)))
+	}
+}
+
+func isRunningCommand(a *authors.Activity) bool { return inSpan(a) && !a.Exact && !a.Ended() }
+
+func hasEndedInSpan(a *authors.Activity) bool { return inSpan(a) && a.Ended() }
+
+func (t *tracker) catchUp() {
+	unlock, _ := t.lock(context.Background()) // which fails only when its context ends
+	defer unlock()
+	present := t.scene.Activities()
+	contested := len(present) > 1 && slices.ContainsFunc(present, isRunningCommand)
+	if t.watcher != nil && (contested || slices.ContainsFunc(present, hasEndedInSpan)) {
+		t.glance(context.Background(), lookOptions{})
 	}
 }

@@ -93,8 +93,14 @@ func New(dir, workspaces string) *Store {
 
 // Close waits until the changes of the activities, which must all have ended, have been recorded.
 func (s *Store) Close() {
+	s.mu.Lock()
 	s.stop()
+	trackers := slices.Clone(s.trackers)
+	s.mu.Unlock()
 	s.background.Wait()
+	for _, t := range trackers {
+		t.catchUp()
+	}
 	_, _ = s.objects.seal() // the next worker can read an open pack too
 	s.journal.close()
 	if s.owned != nil {

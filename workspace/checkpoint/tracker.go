@@ -25,6 +25,7 @@ type tracker struct {
 	// These are guarded by store.mu.
 	users int
 	used  time.Time
+	timer *time.Timer // see lookLater
 
 	// turn holds a token while someone has the fields below.
 	turn chan struct{}

@@ -74,7 +74,7 @@ func (s *Store) release(t *tracker) {
 	count := len(s.trackers)
 	s.trackers = slices.DeleteFunc(s.trackers, func(t *tracker) bool {
 		surplus := count > maxTrackers || count > maxIdleTrackers && time.Since(t.used) > trackerLinger
-		if !surplus || t.users > 0 {
+		if !surplus || t.users > 0 || t.scene.HasSession() {
 			return false
 		}
 		count--
