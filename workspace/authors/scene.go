@@ -67,7 +67,7 @@ func (s *Scene) condense() {
 			joined[i].Claim(old.Claims()...)
 		}
 	}
-	s.suspects = append(joined, kept...)
+	s.suspects = slices.Concat(joined, kept)
 }
 
 func appendAuthor(authors []wire.Author, author wire.Author) []wire.Author {
