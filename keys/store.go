@@ -34,6 +34,7 @@ import (
 // A Store is the keys folder of a server.
 type Store struct {
 	dir         string
+	accounts    accountCache
 	authorities atomic.Pointer[func() ([]Key, error)] // nil while none is trusted
 }
 

@@ -167,6 +167,10 @@ func (s *Store) account(name string) (Account, error) {
 	if err := CheckName(name); err != nil {
 		return Account{}, err
 	}
+	return s.accounts.get(s.userFile(name, "account"), func() (Account, error) { return s.readAccount(name) })
+}
+
+func (s *Store) readAccount(name string) (Account, error) {
 	raw, err := os.ReadFile(s.userFile(name, "account"))
 	if err != nil {
 		return Account{}, err

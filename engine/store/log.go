@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"hearth/engine/event"
 	"hearth/engine/state"
@@ -31,9 +32,7 @@ func (s *Store) Append(ctx context.Context, after state.Summary, events []event.
 	durable := slices.ContainsFunc(events, func(e event.Event) bool { return event.Durable(e.Data) })
 	news := newsIn(after, events)
 	err = s.transact(ctx, durable, func(ctx context.Context, tx *writer) error {
-		if _, err := tx.exec(ctx, `INSERT INTO sessions VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
-			SET phase = excluded.phase, updated = excluded.updated, summary = excluded.summary`,
-			after.ID, after.User, after.Phase, after.Updated.UnixMilli(), string(summary)); err != nil {
+		if err := saveSummary(ctx, tx, after, string(summary)); err != nil {
 			return err
 		}
 		inheritor := inheritor{tx: tx, session: after.ID}
@@ -89,6 +88,29 @@ func derive(ctx context.Context, tx *writer, s state.Summary, e event.Event) (er
 			_, err = tx.exec(ctx, `UPDATE sessions SET user = ? WHERE id = ?`, d.User, s.ID)
 		}
 	}
+	return err
+}
+
+// maxOrderLag is how far a running session's place in the lists may be behind its last event. Its summary never is.
+const maxOrderLag = time.Second
+
+// saveSummary writes a session's row. Most of a turn's events leave the indexed columns alone, since to set them
+// rewrites a page of each index, even with the same value.
+func saveSummary(ctx context.Context, tx *writer, s state.Summary, encoded string) error {
+	updated := s.Updated.UnixMilli()
+	if s.Phase == state.Running {
+		result, err := tx.exec(ctx, `UPDATE sessions SET summary = ? WHERE id = ? AND phase = ? AND updated BETWEEN ? AND ?`,
+			encoded, s.ID, s.Phase, updated-maxOrderLag.Milliseconds(), updated)
+		if err != nil {
+			return err
+		}
+		if rows, err := result.RowsAffected(); err != nil || rows > 0 {
+			return err
+		}
+	}
+	_, err := tx.exec(ctx, `INSERT INTO sessions VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE
+		SET phase = excluded.phase, updated = excluded.updated, summary = excluded.summary`,
+		s.ID, s.User, s.Phase, updated, encoded)
 	return err
 }
 
