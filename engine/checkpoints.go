@@ -44,7 +44,7 @@ func (c Client) Diff(ctx context.Context, id string, turn int, to io.Writer) err
 
 // Checkpoints lists the saved states of one of the user's workspaces or, if in is empty, of all. The newest is first.
 func (c Client) Checkpoints(ctx context.Context, in string) ([]wire.Checkpoint, error) {
-	all, err := reread(ctx, c.Machine(), wire.Checkpoints, wire.None{})
+	all, err := workspace.CallRetrying(ctx, c.Machine(), wire.Checkpoints, wire.None{})
 	if err != nil {
 		return nil, err
 	}

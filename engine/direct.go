@@ -76,7 +76,7 @@ func (c Client) Note(ctx context.Context, in, text string) (string, error) {
 
 // Suggest returns the files of a workspace that best fit some letters of a path.
 func (c Client) Suggest(ctx context.Context, in, query string) ([]string, error) {
-	found, err := reread(ctx, c.Workspace(in), wire.Suggest, wire.PatternArgs{Pattern: query})
+	found, err := workspace.CallRetrying(ctx, c.Workspace(in), wire.Suggest, wire.PatternArgs{Pattern: query})
 	return found.Names[:min(len(found.Names), wire.MaxSuggestions)], err
 }
 
@@ -89,7 +89,7 @@ type Glance struct {
 
 // Glance looks at one of the user's workspaces.
 func (c Client) Glance(ctx context.Context, in string) (g Glance, _ error) {
-	where, err := reread(ctx, c.Workspace(in), wire.Survey, wire.None{})
+	where, err := workspace.CallRetrying(ctx, c.Workspace(in), wire.Survey, wire.None{})
 	if err != nil {
 		return g, err
 	}

@@ -13,6 +13,7 @@ import (
 	"hearth/engine/prompt"
 	"hearth/engine/tool"
 	"hearth/engine/words"
+	"hearth/workspace"
 	"hearth/workspace/panics"
 	"hearth/workspace/wire"
 )
@@ -28,7 +29,7 @@ const (
 func (c Client) Examine(ctx context.Context, name string) []Finding {
 	ctx, cancel := context.WithTimeoutCause(ctx, examineTime, fmt.Errorf("no answer within the limit of %s", examineTime))
 	defer cancel()
-	if _, err := reread(ctx, c.Workspace(name), wire.Hello, wire.None{}); err != nil {
+	if _, err := workspace.CallRetrying(ctx, c.Workspace(name), wire.Hello, wire.None{}); err != nil {
 		return []Finding{{Fault, "workspace.unavailable", err.Error(), "check the name with `" + SSH + " ws ls`; if the sandbox cannot start, tell an admin"}}
 	}
 	setup, err := c.Setup(ctx, name)
@@ -97,7 +98,7 @@ func (s Setup) examine(name string) []Finding {
 
 // examinePrefix reports on instructions, skills and memory, and on the size of the prefix that they make.
 func (s site) examinePrefix(ctx context.Context) []Finding {
-	set, err := reread(ctx, s.workspace, wire.Instructions, wire.InstructionArgs{})
+	set, err := workspace.CallRetrying(ctx, s.workspace, wire.Instructions, wire.InstructionArgs{})
 	if err != nil {
 		return []Finding{{Fault, "workspace.unavailable", err.Error(), "try again"}}
 	}

@@ -17,14 +17,14 @@ func (c Client) Library(ctx context.Context, name string) (skill.Library, error)
 }
 
 func libraryOf(ctx context.Context, w workspace.Workspace) (skill.Library, error) {
-	catalog, err := reread(ctx, w, wire.Library, wire.LibraryArgs{})
+	catalog, err := workspace.CallRetrying(ctx, w, wire.Library, wire.LibraryArgs{})
 	return skill.New(catalog), err
 }
 
 // Memory returns the facts that hold in one of the user's workspaces.
 func (c Client) Memory(ctx context.Context, name string) (memory.Memory, error) {
 	w := c.Workspace(name)
-	catalog, err := reread(ctx, w, wire.Library, wire.LibraryArgs{})
+	catalog, err := workspace.CallRetrying(ctx, w, wire.Library, wire.LibraryArgs{})
 	return memory.New(w, catalog), err
 }
 

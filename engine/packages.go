@@ -151,7 +151,7 @@ func (c Client) keepPackages(ctx context.Context, all []plugin.Installed, dryRun
 	for _, p := range all {
 		folders[p.Name] = p.Folder
 	}
-	return reread(ctx, c.Machine(), wire.KeepPackages, wire.KeepArgs{Folders: folders, DryRun: dryRun})
+	return workspace.CallRetrying(ctx, c.Machine(), wire.KeepPackages, wire.KeepArgs{Folders: folders, DryRun: dryRun})
 }
 
 // ScaffoldPackage writes a new extension into a folder of a workspace, and returns its path.

@@ -59,7 +59,7 @@ func (t *turn) Request(ctx context.Context) (request provider.Request, err error
 // observe returns the facts that the model should know now, but for the mode.
 func (t *turn) observe(ctx context.Context) (event.Told, error) {
 	args := wire.InstructionArgs{Digest: t.instructions.Digest, Dirs: inspect(t, func(s *session) []string { return s.conversation.Dirs() })}
-	found, err := reread(ctx, t.workspace, wire.Orient, wire.OrientArgs{Instructions: args, Library: wire.LibraryArgs{Digest: t.shelf.digest}})
+	found, err := workspace.CallRetrying(ctx, t.workspace, wire.Orient, wire.OrientArgs{Instructions: args, Library: wire.LibraryArgs{Digest: t.shelf.digest}})
 	if err != nil {
 		return event.Told{}, fmt.Errorf("read the instruction files, skills and memory: %w", err)
 	}
@@ -87,7 +87,7 @@ func (t *turn) endedJobs(ctx context.Context, ids []string) []wire.Job {
 	if len(ids) == 0 {
 		return nil
 	}
-	jobs, _ := reread(ctx, t.workspace, wire.Jobs, wire.JobsArgs{IDs: ids})
+	jobs, _ := workspace.CallRetrying(ctx, t.workspace, wire.Jobs, wire.JobsArgs{IDs: ids})
 	return slices.DeleteFunc(jobs[:min(len(jobs), len(ids))], func(j wire.Job) bool { return j.State == wire.JobRunning || !slices.Contains(ids, j.ID) })
 }
 

@@ -57,7 +57,7 @@ func (c Client) Setup(ctx context.Context, name string) (Setup, error) {
 	if err != nil {
 		return Setup{}, err
 	}
-	if s.where, err = reread(ctx, c.Workspace(name), wire.Survey, wire.None{}); err != nil {
+	if s.where, err = workspace.CallRetrying(ctx, c.Workspace(name), wire.Survey, wire.None{}); err != nil {
 		return Setup{}, err
 	}
 	for _, p := range s.packages {
@@ -147,16 +147,6 @@ func (c Client) layers() (config.Layers, error) {
 		layers.User, err = config.Parse(config.User, userFile, raw)
 	}
 	return layers, err
-}
-
-// reread performs an operation that changes nothing, and so can be repeated on
-// a new worker if the old one has just died.
-func reread[A, R any](ctx context.Context, w workspace.Workspace, op wire.Op[A, R], args A) (R, error) {
-	result, err := workspace.Call(ctx, w, op, args)
-	if errors.Is(err, workspace.ErrLost) {
-		return workspace.Call(ctx, w, op, args)
-	}
-	return result, err
 }
 
 // check reports whether ref names a model, and one whose cost can be limited if it must be.

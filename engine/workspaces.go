@@ -22,7 +22,7 @@ func (c Client) Machine() workspace.Workspace { return c.engine.opts.Workers.Mac
 
 // Workspaces lists the user's workspaces by name.
 func (c Client) Workspaces(ctx context.Context) ([]wire.Workspace, error) {
-	return reread(ctx, c.Machine(), wire.Workspaces, wire.None{})
+	return workspace.CallRetrying(ctx, c.Machine(), wire.Workspaces, wire.None{})
 }
 
 // Pick returns the workspace that an SSH login name picks, or "" if the user has none by that name.
@@ -76,7 +76,7 @@ func (c Client) RemoveWorkspace(ctx context.Context, name string, force bool) (r
 }
 
 func (c Client) dispensable(ctx context.Context, name string, open []state.Summary) error {
-	appraisal, err := reread(ctx, c.Machine(), wire.Appraise, wire.NameArgs{Name: name})
+	appraisal, err := workspace.CallRetrying(ctx, c.Machine(), wire.Appraise, wire.NameArgs{Name: name})
 	for _, s := range open {
 		appraisal.Reasons = append(appraisal.Reasons, fmt.Sprintf("the session %s, which is %s", s.ID, s.Phase))
 	}

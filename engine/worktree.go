@@ -29,7 +29,7 @@ func (c Client) branchOff(ctx context.Context, id string, created *event.Created
 
 // reportBranch tells people what a turn has left in its worktree, and how to get it.
 func (t *turn) reportBranch(ctx context.Context, st state.State) error {
-	s, err := reread(ctx, t.workspace, wire.Stand, wire.None{})
+	s, err := workspace.CallRetrying(ctx, t.workspace, wire.Stand, wire.None{})
 	if err != nil {
 		return t.notice("cannot tell how the worktree stands: " + err.Error())
 	}

@@ -68,6 +68,15 @@ func Call[A, R any](ctx context.Context, w Workspace, op wire.Op[A, R], args A) 
 	return call(ctx, w, op, args, callTimeout)
 }
 
+// CallRetrying is [Call] for an operation that does no harm if it is repeated. If the worker dies, the next one is asked.
+func CallRetrying[A, R any](ctx context.Context, w Workspace, op wire.Op[A, R], args A) (R, error) {
+	result, err := Call(ctx, w, op, args)
+	if errors.Is(err, ErrLost) {
+		return Call(ctx, w, op, args)
+	}
+	return result, err
+}
+
 // Run runs one of the agent's commands.
 func (w Workspace) Run(ctx context.Context, args wire.RunArgs) (wire.Outcome, error) {
 	args.Watched = w.watch != nil

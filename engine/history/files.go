@@ -3,7 +3,6 @@ package history
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"io"
 	"slices"
 
@@ -23,23 +22,14 @@ func newSpanID() string { return rand.Text()[:16] }
 
 // Snapshot takes a checkpoint that opens no span.
 func (f Files) Snapshot(ctx context.Context, cause wire.Cause) (wire.Checkpoint, error) {
-	return f.snapshot(ctx, wire.SnapshotArgs{Cause: cause, Session: f.Session})
+	return workspace.CallRetrying(ctx, f.Workspace, wire.Snapshot, wire.SnapshotArgs{Cause: cause, Session: f.Session})
 }
 
 // OpenSpan takes a checkpoint, and returns the event that opens a span with it.
 func (f Files) OpenSpan(ctx context.Context) (event.Checkpoint, error) {
 	args := wire.SnapshotArgs{Cause: wire.BeforeTurn, Session: f.Session, Span: newSpanID()}
-	taken, err := f.snapshot(ctx, args)
+	taken, err := workspace.CallRetrying(ctx, f.Workspace, wire.Snapshot, args)
 	return event.Checkpoint{Tree: taken.Tree, Span: args.Span}, err
-}
-
-// snapshot tries once more if the worker dies, since a second checkpoint does no harm.
-func (f Files) snapshot(ctx context.Context, args wire.SnapshotArgs) (wire.Checkpoint, error) {
-	taken, err := workspace.Call(ctx, f.Workspace, wire.Snapshot, args)
-	if errors.Is(err, workspace.ErrLost) {
-		return workspace.Call(ctx, f.Workspace, wire.Snapshot, args)
-	}
-	return taken, err
 }
 
 // forWorker returns the spans that have a checkpoint. One without an ID is known only by its two ends, so if it is

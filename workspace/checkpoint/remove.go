@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"hearth/workspace/disk"
 	"hearth/workspace/wire"
 )
 
@@ -57,7 +58,7 @@ func (t *tracker) saveForRemoval(ctx context.Context, force bool) (saved wire.Ch
 			break
 		}
 		lacks = errors.New(
-			"it has only some of the files, since all are over the limit of " + formatSize(t.store.limits.workspace),
+			"it has only some of the files, since all are over the limit of " + disk.Size(t.store.limits.workspace),
 		)
 	}
 	if err != nil {
@@ -68,7 +69,7 @@ func (t *tracker) saveForRemoval(ctx context.Context, force bool) (saved wire.Ch
 	if len(missed.TooLarge.Names) > 0 {
 		lacks = errors.Join(
 			lacks,
-			fmt.Errorf("files over %s cannot be saved: %s", formatSize(maxObject), missed.TooLarge),
+			fmt.Errorf("files over %s cannot be saved: %s", disk.Size(maxObject), missed.TooLarge),
 		)
 	}
 	if len(missed.Unreadable.Names) > 0 {

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"hearth/workspace/disk"
 	"hearth/workspace/panics"
 	"hearth/workspace/search"
 	"hearth/workspace/watch"
@@ -81,7 +82,7 @@ func (sc *scan) run(ctx context.Context, old *node, t *target) (*node, error) {
 	case root.total.entries > sc.limits.entries:
 		return nil, sc.tooMany()
 	case root.total.bytes > sc.limits.workspace:
-		return nil, tooLargeError{formatSize(sc.limits.workspace) + " of files"}
+		return nil, tooLargeError{disk.Size(sc.limits.workspace) + " of files"}
 	}
 	return root, sc.storeUnread(ctx)
 }

@@ -29,6 +29,7 @@ import (
 	"time"
 
 	"hearth/workspace/authors"
+	"hearth/workspace/disk"
 	"hearth/workspace/wire"
 )
 
@@ -208,7 +209,7 @@ func errNoCheckpoint(id string) error {
 func (s *Store) notKept() error {
 	return fmt.Errorf("the checkpoint is no longer kept: the oldest are dropped to stay within %s and %d checkpoints, "+
 		"and a backup has none without --workspaces; try a later one, or rewind the conversation alone with --chat",
-		formatSize(s.limits.store), s.limits.checkpoints)
+		disk.Size(s.limits.store), s.limits.checkpoints)
 }
 
 // save writes one of the store's small files, whole or not at all.
@@ -240,16 +241,6 @@ func (s *Store) sync() error {
 		}
 	}
 	return nil
-}
-
-func formatSize(bytes int64) string {
-	switch {
-	case bytes >= 1<<30:
-		return fmt.Sprintf("%d GB", bytes>>30)
-	case bytes >= 1<<20:
-		return fmt.Sprintf("%d MB", bytes>>20)
-	}
-	return fmt.Sprintf("%d KB", bytes>>10)
 }
 
 func list(l *wire.Listing, name string) {

@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"hearth/workspace/disk"
 )
 
 // A kind says what an entry is. The values are stored.
@@ -42,7 +44,7 @@ func (l limits) why(k kind) string {
 	case ignored:
 		return "ignored"
 	case tooLarge:
-		return "over " + formatSize(l.file)
+		return "over " + disk.Size(l.file)
 	case repository:
 		return "a git repository"
 	default:

@@ -50,14 +50,19 @@ func (c *call) lasting(a *authors.Activity, start starter) starter {
 			end()
 			return nil, err
 		}
-		a.Attach(p)
-		go func() { // ends with the processes, and so with the worker at the latest
-			defer end()
-			defer panics.Log()
-			p.Settle(context.Background())
-		}()
+		endWhenSettled(a, p, end)
 		return p, nil
 	}
+}
+
+// endWhenSettled attaches a process to its activity, and calls end once all that it has started has ended.
+func endWhenSettled(a *authors.Activity, p *proc.Process, end func()) {
+	a.Attach(p)
+	go func() { // ends with the processes, and so with the worker at the latest
+		defer end()
+		defer panics.Log()
+		p.Settle(context.Background())
+	}()
 }
 
 func (c *call) jobActivity(id, session, command string) *authors.Activity {
@@ -70,8 +75,8 @@ func (c *call) jobActivity(id, session, command string) *authors.Activity {
 
 // followJob announces a job that is running already.
 func (c *call) followJob(id, command string, p *proc.Process) {
-	running := func(*exec.Cmd) (*proc.Process, error) { return p, nil }
-	_, _ = c.lasting(c.jobActivity(id, c.author.Session, command), running)(nil) // that starter never fails
+	a := c.jobActivity(id, c.author.Session, command)
+	endWhenSettled(a, p, c.checkpoints.Begin(context.Background(), c.name, a))
 }
 
 // work gives the changes of a program that the worker does not see start, such as an MCP server's, to the caller.
